@@ -1,0 +1,32 @@
+//! What can go wrong with a pack.
+
+use std::fmt::{self, Write};
+
+/// A pack that cannot be read. Each message names the pack and a remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields are")]
+pub enum Error {
+    #[error("{}: {cause}; check the path and its permissions", Printable(.pack))]
+    Io { pack: String, cause: std::io::Error },
+    #[error("{}: not a shadowbake pack; make one with `shadowbake LEVEL.glb -o PACK.sdfv`", Printable(.pack))]
+    NotAPack { pack: String },
+    #[error("{}: format version {found} is not one that this build reads; upgrade shadowbake", Printable(.pack))]
+    Version { pack: String, found: u32 },
+    #[error("{}: damaged at byte {offset}: {fault}; bake or copy it again", Printable(.pack))]
+    Damaged { pack: String, offset: u64, fault: &'static str },
+    #[error("{}: {}; choose one of: {}", Printable(.pack), Printable(.fault), Printable(.assets))]
+    Asset { pack: String, fault: String, assets: String },
+}
+
+/// Shows a user's text with its control characters escaped, so that it cannot drive a terminal.
+pub struct Printable<T>(pub T);
+
+impl<T: fmt::Display> fmt::Display for Printable<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.to_string().chars().try_for_each(|letter| match letter.is_control() {
+            true => write!(out, "{}", letter.escape_default()),
+            false => out.write_char(letter),
+        })
+    }
+}

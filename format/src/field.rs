@@ -1,0 +1,98 @@
+//! Samples a pack on the CPU: the twin of `field.wgsl`.
+
+use std::collections::hash_map::{Entry as Slot, HashMap};
+
+use glam::{DAffine3, DVec3, UVec3, Vec3};
+
+use crate::{Bounds, CHUNK_LEVELS, Chunk, Error, Fit, Pack, Volume, brick, cell_index, stretches};
+
+/// What a volume holds at a point, in its own units.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// The filtered samples: the best estimate of the distance.
+    pub distance: f64,
+    /// The voxel size of the brick that they came from.
+    pub voxel: f64,
+}
+
+struct Placed {
+    volume: usize,
+    to_volume: DAffine3,
+    least_stretch: f64,
+    bounds: Bounds,
+}
+
+/// The distance field of one bake. It reads chunks as they are needed, and keeps them.
+pub struct Field {
+    pack: Pack,
+    placed: Vec<Placed>,
+    chunks: HashMap<u64, Chunk>,
+}
+
+impl Field {
+    /// The field of a bake that [`Pack::find`] chose.
+    pub fn new(pack: &Pack, fit: Fit) -> Self {
+        let placed = pack.entries()[fit.entry].placements.iter().map(|placement| {
+            let (volume, transform) = (placement.volume as usize, DAffine3::from_mat3(fit.correction) * placement.transform);
+            let bounds = pack.volumes()[volume].bounds.transformed(transform);
+            Placed { volume, to_volume: transform.inverse(), least_stretch: stretches(transform.matrix3).0, bounds }
+        });
+        Self { pack: pack.clone(), placed: placed.collect(), chunks: HashMap::new() }
+    }
+
+    /// The distance to the nearest surface: never more than the truth plus one voxel.
+    pub fn distance(&mut self, point: DVec3) -> Result<f64, Error> {
+        let mut nearest = f64::INFINITY;
+        for placed in &self.placed {
+            let outside = placed.bounds.distance(point);
+            if outside < nearest {
+                let (volume, local) = (&self.pack.volumes()[placed.volume], placed.to_volume.transform_point3(point));
+                // Every surface is in the box, so the way there turns at least a right angle at its side.
+                let side = local.clamp(volume.bounds.min, volume.bounds.max);
+                let within = sample(&self.pack, &mut self.chunks, volume, side)?.distance * f64::from(brick::SAFE_SHARE);
+                nearest = nearest.min(outside.max(within.hypot(local.distance(side)) * placed.least_stretch));
+            }
+        }
+        Ok(nearest)
+    }
+
+    /// Samples one of the pack's volumes at a point in its own space, which is first moved into its grid.
+    pub fn sample(&mut self, volume: usize, point: DVec3) -> Result<Sample, Error> {
+        sample(&self.pack, &mut self.chunks, &self.pack.volumes()[volume], point)
+    }
+}
+
+fn sample(pack: &Pack, chunks: &mut HashMap<u64, Chunk>, volume: &Volume, point: DVec3) -> Result<Sample, Error> {
+    let grid = volume.grid;
+    let position = ((point - grid.origin) / grid.brick_side()).clamp(DVec3::ZERO, grid.size.as_dvec3() - 1e-9);
+    let filter = |brick: &brick::Brick, depth: usize| {
+        let scale = f64::from(1 << depth);
+        let (within, voxel): (Vec3, _) = ((position * scale).fract().as_vec3(), grid.voxel / scale);
+        Sample { distance: f64::from(brick::interpolate(brick, within)) * voxel, voxel }
+    };
+    let base = cached(chunks, volume.base.offset, || pack.read_base(volume))?;
+    let cell = cell_index(position.as_uvec3(), grid.size);
+    let mut best = filter(&base.bricks[usize::from(base.cells[cell]) - 1], 0);
+    let mut next = base.link_at(cell).map(|at| base.links[at]);
+    for depth in (0..volume.depth.into()).step_by(CHUNK_LEVELS) {
+        let Some(link) = next else { break };
+        let chunk = cached(chunks, link.offset, || pack.read_chunk(&link))?;
+        let cell = ((position * f64::from(1 << depth)).fract() * 8.0).as_uvec3();
+        if let Some((level, brick)) = chunk.finest(cell, CHUNK_LEVELS) {
+            best = filter(&chunk.bricks[brick], depth + level);
+        }
+        next = chunk.link_at(cell_index(cell, UVec3::splat(8))).map(|at| chunk.links[at]);
+    }
+    Ok(best)
+}
+
+fn cached(
+    chunks: &mut HashMap<u64, Chunk>,
+    offset: u64,
+    read: impl FnOnce() -> Result<Chunk, Error>,
+) -> Result<&Chunk, Error> {
+    Ok(match chunks.entry(offset) {
+        Slot::Occupied(slot) => slot.into_mut(),
+        Slot::Vacant(slot) => slot.insert(read()?),
+    })
+}

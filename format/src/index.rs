@@ -1,0 +1,157 @@
+//! The index: a pack's entries and volumes.
+
+use glam::{DAffine3, DVec3, UVec3};
+
+use crate::bytes::{Parsed, record};
+use crate::{Bounds, Key, Link, brick};
+
+/// The most times that a volume's top voxel is halved.
+pub const MAX_DEPTH: u8 = 15;
+/// The most bricks in a volume's top grid.
+pub const MAX_TOP_BRICKS: usize = 32_768;
+
+/// The bake of one key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// What was baked.
+    pub key: Key,
+    /// A hash of the geometry, settings and baker that made it.
+    pub source: u128,
+    /// Source triangles that cast, with copies counted.
+    pub triangles: u64,
+    /// The tight box around them.
+    pub bounds: Bounds,
+    /// Where its volumes stand.
+    pub placements: Vec<Placement>,
+    /// What does not cast, and why.
+    pub skipped: Vec<Note>,
+    /// The meshes that cost the most, costliest first; amounts are millionths of the entry's bricks.
+    pub costs: Vec<Note>,
+}
+record!(Entry: key, source, triangles, bounds, placements, skipped, costs);
+
+/// A remark for people about a part of the source.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    /// The node or mesh.
+    pub subject: String,
+    /// The remark.
+    pub text: String,
+    /// How many, or how much.
+    pub amount: u64,
+}
+record!(Note: subject, text, amount);
+
+/// One copy of a volume.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    /// A position in [`Pack::volumes`](crate::Pack::volumes).
+    pub volume: u32,
+    /// From the volume's space to the entry's.
+    pub transform: DAffine3,
+    /// The name of a part that the game may move; otherwise empty.
+    pub name: String,
+}
+record!(Placement: volume, transform, name);
+
+/// The dense grid of a volume's coarsest bricks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// Its lowest corner.
+    pub origin: DVec3,
+    /// The size of its voxels.
+    pub voxel: f64,
+    /// Its bricks along each axis.
+    pub size: UVec3,
+}
+record!(Grid: origin, voxel, size);
+
+impl Grid {
+    /// The side of one top brick.
+    pub fn brick_side(&self) -> f64 {
+        self.voxel * f64::from(brick::VOXELS)
+    }
+
+    /// From a position counted in top bricks to the volume's space.
+    pub fn to_volume(&self) -> DAffine3 {
+        DAffine3::from_translation(self.origin) * DAffine3::from_scale(DVec3::splat(self.brick_side()))
+    }
+
+    /// The number of top bricks.
+    pub fn bricks(&self) -> usize {
+        self.size.element_product() as usize
+    }
+}
+
+/// An unsigned distance field.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Volume {
+    /// A hash of the triangles and voxel sizes that made it.
+    pub source: u128,
+    /// Its coarsest level.
+    pub grid: Grid,
+    /// How many times the top voxel is halved, at most.
+    pub depth: u8,
+    /// The tight box around its surfaces.
+    pub bounds: Bounds,
+    /// Its chunks, not counting the base.
+    pub chunks: u32,
+    /// The bricks stored in all its chunks.
+    pub bricks: u64,
+    /// Its base chunk.
+    pub base: Link,
+}
+record!(Volume: source, grid, depth, bounds, chunks, bricks, base);
+
+impl Volume {
+    /// The size of its smallest voxels.
+    pub fn finest_voxel(&self) -> f64 {
+        self.grid.voxel / f64::from(1 << self.depth)
+    }
+
+    /// The GPU memory that it takes when all resident: its bricks, and four bytes for each table cell.
+    pub fn gpu_bytes(&self) -> u64 {
+        let cells = (self.grid.bricks() as u64).next_multiple_of(512) + 512 * u64::from(self.chunks);
+        self.bricks * brick::SAMPLES as u64 + 4 * cells
+    }
+
+    fn is_valid(&self) -> bool {
+        let Grid { origin, voxel, size } = self.grid;
+        let top_bricks = size.as_dvec3().element_product();
+        (1.0..=MAX_TOP_BRICKS as f64).contains(&top_bricks)
+            && origin.is_finite()
+            && (1e-30..1e30).contains(&voxel)
+            && self.depth <= MAX_DEPTH
+            && self.bounds.is_valid()
+            && u64::from(self.chunks) <= self.base.subtree_bytes
+            && self.bricks <= top_bricks as u64 + crate::CHUNK_CELLS as u64 * u64::from(self.chunks)
+            && self.bricks >= self.base.bricks[2].into()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Index {
+    pub volumes: Vec<Volume>,
+    pub entries: Vec<Entry>,
+}
+record!(Index: volumes, entries);
+
+impl Index {
+    pub fn validate(&self) -> Parsed<()> {
+        let placed = |placement: &Placement| {
+            (placement.volume as usize) < self.volumes.len()
+                && placement.transform.is_finite()
+                && placement.transform.matrix3.determinant().is_normal()
+        };
+        let sound = |entry: &Entry| entry.key.is_valid() && entry.bounds.is_valid() && entry.placements.iter().all(placed);
+        if !self.volumes.iter().all(Volume::is_valid) {
+            Err("a volume's sizes are impossible")
+        } else if !self.entries.iter().all(sound) {
+            Err("an entry's key, bounds or placements are impossible")
+        } else if !self.entries.is_sorted_by(|a, b| a.key < b.key) {
+            Err("the keys are out of order")
+        } else {
+            Ok(())
+        }
+    }
+}

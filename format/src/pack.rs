@@ -1,0 +1,192 @@
+//! Opens a pack and reads its chunks, one at a time.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use glam::DMat3;
+
+use crate::bytes::{self, Record, record};
+use crate::index::Index;
+use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Subtree, Volume, brick, chunk, key};
+
+/// The format version that this build writes.
+pub const VERSION: u32 = 1;
+pub(crate) const MAGIC: [u8; 4] = *b"SDFV";
+const HEADER_BYTES: u64 = 24;
+/// Room for two million placements.
+pub(crate) const MAX_INDEX_BYTES: usize = 256 << 20;
+
+pub(crate) struct Header {
+    pub magic: [u8; 4],
+    pub version: u32,
+    pub index_bytes: u64,
+    pub index_checksum: u64,
+}
+record!(Header: magic, version, index_bytes, index_checksum);
+
+trait Source: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Source for T {}
+
+/// An open pack. Opening reads only the index. Clones share the source.
+#[derive(Clone)]
+pub struct Pack {
+    name: Arc<str>,
+    source: Arc<Mutex<dyn Source>>,
+    index: Arc<Index>,
+    bytes: u64,
+}
+
+impl std::fmt::Debug for Pack {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Pack").field(&self.name).finish()
+    }
+}
+
+impl Pack {
+    /// Opens a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        // Opening a pipe would wait for ever.
+        let file = path.metadata().and_then(|about| match about.is_file() {
+            true => File::open(path),
+            false => Err(io::Error::other("not a regular file")),
+        });
+        Self::from_reader(&name, file.map_err(|cause| Error::Io { pack: name.clone(), cause })?)
+    }
+
+    /// Opens bytes in memory, such as a `Vec<u8>` or the result of `include_bytes!`.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Self, Error> {
+        Self::from_reader("pack in memory", Cursor::new(bytes))
+    }
+
+    /// Opens any reader; errors will call it `name`.
+    pub fn from_reader(name: &str, mut reader: impl Read + Seek + Send + 'static) -> Result<Self, Error> {
+        let bytes = reader.seek(SeekFrom::End(0)).map_err(|cause| Error::Io { pack: name.into(), cause })?;
+        let mut pack = Self { name: name.into(), source: Arc::new(Mutex::new(reader)), index: Arc::default(), bytes };
+        let start = pack.read(0, HEADER_BYTES.min(bytes))?;
+        if !start.starts_with(&MAGIC) {
+            return Err(Error::NotAPack { pack: name.into() });
+        }
+        let header = Header::take(&mut &start[..]).map_err(pack.damaged(0))?;
+        if header.version != VERSION {
+            return Err(Error::Version { pack: name.into(), found: header.version });
+        }
+        if header.index_bytes > MAX_INDEX_BYTES as u64 {
+            return Err(pack.damaged(8)("the index is larger than the format allows"));
+        }
+        let frame = pack.read(HEADER_BYTES, header.index_bytes)?;
+        let parse = || {
+            let mut index = Index::take(&mut &bytes::expand(&frame, header.index_checksum, MAX_INDEX_BYTES)?[..])?;
+            let bases = index.volumes.iter_mut().map(|volume| &mut volume.base);
+            chunk::lay_out(bases, HEADER_BYTES + header.index_bytes, bytes)
+                .map_err(|_| "the file is cut short or has bytes added")?;
+            index.validate().map(|()| index)
+        };
+        pack.index = Arc::new(parse().map_err(pack.damaged(HEADER_BYTES))?);
+        Ok(pack)
+    }
+
+    /// What errors call this pack.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its size.
+    pub fn file_bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// Its bakes, in order of their keys.
+    pub fn entries(&self) -> &[Entry] {
+        &self.index.entries
+    }
+
+    /// The volumes that its placements refer to.
+    pub fn volumes(&self) -> &[Volume] {
+        &self.index.volumes
+    }
+
+    /// The bake that best serves `asset` under `shape`, a rotation and scale. A pack of one asset needs no name.
+    pub fn find(&self, asset: Option<&str>, shape: DMat3) -> Result<Fit, Error> {
+        let entries = self.entries();
+        let ends = entries.first().zip(entries.last()).map(|(first, last)| (first.key.asset(), last.key.asset()));
+        let name = asset.or(ends.filter(|(first, last)| first == last).map(|(only, _)| only));
+        name.and_then(|name| key::best_fit(entries, name, shape)).ok_or_else(|| {
+            let mut names: Vec<_> = entries.iter().map(|entry| entry.key.asset()).collect();
+            names.dedup();
+            let more = if names.len() > 20 { ", …" } else { "" };
+            names.truncate(20);
+            let fault = asset.map_or("holds several assets".into(), |name| format!("has no asset \"{name}\""));
+            Error::Asset { pack: self.name().into(), fault, assets: names.join(", ") + more }
+        })
+    }
+
+    /// Reads a volume's base chunk.
+    pub fn read_base(&self, volume: &Volume) -> Result<Chunk, Error> {
+        self.decode(&volume.base, Some(volume.grid.bricks()))
+    }
+
+    /// Reads a chunk that another links to.
+    pub fn read_chunk(&self, link: &Link) -> Result<Chunk, Error> {
+        self.decode(link, None)
+    }
+
+    /// Copies a chunk and its descendants without decoding or checking them.
+    pub fn read_subtree(&self, link: &Link) -> Result<Subtree, Error> {
+        Ok(Subtree { link: *link, bytes: self.read(link.offset, link.subtree_bytes)? })
+    }
+
+    /// Checks a volume's every chunk, and its totals.
+    pub fn verify(&self, volume: &Volume) -> Result<(), Error> {
+        let base = self.read_base(volume)?;
+        let mut totals = (0, base.bricks.len() as u64);
+        for link in &base.links {
+            let (chunks, bricks) = self.verify_subtree(link, volume.depth.into())?;
+            totals = (totals.0 + chunks, totals.1 + bricks);
+        }
+        match totals == (volume.chunks, volume.bricks) {
+            true => Ok(()),
+            false => Err(self.damaged(volume.base.offset)("a volume's totals are wrong")),
+        }
+    }
+
+    /// Checks a subtree of at most `levels` levels, and counts its chunks and bricks.
+    pub fn verify_subtree(&self, link: &Link, levels: usize) -> Result<(u32, u64), Error> {
+        if levels == 0 {
+            return Err(self.damaged(link.offset)("a chunk lies deeper than its volume"));
+        }
+        let links = self.read_chunk(link)?.links;
+        links.iter().try_fold((1, link.bricks[CHUNK_LEVELS - 1].into()), |(chunks, bricks), link| {
+            let below = self.verify_subtree(link, levels.saturating_sub(CHUNK_LEVELS))?;
+            Ok((chunks + below.0, bricks + below.1))
+        })
+    }
+
+    fn decode(&self, link: &Link, top_bricks: Option<usize>) -> Result<Chunk, Error> {
+        if link.frame_bytes as usize > (1 + top_bricks.unwrap_or(CHUNK_CELLS)) * 2 * brick::SAMPLES {
+            return Err(self.damaged(link.offset)("a frame is larger than the format allows"));
+        }
+        let frame = self.read(link.offset, link.frame_bytes.into())?;
+        Chunk::decode(&frame, link, top_bricks).map_err(self.damaged(link.offset))
+    }
+
+    fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, Error> {
+        let cut_short = || self.damaged(offset)("the file is cut short");
+        if offset.saturating_add(length) > self.bytes {
+            return Err(cut_short());
+        }
+        let mut bytes = vec![0; length as usize];
+        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        match source.seek(SeekFrom::Start(offset)).and_then(|_| source.read_exact(&mut bytes)) {
+            Ok(()) => Ok(bytes),
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(cut_short()),
+            Err(cause) => Err(Error::Io { pack: self.name().into(), cause }),
+        }
+    }
+
+    fn damaged(&self, offset: u64) -> impl Fn(&'static str) -> Error {
+        move |fault| Error::Damaged { pack: self.name().into(), offset, fault }
+    }
+}

@@ -1,0 +1,61 @@
+//! Assembles a pack.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Write};
+
+use crate::bytes::{self, Record};
+use crate::index::Index;
+use crate::pack::{Header, MAGIC, MAX_INDEX_BYTES};
+use crate::{Entry, Key, VERSION, Volume};
+
+/// Collects volumes and entries. The bytes do not depend on the order in which they were added.
+#[derive(Default)]
+pub struct PackWriter {
+    volumes: Vec<(Volume, Vec<u8>)>,
+    by_source: HashMap<u128, u32>,
+    entries: BTreeMap<Key, Entry>,
+}
+
+impl PackWriter {
+    /// The number to place an added volume by, if one has this source.
+    pub fn volume_from(&self, source: u128) -> Option<u32> {
+        self.by_source.get(&source).copied()
+    }
+
+    /// Adds a volume with the frames of its base subtree, unless one with the same source is there.
+    pub fn add_volume(&mut self, volume: Volume, frames: Vec<u8>) -> u32 {
+        *self.by_source.entry(volume.source).or_insert_with(|| {
+            self.volumes.push((volume, frames));
+            self.volumes.len() as u32 - 1
+        })
+    }
+
+    /// Adds an entry whose placements use numbers from [`PackWriter::add_volume`]. Returns any that it replaces.
+    pub fn add_entry(&mut self, entry: Entry) -> Option<Entry> {
+        self.entries.insert(entry.key.clone(), entry)
+    }
+
+    /// Writes the pack, with the volumes that are placed.
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        let mut index = Index { volumes: Vec::new(), entries: self.entries.values().cloned().collect() };
+        let (mut numbers, mut frames) = (HashMap::new(), Vec::new());
+        for placement in index.entries.iter_mut().flat_map(|entry| &mut entry.placements) {
+            let (volume, bytes) = self.volumes.get(placement.volume as usize).ok_or(io::ErrorKind::InvalidInput)?;
+            placement.volume = *numbers.entry(placement.volume).or_insert_with(|| {
+                frames.push(bytes);
+                index.volumes.push(volume.clone());
+                frames.len() as u32 - 1
+            });
+        }
+        index.validate().map_err(io::Error::other)?;
+        let (mut plain, mut header) = (Vec::new(), Vec::new());
+        index.put(&mut plain);
+        if plain.len() > MAX_INDEX_BYTES {
+            return Err(io::Error::other("the index is over 256 MiB; split the assets over several packs"));
+        }
+        let frame = bytes::compress(&plain);
+        let index_checksum = xxhash_rust::xxh3::xxh3_64(&frame);
+        Header { magic: MAGIC, version: VERSION, index_bytes: frame.len() as u64, index_checksum }.put(&mut header);
+        [&header, &frame].into_iter().chain(frames).try_for_each(|bytes| out.write_all(bytes))
+    }
+}
