@@ -124,7 +124,7 @@ impl Chunk {
         Subtree { link: Link { frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
     }
 
-    /// Decodes a frame; `top_bricks` is given for a base chunk.
+    /// Decodes a frame, leaving its bricks differenced. `top_bricks` is given for a base chunk.
     pub(crate) fn decode(frame: &[u8], link: &Link, top_bricks: Option<usize>) -> Parsed<Self> {
         let cell_count = top_bricks.unwrap_or(CHUNK_CELLS);
         let plain = bytes::expand(frame, link.checksum, 4 + cell_count * (2 + LINK_BYTES + brick::SAMPLES))?;
@@ -149,7 +149,12 @@ impl Chunk {
             return Err("a chunk refers to a brick that it lacks");
         }
         lay_out(links.iter_mut(), link.offset + u64::from(link.frame_bytes), link.offset + link.subtree_bytes)?;
-        Ok(Self { cells, bricks: rest.as_chunks().0.iter().map(brick::accumulate).collect(), links })
+        Ok(Self { cells, bricks: rest.as_chunks().0.to_vec(), links })
+    }
+
+    pub(crate) fn restored(mut self) -> Self {
+        self.bricks.iter_mut().for_each(|brick| *brick = brick::accumulate(brick));
+        self
     }
 
     /// The position in `links` of the chunk that refines `cell`.

@@ -33,7 +33,8 @@ impl Field {
     /// The field of a bake that [`Pack::find`] chose.
     pub fn new(pack: &Pack, fit: Fit) -> Self {
         let placed = pack.entries()[fit.entry].placements.iter().map(|placement| {
-            let (volume, transform) = (placement.volume as usize, DAffine3::from_mat3(fit.correction) * placement.transform);
+            let (volume, transform) =
+                (placement.volume as usize, DAffine3::from_mat3(fit.correction) * placement.transform);
             let bounds = pack.volumes()[volume].bounds.transformed(transform);
             Placed { volume, to_volume: transform.inverse(), least_stretch: stretches(transform.matrix3).0, bounds }
         });
@@ -49,7 +50,8 @@ impl Field {
                 let (volume, local) = (&self.pack.volumes()[placed.volume], placed.to_volume.transform_point3(point));
                 // Every surface is in the box, so the way there turns at least a right angle at its side.
                 let side = local.clamp(volume.bounds.min, volume.bounds.max);
-                let within = sample(&self.pack, &mut self.chunks, volume, side)?.distance * f64::from(brick::SAFE_SHARE);
+                let within =
+                    sample(&self.pack, &mut self.chunks, volume, side)?.distance * f64::from(brick::SAFE_SHARE);
                 nearest = nearest.min(outside.max(within.hypot(local.distance(side)) * placed.least_stretch));
             }
         }

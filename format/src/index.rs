@@ -143,7 +143,8 @@ impl Index {
                 && placement.transform.is_finite()
                 && placement.transform.matrix3.determinant().is_normal()
         };
-        let sound = |entry: &Entry| entry.key.is_valid() && entry.bounds.is_valid() && entry.placements.iter().all(placed);
+        let sound =
+            |entry: &Entry| entry.key.is_valid() && entry.bounds.is_valid() && entry.placements.iter().all(placed);
         if !self.volumes.iter().all(Volume::is_valid) {
             Err("a volume's sizes are impossible")
         } else if !self.entries.iter().all(sound) {

@@ -26,7 +26,8 @@ impl Key {
         let steps = unit.to_array().map(|part| (part * ROTATION_STEPS).round() as i16);
         let sign = steps.iter().rev().find(|&&step| step != 0).map_or(1, |step| step.signum());
         let half = 1 << (DROPPED_SCALE_BITS - 1);
-        let round = |factor: f64| (factor as f32).to_bits().wrapping_add(half) >> DROPPED_SCALE_BITS << DROPPED_SCALE_BITS;
+        let round =
+            |factor: f64| (factor as f32).to_bits().wrapping_add(half) >> DROPPED_SCALE_BITS << DROPPED_SCALE_BITS;
         Self { asset: asset.into(), rotation: steps.map(|step| step * sign), scale: scale.to_array().map(round) }
     }
 

@@ -125,12 +125,17 @@ impl Pack {
 
     /// Reads a volume's base chunk.
     pub fn read_base(&self, volume: &Volume) -> Result<Chunk, Error> {
-        self.decode(&volume.base, Some(volume.grid.bricks()))
+        self.decode(&volume.base, Some(volume.grid.bricks())).map(Chunk::restored)
     }
 
     /// Reads a chunk that another links to.
     pub fn read_chunk(&self, link: &Link) -> Result<Chunk, Error> {
-        self.decode(link, None)
+        self.decode(link, None).map(Chunk::restored)
+    }
+
+    /// Checks a volume's base, or one of its chunks, and returns only the links, which is quicker.
+    pub fn read_links(&self, volume: &Volume, chunk: Option<&Link>) -> Result<Vec<Link>, Error> {
+        Ok(self.decode(chunk.unwrap_or(&volume.base), chunk.is_none().then(|| volume.grid.bricks()))?.links)
     }
 
     /// Copies a chunk and its descendants without decoding or checking them.
@@ -153,11 +158,11 @@ impl Pack {
     }
 
     /// Checks a subtree of at most `levels` levels, and counts its chunks and bricks.
-    pub fn verify_subtree(&self, link: &Link, levels: usize) -> Result<(u32, u64), Error> {
+    fn verify_subtree(&self, link: &Link, levels: usize) -> Result<(u32, u64), Error> {
         if levels == 0 {
             return Err(self.damaged(link.offset)("a chunk lies deeper than its volume"));
         }
-        let links = self.read_chunk(link)?.links;
+        let links = self.decode(link, None)?.links;
         links.iter().try_fold((1, link.bricks[CHUNK_LEVELS - 1].into()), |(chunks, bricks), link| {
             let below = self.verify_subtree(link, levels.saturating_sub(CHUNK_LEVELS))?;
             Ok((chunks + below.0, bricks + below.1))

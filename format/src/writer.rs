@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use crate::bytes::{self, Record};
 use crate::index::Index;
 use crate::pack::{Header, MAGIC, MAX_INDEX_BYTES};
-use crate::{Entry, Key, VERSION, Volume};
+use crate::{Entry, Error, Key, Pack, VERSION, Volume};
 
 /// Collects volumes and entries. The bytes do not depend on the order in which they were added.
 #[derive(Default)]
@@ -17,9 +17,17 @@ pub struct PackWriter {
 }
 
 impl PackWriter {
-    /// The number to place an added volume by, if one has this source.
-    pub fn volume_from(&self, source: u128) -> Option<u32> {
-        self.by_source.get(&source).copied()
+    /// Copies an entry and its volumes from another pack, without decoding them.
+    pub fn copy_entry(&mut self, pack: &Pack, entry: &Entry) -> Result<Option<Entry>, Error> {
+        let mut entry = entry.clone();
+        for placement in &mut entry.placements {
+            let volume = &pack.volumes()[placement.volume as usize];
+            placement.volume = match self.by_source.get(&volume.source) {
+                Some(&number) => number,
+                None => self.add_volume(volume.clone(), pack.read_subtree(&volume.base)?.bytes),
+            };
+        }
+        Ok(self.add_entry(entry))
     }
 
     /// Adds a volume with the frames of its base subtree, unless one with the same source is there.

@@ -1,0 +1,241 @@
+//! A whole bake: assets in, one pack out, reusing what the earlier output still has right.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+use shadowbake_format::{Key, Pack, PackWriter};
+
+use crate::earlier::Earlier;
+use crate::entry::{self, Request};
+use crate::import::Sources;
+use crate::output::{assemble, refuse_other_files, write_if_changed};
+use crate::voxel::Context;
+use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset, files, manifest};
+
+/// A first guess at a brick's share of a pack, for `max_size`.
+const BYTES_PER_BRICK: f64 = 70.0;
+const MAX_SIZE_ROUNDS: usize = 12;
+
+/// The assets and settings of one pack. It runs on the current rayon thread pool.
+#[derive(Default)]
+pub struct Bake {
+    /// What goes into the pack.
+    pub assets: Vec<Asset>,
+    /// Where a manifest said to write it.
+    pub output: Option<PathBuf>,
+    /// Picks the finest voxels whose pack fits this size, in place of the default budget.
+    pub max_size: Option<ByteSize>,
+    /// The widest instructions to use. Every choice gives the same bytes.
+    pub simd: Simd,
+    /// Called, from any thread, with each share of the work as it is done. With `max_size` they add up past 1.
+    pub on_progress: Option<Box<dyn Fn(f64) + Send + Sync>>,
+    sources: Mutex<Sources>,
+}
+
+/// What a bake did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// False if the output already had these bytes, and was left alone.
+    pub written: bool,
+    /// Chunks that were baked; the rest were copied from the earlier output.
+    pub chunks_baked: u64,
+    /// Files in an input folder that have nothing that casts.
+    pub empty_files: Vec<PathBuf>,
+}
+
+struct Round {
+    bytes: Vec<u8>,
+    report: Report,
+    /// The most bricks that any entry chose.
+    chosen_bricks: f64,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Bake {
+    /// A bake of a .glb or .gltf, of a folder of them, or of a `.toml` manifest.
+    pub fn new(input: impl AsRef<Path>) -> Result<Self, Error> {
+        let mut bake = Self::default();
+        bake.add(input)?;
+        Ok(bake)
+    }
+
+    /// Adds another input of any of those kinds.
+    pub fn add(&mut self, input: impl AsRef<Path>) -> Result<(), Error> {
+        let input = input.as_ref();
+        self.depend_on(vec![input.into()]);
+        match input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            true => manifest::read(input, self),
+            false => self.add_models(input),
+        }
+    }
+
+    pub(crate) fn add_models(&mut self, input: &Path) -> Result<(), Error> {
+        let (assets, folders) =
+            if input.is_dir() { asset::search(input)? } else { (vec![Asset::new(input)], Vec::new()) };
+        self.depend_on(assets.iter().map(|asset| asset.path.clone()).chain(folders).collect());
+        self.assets.extend(assets);
+        Ok(())
+    }
+
+    fn depend_on(&self, paths: Vec<PathBuf>) {
+        lock(&self.sources).extend(Sources { named: paths.clone(), read: paths });
+    }
+
+    /// Every file and folder that the result depends on, as far as the last run got.
+    pub fn dependencies(&self) -> Vec<PathBuf> {
+        lock(&self.sources).read.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Refuses a path that is, or is referred to by, one of the inputs that have been read.
+    pub fn protect_inputs(&self, output: &Path) -> Result<(), Error> {
+        files::protect_inputs(output, &lock(&self.sources).named)
+    }
+
+    /// Bakes a pack in memory.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.run(&Earlier::default())?.bytes)
+    }
+
+    /// Bakes into a file, reusing what still matches in it. The bytes are those of a clean bake.
+    pub fn to_file(&self, output: impl AsRef<Path>) -> Result<Report, Error> {
+        let output = output.as_ref();
+        self.protect_inputs(output)?;
+        refuse_other_files(output)?;
+        let Round { bytes, report, .. } = self.run(&Earlier::open(output))?;
+        self.protect_inputs(output)?;
+        Ok(Report { written: write_if_changed(output, &bytes)?, ..report })
+    }
+
+    /// Whether `output` is whole, and is what these inputs bake to. Nothing is baked or written.
+    pub fn is_current(&self, output: impl AsRef<Path>) -> Result<bool, Error> {
+        let salt = self.salt()?;
+        self.matches(&Earlier::open(output.as_ref()), salt)
+    }
+
+    fn matches(&self, earlier: &Earlier, salt: u128) -> Result<bool, Error> {
+        let found = self.each_model(|asset, model| {
+            let source = entry::source(model, &asset.settings, salt);
+            Ok(asset.keys().iter().map(|key| earlier.entry(key, source).is_some()).collect::<Vec<_>>())
+        })?;
+        let found = found.into_iter().flatten().flatten().collect::<Vec<_>>();
+        Ok(found.len() == earlier.entry_count() && found.into_iter().all(|found| found))
+    }
+
+    /// With a size to fit, each entry depends on all the others.
+    fn salt(&self) -> Result<u128, Error> {
+        let Some(ByteSize(size)) = self.max_size else { return Ok(0) };
+        let each = self.each_model(|asset, model| Ok((asset.keys(), entry::source(model, &asset.settings, 0))))?;
+        let each: BTreeSet<_> = each.into_iter().flatten().collect();
+        Ok(xxhash_rust::xxh3::xxh3_128(format!("{size} {each:?}").as_bytes()))
+    }
+
+    /// Reads the assets in parallel. An optional one with nothing to bake gives `None`.
+    fn each_model<T: Send>(
+        &self,
+        work: impl Fn(&Asset, &Model) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<Option<T>>, Error> {
+        let mut names = HashMap::new();
+        for asset in &self.assets {
+            if let Some(other) = names.insert(&asset.name, &asset.path) {
+                let problem = format_args!("its name, \"{}\", is also that of {}", asset.name, other.display());
+                return Err(Error::new(&asset.path, problem, "rename one, or give their common folder as the input"));
+            }
+        }
+        let results = self.assets.par_iter().map(|asset| {
+            let mut sources = Sources::default();
+            let model = Model::read_casters(&asset.path, &asset.settings, &mut sources);
+            lock(&self.sources).extend(sources);
+            work(asset, &model?)
+        });
+        let mut results: Vec<_> = results.collect();
+        if !results.iter().any(Result::is_ok) {
+            let none = || Err(Error::new("shadowbake", "there are no inputs", "name a .glb, a .gltf or a folder"));
+            let worst = results.iter().position(|result| !matches!(result, Err(Error::NothingCasts { .. })));
+            return if results.is_empty() {
+                none()
+            } else {
+                results.swap_remove(worst.unwrap_or(0)).map(|_| Vec::new())
+            };
+        }
+        let tolerate = |(result, asset): (_, &Asset)| match result {
+            Err(Error::NothingCasts { .. }) if asset.optional => Ok(None),
+            result => result.map(Some),
+        };
+        results.into_iter().zip(&self.assets).map(tolerate).collect()
+    }
+
+    fn run(&self, earlier: &Earlier) -> Result<Round, Error> {
+        let salt = self.salt()?;
+        let Some(ByteSize(limit)) = self.max_size.filter(|_| !self.matches(earlier, salt).unwrap_or(false)) else {
+            return self.round(earlier, salt, None);
+        };
+        // Only baking tells how well bricks compress, so bake, measure and correct the budget.
+        let (mut budget, mut best, mut last) = (limit as f64 / BYTES_PER_BRICK, None::<Round>, (0, 0.0));
+        let (mut chunks_baked, mut overshot) = (0, false);
+        for _ in 0..MAX_SIZE_ROUNDS {
+            let round = self.round(earlier, salt, Some(budget))?;
+            let (size, unchanged) = (round.bytes.len(), last == (round.bytes.len(), round.chosen_bricks));
+            let room = limit as f64 / size as f64;
+            (last, chunks_baked) = ((size, round.chosen_bricks), chunks_baked + round.report.chunks_baked);
+            budget =
+                if room < 1.0 { round.chosen_bricks * room * 0.95 } else { budget.max(round.chosen_bricks * room) };
+            overshot |= room < 1.0;
+            if room >= 1.0 && best.as_ref().is_none_or(|best| best.bytes.len() < size) {
+                best = Some(round);
+            }
+            if unchanged || (room >= 1.0 && (overshot || room < 1.3)) {
+                break;
+            }
+        }
+        let problem = format_args!("its pack is {} bytes at the coarsest, over the limit of {limit}", last.0);
+        let best =
+            best.ok_or_else(|| Error::new(&self.assets[0].path, problem, "raise the limit, or set fewer voxel sizes"))?;
+        Ok(Round { report: Report { chunks_baked, ..best.report }, ..best })
+    }
+
+    fn round(&self, earlier: &Earlier, salt: u128, budget: Option<f64>) -> Result<Round, Error> {
+        let (writer, fresh_chunks) = (Mutex::new(PackWriter::default()), AtomicU64::new(0));
+        let context = Context { simd: self.simd.level(), earlier, fresh_chunks: &fresh_chunks };
+        let share = (self.assets.iter().map(|asset| asset.keys().len()).sum::<usize>() as f64).recip();
+        let advance = |done: f64| self.on_progress.iter().for_each(|report| report(done * share));
+        let chosen = self.each_model(|asset, model| {
+            let (settings, source) = (&asset.settings, entry::source(model, &asset.settings, salt));
+            asset.keys().into_iter().try_fold(0.0, |most: f64, key| {
+                if let Some((pack, entry)) = earlier.entry(&key, source).filter(|_| budget.is_none()) {
+                    lock(&writer).copy_entry(pack, entry)?;
+                    advance(1.0);
+                    return Ok(most);
+                }
+                let baked = entry::bake(Request { model, settings, key, source, budget }, &context, &advance);
+                let baked = baked.map_err(|fault| fault.within(&asset.path))?;
+                let most = most.max(baked.chosen_bricks);
+                baked.add_to(&mut lock(&writer));
+                Ok(most)
+            })
+        })?;
+        let empty = self.assets.iter().zip(&chosen).filter(|(_, chosen)| chosen.is_none());
+        let empty_files = empty.map(|(asset, _)| asset.path.clone()).collect();
+        let report = Report { written: false, chunks_baked: fresh_chunks.into_inner(), empty_files };
+        let bytes = assemble(&lock(&writer), &self.assets[0].path)?;
+        Ok(Round { bytes, report, chosen_bricks: chosen.into_iter().flatten().fold(0.0, f64::max) })
+    }
+}
+
+/// Bakes a model that is already in memory into a pack of one key, as a game's rebake callback would.
+pub fn bake_model(model: &Model, key: Key, settings: &Settings) -> Result<Pack, Error> {
+    let name = PathBuf::from(key.asset());
+    let (earlier, mut writer) = (Earlier::default(), PackWriter::default());
+    let context = Context { simd: Simd::default().level(), earlier: &earlier, fresh_chunks: &AtomicU64::new(0) };
+    let request = Request { model, settings, key, source: entry::source(model, settings, 0), budget: None };
+    model.check(&name)?;
+    let baked = settings.validate().and_then(|()| entry::bake(request, &context, &|_| {}));
+    baked.map_err(|fault| fault.within(&name))?.add_to(&mut writer);
+    Ok(Pack::from_bytes(assemble(&writer, &name)?)?)
+}

@@ -1,0 +1,129 @@
+//! Describes a pack, for people and for scripts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+use shadowbake::format::{Bounds, Entry, Key, Note, Pack, Printable, VERSION, Volume};
+
+pub fn chunks(pack: &Pack) -> u64 {
+    pack.volumes().iter().map(|volume| u64::from(volume.chunks)).sum()
+}
+
+fn triangles(pack: &Pack) -> u64 {
+    pack.entries().iter().fold(0, |sum, entry| sum.saturating_add(entry.triangles))
+}
+
+fn gpu_bytes<'a>(volumes: impl IntoIterator<Item = &'a Volume>) -> u64 {
+    volumes.into_iter().map(Volume::gpu_bytes).sum()
+}
+
+fn volumes_of<'a>(pack: &'a Pack, entry: &Entry) -> Vec<&'a Volume> {
+    let numbers: BTreeSet<_> = entry.placements.iter().map(|placement| placement.volume as usize).collect();
+    numbers.into_iter().map(|number| &pack.volumes()[number]).collect()
+}
+
+fn finest_voxel<'a>(volumes: impl IntoIterator<Item = &'a Volume>) -> f64 {
+    volumes.into_iter().map(Volume::finest_voxel).fold(f64::INFINITY, f64::min)
+}
+
+fn parts(entry: &Entry) -> Vec<&str> {
+    entry.placements.iter().map(|placement| placement.name.as_str()).filter(|name| !name.is_empty()).collect()
+}
+
+fn size(bytes: u64) -> String {
+    if bytes < 100_000 { format!("{:.1} kB", bytes as f64 / 1e3) } else { format!("{:.1} MB", bytes as f64 / 1e6) }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn json(pack: &Pack) -> Value {
+    let corners = |bounds: Bounds| json!({"min": bounds.min.to_array(), "max": bounds.max.to_array()});
+    let entries = pack.entries().iter().map(|entry| {
+        let volumes = volumes_of(pack, entry);
+        let skip = |note: &Note| json!({"name": note.subject, "reason": note.text, "count": note.amount});
+        let cost = |note: &Note| json!({"name": note.subject, "share": note.amount as f64 / 1e6});
+        json!({
+            "asset": entry.key.asset(),
+            "rotation": entry.key.rotation().to_array(),
+            "scale": entry.key.scale().to_array(),
+            "triangles": entry.triangles,
+            "bounds": corners(entry.bounds),
+            "volumes": volumes.len(),
+            "placements": entry.placements.len(),
+            "parts": parts(entry),
+            "finest_voxel": finest_voxel(volumes.iter().copied()),
+            "gpu_bytes": gpu_bytes(volumes),
+            "skipped": entry.skipped.iter().map(skip).collect::<Value>(),
+            "costliest": entry.costs.iter().map(cost).collect::<Value>(),
+        })
+    });
+    json!({
+        "version": VERSION,
+        "file_bytes": pack.file_bytes(),
+        "gpu_bytes": gpu_bytes(pack.volumes()),
+        "triangles": triangles(pack),
+        "bounds": corners(pack.entries().iter().fold(Bounds::EMPTY, |all, entry| all.union(entry.bounds))),
+        "volumes": pack.volumes().len(),
+        "chunks": chunks(pack),
+        "bricks": pack.volumes().iter().map(|volume| volume.bricks).sum::<u64>(),
+        "entries": entries.collect::<Value>(),
+    })
+}
+
+pub fn headline(pack: &Pack) -> String {
+    format!(
+        "{}: {}, {} in {}, voxels from {:.4}; {} on disk, {} on the GPU\n",
+        Printable(pack.name()),
+        counted(pack.entries().len(), "key"),
+        counted(triangles(pack) as usize, "triangle"),
+        counted(pack.volumes().len(), "volume"),
+        finest_voxel(pack.volumes()),
+        size(pack.file_bytes()),
+        size(gpu_bytes(pack.volumes())),
+    )
+}
+
+/// One line for each reason.
+pub fn skipped_by_reason(pack: &Pack) -> String {
+    let mut reasons = BTreeMap::<_, BTreeSet<_>>::new();
+    for (asset, note) in pack.entries().iter().flat_map(|entry| entry.skipped.iter().map(|note| (entry.key.asset(), note))) {
+        reasons.entry(&note.text).or_default().insert((asset, &note.subject));
+    }
+    let line = |(reason, names): (_, BTreeSet<_>)| format!("  skipped {}: {}\n", counted(names.len(), "object"), Printable(reason));
+    reasons.into_iter().map(line).collect()
+}
+
+pub fn text(pack: &Pack) -> String {
+    let mut text = headline(pack);
+    for entry in pack.entries() {
+        // Writing to a string cannot fail.
+        let _ = describe(&mut text, pack, entry);
+    }
+    text
+}
+
+fn describe(text: &mut String, pack: &Pack, entry: &Entry) -> std::fmt::Result {
+    let Entry { key, bounds, .. } = entry;
+    write!(text, "\n{}", Printable(key.asset()))?;
+    if *key != Key::plain(key.asset()) {
+        write!(text, " at rotation {:.3} and scale {:.3}", key.rotation(), key.scale())?;
+    }
+    let volumes = volumes_of(pack, entry);
+    writeln!(text, "\n  {} from {:.2} to {:.2}", counted(entry.triangles as usize, "triangle"), bounds.min, bounds.max)?;
+    let (placed, voxel) = (counted(entry.placements.len(), "placement"), finest_voxel(volumes.iter().copied()));
+    writeln!(text, "  {placed} of {}, voxels from {voxel:.4}, {} on the GPU", counted(volumes.len(), "volume"), size(gpu_bytes(volumes)))?;
+    for part in parts(entry) {
+        writeln!(text, "  movable  {}", Printable(part))?;
+    }
+    for note in &entry.costs {
+        writeln!(text, "  {:6.1}%  {} ({})", note.amount as f64 / 1e4, Printable(&note.subject), Printable(&note.text))?;
+    }
+    for note in &entry.skipped {
+        let copies = if note.amount > 1 { format!(" ×{}", note.amount) } else { String::new() };
+        writeln!(text, "  skipped  {}{copies}: {}", Printable(&note.subject), Printable(&note.text))?;
+    }
+    Ok(())
+}

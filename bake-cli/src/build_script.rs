@@ -1,0 +1,51 @@
+//! The hook for `build.rs`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use shadowbake_format::Printable;
+
+use crate::{Bake, Error};
+
+/// Bakes a model, a folder or a manifest into `OUT_DIR`, and tells Cargo when to do so again.
+///
+/// The pack is named for the input, so `assets/town.glb` gives `town.sdfv`. Returns its path.
+///
+/// ```no_run
+/// fn main() -> Result<(), shadowbake::Error> {
+///     shadowbake::build("assets/town.glb")?;
+///     Ok(())
+/// }
+/// ```
+pub fn build(input: impl AsRef<Path>) -> Result<PathBuf, Error> {
+    let mut name = input.as_ref().file_stem().unwrap_or("shadows".as_ref()).to_owned();
+    name.push(".sdfv");
+    Bake::new(input)?.to_out_dir(name)
+}
+
+impl Bake {
+    /// As [`build`], for a bake with settings of its own, to the given file name.
+    pub fn to_out_dir(&self, name: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let folder =
+            env::var_os("OUT_DIR").ok_or_else(|| Error::new(&name, "OUT_DIR is not set", "call this from build.rs"))?;
+        if env!("SHADOWBAKE_OPT_LEVEL") == "0" {
+            println!(
+                "cargo::warning=shadowbake is unoptimised, so baking is very slow. In the workspace's Cargo.toml, set \
+                 `opt-level = 3` under both [profile.dev.build-override] and [profile.release.build-override]."
+            );
+        }
+        let output = Path::new(&folder).join(name);
+        let report = self.to_file(&output)?;
+        for path in self.dependencies() {
+            // A line break would start another directive.
+            let text = path.to_str().filter(|text| !text.contains(char::is_control));
+            let text =
+                text.ok_or_else(|| Error::new(&path, "Cargo cannot watch a file with this name", "rename it"))?;
+            println!("cargo::rerun-if-changed={text}");
+        }
+        for file in report.empty_files {
+            println!("cargo::warning={} has nothing that casts", Printable(file.display()));
+        }
+        Ok(output)
+    }
+}

@@ -1,0 +1,78 @@
+//! What can be reused from the existing output. It is the only cache.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Volume};
+
+use crate::voxel::Baked;
+
+#[derive(Clone, Copy)]
+struct Known {
+    link: Link,
+    chunks: u32,
+    bricks: u64,
+}
+
+/// The parts of a pack that passed their checksums. Anything damaged is simply baked again.
+#[derive(Default)]
+pub struct Earlier {
+    pack: Option<Pack>,
+    subtrees: HashMap<u64, Known>,
+    volumes: HashMap<u128, Volume>,
+}
+
+impl Earlier {
+    pub fn open(path: &Path) -> Self {
+        let Ok(pack) = Pack::open(path) else { return Self::default() };
+        let surveyed = pack.volumes().par_iter().map(|volume| {
+            let links = pack.read_links(volume, None).ok();
+            let (whole, known) = survey(&pack, volume, links.as_deref().unwrap_or_default(), 0);
+            ((whole && links.is_some()).then(|| (volume.source, volume.clone())), known)
+        });
+        let (volumes, known): (Vec<_>, Vec<_>) = surveyed.unzip();
+        let subtrees = known.into_iter().flatten().map(|known| (known.link.source, known)).collect();
+        Self { subtrees, volumes: volumes.into_iter().flatten().collect(), pack: Some(pack) }
+    }
+
+    pub fn entry_count(&self) -> usize {
+        self.pack.as_ref().map_or(0, |pack| pack.entries().len())
+    }
+
+    pub fn subtree(&self, source: u64, cell: u16) -> Option<Baked> {
+        let Known { link, chunks, bricks } = *self.subtrees.get(&source)?;
+        let bytes = self.pack.as_ref()?.read_subtree(&link).ok()?.bytes;
+        Some(Baked { subtree: Subtree { link: Link { cell, ..link }, bytes }, chunks, bricks })
+    }
+
+    pub fn volume(&self, source: u128) -> Option<(Volume, Vec<u8>)> {
+        let volume = self.volumes.get(&source)?;
+        Some((volume.clone(), self.pack.as_ref()?.read_subtree(&volume.base).ok()?.bytes))
+    }
+
+    /// The entry with this key and source, if all its volumes are whole, and the pack that it is in.
+    pub fn entry(&self, key: &Key, source: u128) -> Option<(&Pack, &Entry)> {
+        let pack = self.pack.as_ref()?;
+        let entry = &pack.entries()[pack.entries().binary_search_by(|entry| entry.key.cmp(key)).ok()?];
+        let mut volumes = entry.placements.iter().map(|placement| &pack.volumes()[placement.volume as usize]);
+        (entry.source == source && volumes.all(|volume| self.volumes.contains_key(&volume.source)))
+            .then_some((pack, entry))
+    }
+}
+
+/// Whether the subtrees of `links` are all whole, and every whole subtree within them.
+fn survey(pack: &Pack, volume: &Volume, links: &[Link], depth: usize) -> (bool, Vec<Known>) {
+    let surveyed = links.par_iter().map(|&link| {
+        let below = pack.read_links(volume, Some(&link)).ok().filter(|_| depth < volume.depth.into());
+        let Some(below) = below else { return (false, Vec::new()) };
+        let (whole, mut known) = survey(pack, volume, &below, depth + CHUNK_LEVELS);
+        let bricks =
+            known.iter().map(|known| &known.link).chain([&link]).map(|link| u64::from(link.bricks[CHUNK_LEVELS - 1]));
+        let own = Known { link, chunks: known.len() as u32 + 1, bricks: bricks.sum() };
+        known.extend(whole.then_some(own));
+        (whole, known)
+    });
+    let (whole, known): (Vec<bool>, Vec<Vec<Known>>) = surveyed.unzip();
+    (whole.into_iter().all(|whole| whole), known.concat())
+}

@@ -1,0 +1,154 @@
+//! Bakes one key: plans its volumes, picks the edge voxel, and bakes them.
+
+use rayon::prelude::*;
+use shadowbake_format::{Entry, Key, Note, PackWriter, Placement, Volume};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::error::{Checked, Fault};
+use crate::plan::{self, Plan};
+use crate::voxel::{self, Context, Estimate, MAX_VOXELS_ALONG};
+use crate::{Model, Settings};
+
+/// The finest edge voxel that the baker picks for anything but a tiny asset.
+const FINEST_METRES: f64 = 1.0 / 128.0 * 1.25;
+/// By default an asset gets this many bricks, or one for each triangle if that is more. Real levels that use
+/// all of it make packs of up to about 35 MB.
+const DEFAULT_BRICKS: f64 = 400_000.0;
+/// Over 8 GB on the GPU.
+pub const MAX_BRICKS: f64 = 16_000_000.0;
+const COSTS_KEPT: usize = 10;
+
+/// A hash of all that an entry is made from. `salt` stands for what else in the pack affects it.
+pub fn source(model: &Model, settings: &Settings, salt: u128) -> u128 {
+    let mut hash = Xxh3::with_seed(crate::baker_hash());
+    let Model { meshes, instances, parts, skipped } = model;
+    for mesh in meshes {
+        hash.update(format!("{:?}", (&mesh.name, &mesh.spans, mesh.source_triangles)).as_bytes());
+        hash.update(bytemuck::cast_slice(&mesh.triangles));
+    }
+    for instance in instances {
+        hash.update(bytemuck::bytes_of(&[instance.mesh, instance.part.unwrap_or(usize::MAX)].map(|at| at as u32)));
+        hash.update(bytemuck::bytes_of(&instance.transform.to_cols_array()));
+    }
+    hash.update(format!("{:?}", (parts, skipped, settings.voxel_metres, settings.units_per_metre, salt)).as_bytes());
+    hash.digest128()
+}
+
+/// What to bake.
+pub struct Request<'a> {
+    pub model: &'a Model,
+    pub settings: &'a Settings,
+    pub key: Key,
+    pub source: u128,
+    /// The bricks that it may choose to use, if not the default.
+    pub budget: Option<f64>,
+}
+
+pub struct BakedEntry {
+    entry: Entry,
+    volumes: Vec<(Volume, Vec<u8>)>,
+    /// How much of the budget it used.
+    pub chosen_bricks: f64,
+}
+
+impl BakedEntry {
+    pub fn add_to(mut self, writer: &mut PackWriter) {
+        let numbers: Vec<_> =
+            self.volumes.into_iter().map(|(volume, frames)| writer.add_volume(volume, frames)).collect();
+        self.entry.placements.iter_mut().for_each(|placement| placement.volume = numbers[placement.volume as usize]);
+        writer.add_entry(self.entry);
+    }
+}
+
+pub fn bake(request: Request, context: &Context, advance: &(dyn Fn(f64) + Sync)) -> Checked<BakedEntry> {
+    let Request { model, settings, key, source, budget } = request;
+    if !key.is_valid() {
+        return Err(Fault::new(
+            format_args!("a variant's scale is {}", key.scale()),
+            "use finite scales other than zero",
+        ));
+    }
+    let plan = plan::plan(model, key.matrix(), settings)?;
+    let triangles: usize = plan.volumes.iter().map(|planned| planned.soup.len()).sum();
+    let budget = budget
+        .unwrap_or(f64::from(voxel::detail::knob("BUDGET", DEFAULT_BRICKS as f32)).max(triangles as f64))
+        .min(MAX_BRICKS / 2.0);
+    let edge_voxel = match settings.voxel_metres {
+        Some(metres) => metres * settings.units_per_metre,
+        None => finest_within(&plan, model, FINEST_METRES * settings.units_per_metre, budget),
+    };
+    check_precision(&plan, settings)?;
+    let estimates = estimate(&plan, model, edge_voxel, f64::INFINITY);
+    let (chosen_bricks, asked) = estimates.iter().fold((0.0, 0.0), |sum, one| (sum.0 + one.chosen, sum.1 + one.asked));
+    if asked > MAX_BRICKS {
+        let problem = format_args!("its voxel size would need about {:.0} GB of bricks", asked * 512e-9);
+        let remedy =
+            format_args!("make it {:.1} times as large, or leave it to the baker", (asked / MAX_BRICKS).sqrt() + 0.05);
+        return Err(Fault::new(problem, remedy));
+    }
+
+    let bake_volume = |planned: &plan::Planned| {
+        let share = planned.soup.len() as f64 / triangles as f64;
+        voxel::bake(&planned.soup, edge_voxel, context, &|done| advance(done * share))
+    };
+    let volumes = plan.volumes.par_iter().map(bake_volume).collect();
+    let placements = plan.volumes.into_iter().zip(0..).flat_map(|(planned, volume)| {
+        planned.placements.into_iter().map(move |(transform, name)| Placement { volume, transform, name })
+    });
+    let (skipped, costs) = (model.skipped.clone(), costliest(model, &estimates));
+    let entry = Entry {
+        key,
+        source,
+        triangles: plan.triangles,
+        bounds: plan.bounds,
+        placements: placements.collect(),
+        skipped,
+        costs,
+    };
+    Ok(BakedEntry { entry, volumes, chosen_bricks })
+}
+
+fn check_precision(plan: &Plan, settings: &Settings) -> Checked<()> {
+    for soup in plan.volumes.iter().map(|planned| &planned.soup) {
+        let least = soup.bounds.size().max_element() / MAX_VOXELS_ALONG;
+        if let Some(voxel) = soup.finest_asked().filter(|&voxel| voxel < least) {
+            let [voxel, least] = [voxel, least].map(|size| (size / settings.units_per_metre) as f32);
+            let problem = format_args!("a voxel of {voxel} m is too small for a volume this large");
+            return Err(Fault::new(problem, format_args!("use {least} m or more, or leave it to the baker")));
+        }
+    }
+    Ok(())
+}
+
+fn estimate(plan: &Plan, model: &Model, edge_voxel: f64, limit: f64) -> Vec<Estimate> {
+    let mut by_mesh = vec![Estimate::default(); model.meshes.len()];
+    plan.volumes.iter().for_each(|planned| planned.soup.estimate(edge_voxel, limit, &mut by_mesh));
+    by_mesh
+}
+
+/// The finest edge voxel whose bricks fit the budget. The sizes are a fixed series, four to each doubling, so
+/// that an edit seldom changes the choice and with it every chunk.
+fn finest_within(plan: &Plan, model: &Model, finest: f64, budget: f64) -> f64 {
+    let series =
+        (0..60).flat_map(|doublings| [1.0, 1.2, 1.4, 1.6].map(|step| finest * step * (1u64 << doublings) as f64));
+    let coarsest =
+        plan.volumes.iter().map(|planned| planned.soup.bounds.size().max_element() / 32.0).fold(finest, f64::max);
+    let sizes: Vec<f64> = series.take_while(|&voxel| voxel <= coarsest).collect();
+    let too_many =
+        |&voxel: &f64| estimate(plan, model, voxel, budget).iter().map(|one| one.chosen).sum::<f64>() > budget;
+    sizes[sizes.partition_point(too_many).min(sizes.len() - 1)]
+}
+
+fn costliest(model: &Model, estimates: &[Estimate]) -> Vec<Note> {
+    let bricks = |estimate: &Estimate| estimate.chosen + estimate.asked;
+    let total: f64 = estimates.iter().map(bricks).sum();
+    let notes = model.meshes.iter().zip(estimates).map(|(mesh, estimate)| Note {
+        subject: mesh.name.clone(),
+        text: format!("{} triangles", mesh.source_triangles),
+        amount: (1e6 * bricks(estimate) / total) as u64,
+    });
+    let mut notes: Vec<_> = notes.filter(|note| note.amount > 0).collect();
+    notes.sort_by_key(|note| std::cmp::Reverse(note.amount));
+    notes.truncate(COSTS_KEPT);
+    notes
+}

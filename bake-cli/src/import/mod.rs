@@ -1,0 +1,175 @@
+//! glTF in, triangles out.
+
+mod accessor;
+mod compressed;
+mod container;
+mod cutout;
+mod document;
+mod extensions;
+mod image;
+mod json;
+mod material;
+mod mesh;
+mod motion;
+mod primitive;
+mod properties;
+mod scene;
+mod tree;
+mod uri;
+
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine3, Vec3};
+use shadowbake_format::{Bounds, Note};
+
+pub(crate) use self::primitive::MAX_COORDINATE;
+use crate::{Cast, Error, Settings, files};
+
+/// Three corners, in either order.
+pub type Triangle = [Vec3; 3];
+
+/// Triangles that can be placed many times.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub(crate) name: String,
+    pub(crate) triangles: Vec<Triangle>,
+    pub(crate) spans: Vec<Span>,
+    /// Before cut-outs were traced.
+    pub(crate) source_triangles: u64,
+}
+
+impl Mesh {
+    /// Its triangles, with cut-outs traced into geometry.
+    pub fn triangles(&self) -> &[Triangle] {
+        &self.triangles
+    }
+
+    pub(crate) fn bounds(&self) -> Bounds {
+        Bounds::around(self.triangles.as_flattened().iter().map(|corner| corner.as_dvec3()))
+    }
+}
+
+/// A run of a mesh's triangles with the same settings.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub end: usize,
+    pub voxel_metres: Option<f64>,
+}
+
+/// One copy of a mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Instance {
+    /// A position in [`Model::meshes`].
+    pub mesh: usize,
+    /// From the mesh to the model.
+    pub transform: DAffine3,
+    pub(crate) part: Option<usize>,
+}
+
+/// A node that is kept as a volume of its own.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub name: String,
+    pub transform: DAffine3,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Selection {
+    Casters,
+    Visible,
+    All,
+}
+
+/// The geometry of one asset.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub(crate) meshes: Vec<Mesh>,
+    pub(crate) instances: Vec<Instance>,
+    pub(crate) parts: Vec<Part>,
+    pub(crate) skipped: Vec<Note>,
+}
+
+/// The files that a glTF refers to.
+#[derive(Default)]
+pub(crate) struct Sources {
+    /// Those that the result depends on.
+    pub read: Vec<PathBuf>,
+    /// Those, and the ones that cast no shadow. None may be overwritten.
+    pub named: Vec<PathBuf>,
+}
+
+impl Sources {
+    pub fn extend(&mut self, more: Self) {
+        self.read.extend(more.read);
+        self.named.extend(more.named);
+    }
+}
+
+impl Model {
+    /// Reads what a viewer would draw as solid, whether or not it casts.
+    pub fn read_visible(path: impl AsRef<Path>, settings: &Settings) -> Result<Self, Error> {
+        let selection = if settings.cast == Cast::All { Selection::All } else { Selection::Visible };
+        Self::read(path.as_ref(), settings, selection, &mut Sources::default())
+    }
+
+    /// Makes a model of triangles from anywhere, such as a game's own procedural meshes. Any that are not
+    /// finite are dropped, as a GPU would drop them.
+    pub fn from_triangles(mut triangles: Vec<Triangle>) -> Self {
+        triangles.retain(|corners| corners.iter().all(|corner| corner.is_finite()));
+        let (spans, source_triangles) =
+            (vec![Span { end: triangles.len(), voxel_metres: None }], triangles.len() as u64);
+        let instance = Instance { mesh: 0, transform: DAffine3::IDENTITY, part: None };
+        let instances = if triangles.is_empty() { Vec::new() } else { vec![instance] };
+        Self {
+            meshes: vec![Mesh { name: "triangles".into(), triangles, spans, source_triangles }],
+            instances,
+            ..Self::default()
+        }
+    }
+
+    /// Its distinct meshes.
+    pub fn meshes(&self) -> &[Mesh] {
+        &self.meshes
+    }
+
+    /// Where they stand.
+    pub fn instances(&self) -> &[Instance] {
+        &self.instances
+    }
+
+    pub(crate) fn read_casters(path: &Path, settings: &Settings, sources: &mut Sources) -> Result<Self, Error> {
+        Self::read(
+            path,
+            settings,
+            if settings.cast == Cast::All { Selection::All } else { Selection::Casters },
+            sources,
+        )
+    }
+
+    fn read(path: &Path, settings: &Settings, selection: Selection, sources: &mut Sources) -> Result<Self, Error> {
+        sources.read.push(path.into());
+        sources.named.push(path.into());
+        settings.validate().map_err(|fault| fault.within(path))?;
+        let bytes = files::read(path).map_err(Error::reading(path))?;
+        let (json, binary) = container::split(&bytes).map_err(|fault| fault.within(path))?;
+        let document = document::Document::new(&json, binary, path.parent().unwrap_or(path), bytes.len());
+        let model =
+            extensions::check_required(&document.root).and_then(|()| scene::read(&document, settings, selection));
+        sources.named.extend(document.named_files());
+        sources.read.extend(document.into_files());
+        let model = model.map_err(|fault| fault.within(path))?;
+        model.check(path).map(|()| model)
+    }
+
+    /// Refuses a model with nothing to bake.
+    pub(crate) fn check(&self, path: &Path) -> Result<(), Error> {
+        let mut reasons: Vec<_> = self.skipped.iter().map(|note| note.text.as_str()).collect();
+        reasons.dedup();
+        let message = match reasons.join("; ").as_str() {
+            _ if !self.instances.is_empty() => return Ok(()),
+            "" | mesh::NO_SURFACE => "its default scene has no triangles; export it with its meshes' faces".into(),
+            reasons => format!("nothing in it casts ({reasons}); set shadow_cast on what should, or pass --cast=all"),
+        };
+        Err(Error::NothingCasts { file: path.into(), message })
+    }
+}

@@ -1,0 +1,32 @@
+//! Joins packs without baking.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use shadowbake_format::{Pack, PackWriter};
+
+use crate::{Error, files, output};
+
+/// Writes the entries of all `inputs` as one pack: the bytes that baking them together would give.
+pub fn merge(inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
+    files::protect_inputs(output, inputs)?;
+    output::refuse_other_files(output)?;
+    let mut writer = PackWriter::default();
+    for input in inputs {
+        let pack = Pack::open(input)?;
+        verify(&pack)?;
+        for entry in pack.entries() {
+            if writer.copy_entry(&pack, entry)?.is_some_and(|earlier| earlier.source != entry.source) {
+                let problem = format_args!("an earlier pack has a different bake of \"{}\"", entry.key.asset());
+                return Err(Error::new(input, problem, "rename one asset, or leave out the stale pack"));
+            }
+        }
+    }
+    output::write_if_changed(output, &output::assemble(&writer, output)?).map(drop)
+}
+
+/// Checks every chunk of a pack.
+pub fn verify(pack: &Pack) -> Result<(), Error> {
+    let results: Vec<_> = pack.volumes().par_iter().map(|volume| pack.verify(volume)).collect();
+    Ok(results.into_iter().collect::<Result<(), _>>()?)
+}

@@ -1,0 +1,160 @@
+//! Bakes a chunk and, in parallel, the chunks below it.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use fearless_simd::{Level, dispatch};
+use glam::{DVec3, UVec3};
+use rayon::prelude::*;
+use shadowbake_format::brick::VOXELS;
+use shadowbake_format::{Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, Link, Subtree, cell_index, cell_position};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::distinct::Distinct;
+use super::facet::Facet;
+use super::kernel::{self, Site};
+use super::reach::{self, Near};
+use crate::earlier::Earlier;
+
+/// A subtree, and what it holds.
+pub struct Baked {
+    pub subtree: Subtree,
+    pub chunks: u32,
+    pub bricks: u64,
+}
+
+impl Baked {
+    /// Encodes a chunk over its baked children.
+    pub fn join(cells: &[u16], bricks: &[Brick], below: Vec<Baked>, link: Link) -> Self {
+        let (chunks, below_bricks) = below.iter().fold((1, 0), |(c, b), baked| (c + baked.chunks, b + baked.bricks));
+        let subtrees: Vec<_> = below.into_iter().map(|baked| baked.subtree).collect();
+        Self {
+            subtree: Chunk::encode(cells, bricks, &subtrees, link),
+            chunks,
+            bricks: below_bricks + bricks.len() as u64,
+        }
+    }
+}
+
+/// The brick that a chunk refines.
+pub struct Root<'a> {
+    pub brick: &'a Brick,
+    pub cell: usize,
+    pub origin: DVec3,
+    pub depth: u8,
+    pub near: &'a [Near],
+}
+
+pub struct ChunkBaker<'a> {
+    pub simd: Level,
+    pub facets: &'a [Facet],
+    pub top_voxel: f64,
+    pub deepest: u8,
+    pub earlier: &'a Earlier,
+    /// Counts the chunks that were baked, not copied.
+    pub fresh: &'a AtomicU64,
+}
+
+/// A brick of the level being refined.
+struct Node {
+    position: UVec3,
+    number: u16,
+    near: std::ops::Range<usize>,
+}
+
+impl ChunkBaker<'_> {
+    fn voxel(&self, depth: u8) -> f64 {
+        self.top_voxel / f64::from(1 << depth)
+    }
+
+    fn origin(&self, root: &Root, position: UVec3, depth: u8) -> DVec3 {
+        root.origin + position.as_dvec3() * (f64::from(VOXELS) * self.voxel(depth))
+    }
+
+    /// A subtree depends on nothing but its root and the triangles that reach it.
+    fn source(&self, root: &Root) -> u64 {
+        let place = root.origin.extend(self.top_voxel).to_array().map(f64::to_bits);
+        let triangles = root.near.iter().map(|near| self.facets[near.facet()].hash);
+        let words: Vec<u64> = place.into_iter().chain([root.depth.into()]).chain(triangles).collect();
+        xxh3_64_with_seed(bytemuck::cast_slice(&words), xxh3_64_with_seed(root.brick, crate::baker_hash()))
+    }
+
+    /// `None` if nothing asks for a finer brick than the root.
+    pub fn bake(&self, root: &Root) -> Option<Baked> {
+        if root.near.iter().all(|near| self.facets[near.facet()].depths.deepest() <= root.depth) {
+            return None;
+        }
+        let mut link = Link { cell: root.cell as u16, source: self.source(root), ..Link::default() };
+        if let Some(baked) = self.earlier.subtree(link.source, link.cell) {
+            return Some(baked);
+        }
+
+        let (mut cells, mut distinct) = ([0; CHUNK_CELLS], Distinct::with_capacity(128));
+        let mut nodes = vec![Node { position: UVec3::ZERO, number: 0, near: 0..root.near.len() }];
+        let mut lists = root.near.to_vec();
+        for level in 1..=CHUNK_LEVELS {
+            (nodes, lists) = self.refine(root, root.depth + level as u8, &nodes, &lists, &mut distinct);
+            let (start, size) = Chunk::grid(level);
+            nodes.iter().for_each(|node| cells[start + cell_index(node.position, size)] = node.number);
+            link.bricks[level - 1] = distinct.bricks.len() as u16;
+        }
+        if distinct.bricks.is_empty() {
+            return None;
+        }
+
+        let (depth, size) = (root.depth + CHUNK_LEVELS as u8, Chunk::grid(CHUNK_LEVELS).1);
+        nodes.retain(|_| depth < self.deepest);
+        nodes.sort_unstable_by_key(|node| cell_index(node.position, size));
+        let below = nodes.par_iter().filter_map(|node| {
+            let (brick, cell) = (&distinct.bricks[usize::from(node.number) - 1], cell_index(node.position, size));
+            self.bake(&Root {
+                brick,
+                cell,
+                origin: self.origin(root, node.position, depth),
+                depth,
+                near: &lists[node.near.clone()],
+            })
+        });
+        self.fresh.fetch_add(1, Relaxed);
+        Some(Baked::join(&cells, &distinct.bricks, below.collect(), link))
+    }
+
+    /// Makes the bricks at `depth` under `parents`, and the lists of the triangles that reach them.
+    fn refine(
+        &self,
+        root: &Root,
+        depth: u8,
+        parents: &[Node],
+        lists: &[Near],
+        distinct: &mut Distinct,
+    ) -> (Vec<Node>, Vec<Near>) {
+        let (mut nodes, mut next_lists) = (Vec::new(), Vec::new());
+        if depth > self.deepest {
+            return (nodes, next_lists);
+        }
+        let (voxel, facets, mut split) = (self.voxel(depth) as f32, self.facets, Default::default());
+        for parent in parents {
+            let place = (self.origin(root, parent.position, depth - 1).as_vec3(), voxel, depth);
+            let asked = dispatch!(self.simd, simd => reach::split(simd, facets, &lists[parent.near.clone()], place, &mut split));
+            for (child, near) in split.iter().enumerate() {
+                let octant = cell_position(child, UVec3::splat(2));
+                let position = 2 * parent.position + octant;
+                let origin = self.origin(root, position, depth).as_vec3();
+                if asked >> child & 1 == 0
+                    && !reach::sheets_ask(facets, near, origin + VOXELS / 2.0 * voxel, voxel, depth)
+                {
+                    continue;
+                }
+                let coarse = parent.number.checked_sub(1).map_or(root.brick, |at| &distinct.bricks[usize::from(at)]);
+                let site = Site { origin, voxel, facets, near };
+                if let Some(brick) = dispatch!(self.simd, simd => kernel::refine(simd, &site, coarse, octant)) {
+                    let start = next_lists.len();
+                    if depth < self.deepest {
+                        next_lists.extend_from_slice(near);
+                    }
+                    nodes.push(Node { position, number: distinct.add(&brick), near: start..next_lists.len() });
+                }
+            }
+        }
+        (nodes, next_lists)
+    }
+}

@@ -1,0 +1,76 @@
+//! Triangles in, a volume out.
+//!
+//! The top grid is chamfer-transformed. Each of its bricks is then halved, level by level, wherever a
+//! triangle within the band asks for finer voxels.
+
+mod chamfer;
+mod chunk;
+mod crease;
+pub mod detail;
+mod distinct;
+mod facet;
+mod kernel;
+mod reach;
+mod soup;
+mod top;
+
+use std::sync::atomic::AtomicU64;
+
+use fearless_simd::Level;
+use rayon::prelude::*;
+use shadowbake_format::{CHUNK_LEVELS, Link, Volume};
+
+pub use self::chunk::Baked;
+use self::chunk::{ChunkBaker, Root};
+pub use self::soup::{Estimate, MAX_VOXELS_ALONG, Run, Soup};
+use crate::earlier::Earlier;
+
+/// Bricks exist this far from a surface. Half of it must span a cell's diagonal, √3, so that every sample of a
+/// cell that a surface crosses is exact. More would only cost bricks.
+const BAND_VOXELS: f32 = 3.5;
+
+/// What every volume of a bake shares.
+pub struct Context<'a> {
+    pub simd: Level,
+    pub earlier: &'a Earlier,
+    pub fresh_chunks: &'a AtomicU64,
+}
+
+/// Bakes a volume and its frames. `advance` is told each share of the work as it is done.
+pub fn bake(soup: &Soup, edge_voxel: f64, context: &Context, advance: &(dyn Fn(f64) + Sync)) -> (Volume, Vec<u8>) {
+    let ladder = soup.ladder(edge_voxel);
+    let (source, grid, simd) = (soup.source(ladder), soup.grid(ladder), context.simd);
+    if let Some(volume) = context.earlier.volume(source) {
+        advance(1.0);
+        return volume;
+    }
+    let facets = &soup.facets(ladder);
+    let lists = top::lists(simd, &grid, facets);
+    let bricks = top::bricks(simd, &grid, facets, &lists);
+
+    let deepest = facets.iter().map(|facet| facet.depths.deepest()).max().unwrap_or(0);
+    let baker = ChunkBaker {
+        simd,
+        facets,
+        top_voxel: grid.voxel,
+        deepest,
+        earlier: context.earlier,
+        fresh: context.fresh_chunks,
+    };
+    let work = lists.iter().map(Vec::len).sum::<usize>() as f64;
+    let below =
+        lists.par_iter().with_max_len(8).enumerate().filter(|(_, near)| !near.is_empty()).filter_map(|(cell, near)| {
+            let baked =
+                baker.bake(&Root { brick: &bricks[cell], cell, origin: top::origin(&grid, cell), depth: 0, near });
+            advance(near.len() as f64 / work);
+            baked
+        });
+
+    let mut distinct = distinct::Distinct::with_capacity(bricks.len());
+    let cells: Vec<u16> = bricks.iter().map(|brick| distinct.add(brick)).collect();
+    let link = Link { bricks: [distinct.bricks.len() as u16; CHUNK_LEVELS], ..Link::default() };
+    let Baked { subtree, chunks, bricks } = Baked::join(&cells, &distinct.bricks, below.collect(), link);
+    let volume =
+        Volume { source, grid, depth: deepest, bounds: soup.bounds, chunks: chunks - 1, bricks, base: subtree.link };
+    (volume, subtree.bytes)
+}

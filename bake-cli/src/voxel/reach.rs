@@ -1,0 +1,114 @@
+//! Which triangles come within the band of which bricks, and whether they ask for those bricks.
+
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
+use glam::Vec3;
+use shadowbake_format::brick::VOXELS;
+
+use super::BAND_VOXELS;
+use super::facet::{Facet, gap};
+
+/// A triangle in a brick's list.
+#[derive(Clone, Copy, Default)]
+pub struct Near(u32);
+
+impl Near {
+    pub fn new(facet: usize, covers: bool) -> Self {
+        Self((facet as u32) << 1 | u32::from(covers))
+    }
+
+    pub fn facet(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    /// Whether the whole brick projects onto the triangle, so that the plane alone gives its distances.
+    pub fn covers(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// Sets of a parent's eight children, x running fastest.
+pub struct Children {
+    pub reached: u8,
+    pub covered: u8,
+    /// Those reached where the triangle or one of its edges asks for this depth.
+    pub asked: u8,
+}
+
+/// Tests the children, of the given voxel size and depth, of the brick at `origin`. It may keep a few too many.
+#[inline(always)]
+pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, depth: u8) -> Children {
+    let (half, band) = (VOXELS / 2.0 * voxel, BAND_VOXELS * voxel);
+    let x = f32x8::from_slice(simd, &[1., 3., 1., 3., 1., 3., 1., 3.]) * half;
+    let y = f32x8::from_slice(simd, &[1., 1., 3., 3., 1., 1., 3., 3.]) * half;
+    let z = f32x8::from_slice(simd, &[1., 1., 1., 1., 3., 3., 3., 3.]) * half;
+    let (low, high) = (facet.min - origin - half, facet.max - origin + half);
+    let gaps = [gap(x, low.x, high.x), gap(y, low.y, high.y), gap(z, low.z, high.z)];
+    let mut reached =
+        (gaps[0] * gaps[0] + gaps[1] * gaps[1] + gaps[2] * gaps[2]).simd_lt(band * band).to_bitmask() as u8;
+
+    let (start, mut centres) = (facet.local(origin), [x; 3]);
+    for at in 0..3 {
+        centres[at] = x * facet.axes[at].x + y * facet.axes[at].y + z * facet.axes[at].z + start[at];
+    }
+    reached &= centres[2].abs().simd_lt(half * facet.cube_reach[3] + band).to_bitmask() as u8;
+    let (mut covered, mut asked) = (u8::MAX, if facet.depths.face >= depth { u8::MAX } else { 0 });
+    let inside = facet.inside_edges(centres[0], centres[1]);
+    for (edge, inside) in inside.iter().enumerate() {
+        let reach = half * facet.cube_reach[edge];
+        reached &= inside.simd_gt(-reach - band).to_bitmask() as u8;
+        covered &= inside.simd_gt(reach).to_bitmask() as u8;
+        if facet.depths.edges[edge] >= depth {
+            asked |= inside.simd_lt(reach + band).to_bitmask() as u8;
+        }
+    }
+    Children { reached, covered, asked: asked & reached }
+}
+
+/// Fills the children's lists from their parent's, and returns the children that an edge or a face asks for.
+#[inline(always)]
+pub fn split<S: Simd>(
+    simd: S,
+    facets: &[Facet],
+    list: &[Near],
+    (origin, voxel, depth): (Vec3, f32, u8),
+    lists: &mut [Vec<Near>; 8],
+) -> u8 {
+    let (mut asked, mut lengths) = (0, [0; 8]);
+    for child in lists.iter_mut() {
+        child.resize(list.len(), Near::default());
+    }
+    for near in list {
+        let found = children(simd, &facets[near.facet()], origin, voxel, depth);
+        asked |= found.asked;
+        // Always written and only sometimes kept, since a branch here could not be predicted.
+        for child in 0..8 {
+            lists[child][lengths[child]] = Near::new(near.facet(), found.covered >> child & 1 == 1);
+            lengths[child] += usize::from(found.reached >> child & 1);
+        }
+    }
+    for (child, length) in lists.iter_mut().zip(lengths) {
+        child.truncate(length);
+    }
+    asked
+}
+
+/// Whether surfaces that share no edge ask for a brick, by crossing each other or by lying in layers.
+pub fn sheets_ask(facets: &[Facet], list: &[Near], centre: Vec3, voxel: f32, depth: u8) -> bool {
+    let Some((first, others)) = list.split_first() else { return false };
+    let first = &facets[first.facet()];
+    let height = first.local(centre)[2];
+    others.iter().map(|near| &facets[near.facet()]).any(|other| {
+        let cosine = first.axes[2].dot(other.axes[2]);
+        if cosine.abs() < CROSSING_COSINE {
+            return first.depths.crossing.max(other.depths.crossing) >= depth;
+        }
+        // Planes that meet within reach are one gently folded sheet.
+        let apart = (height - other.local(centre)[2] * cosine.signum()).abs();
+        let sine = (1.0 - cosine * cosine).max(0.0).sqrt();
+        first.depths.layered >= depth && apart > voxel * (0.25 + sine * (VOXELS + BAND_VOXELS))
+    })
+}
+
+/// About 37°. Flatter meetings hide the strip that a coarse voxel darkens along them.
+const CROSSING_COSINE: f32 = 0.8;

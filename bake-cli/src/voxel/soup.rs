@@ -1,0 +1,169 @@
+//! A volume's triangles, and the grid and depths that they get at a given edge voxel.
+
+use std::collections::HashSet;
+
+use glam::{DVec3, I64Vec3};
+use rayon::prelude::*;
+use shadowbake_format::brick::VOXELS;
+use shadowbake_format::{Bounds, CHUNK_LEVELS, Grid, MAX_DEPTH};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::BAND_VOXELS;
+use super::crease::{self, Crease};
+use super::detail::{Depths, Ladder, SEEN_VOXELS};
+use super::facet::Facet;
+use crate::import::Triangle;
+
+/// Beyond this many voxels along a side, `f32` positions on the GPU are off by over a thirtieth of a voxel.
+pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
+/// However small an asset is, it gets this many voxels along its longest side.
+const MIN_VOXELS_ALONG: f64 = 64.0;
+/// A box of [`SEEN_VOXELS`] is two bricks along each side.
+const BRICKS_PER_BOX: f64 = 8.0;
+
+/// A run of triangles from one mesh.
+pub struct Run {
+    pub end: usize,
+    pub mesh: usize,
+    /// A voxel size that was asked for, in the volume's units.
+    pub voxel: Option<f64>,
+}
+
+pub struct Soup {
+    triangles: Vec<Triangle>,
+    runs: Vec<Run>,
+    pub bounds: Bounds,
+    /// `None` when one voxel size is given for everything.
+    creases: Option<Vec<[Crease; 3]>>,
+    /// The top grid is always resident, so a prop's must be small. A level's saves baking coarse levels exactly.
+    max_top_bricks: f64,
+}
+
+impl Soup {
+    pub fn new(triangles: Vec<Triangle>, runs: Vec<Run>, uniform: bool, is_prop: bool) -> Self {
+        let around = |part: &[Triangle]| Bounds::around(part.as_flattened().iter().map(|corner| corner.as_dvec3()));
+        let bounds = triangles.par_chunks(1 << 14).map(around).reduce(|| Bounds::EMPTY, Bounds::union);
+        let max_top_bricks = match (is_prop, uniform) {
+            (true, _) => 256.0,
+            (false, false) => 4096.0,
+            (false, true) => 12_000.0,
+        };
+        Self { creases: (!uniform).then(|| crease::find(&triangles)), triangles, runs, bounds, max_top_bricks }
+    }
+
+    pub fn len(&self) -> usize {
+        self.triangles.len()
+    }
+
+    /// The smallest voxel that was asked for.
+    pub fn finest_asked(&self) -> Option<f64> {
+        self.runs.iter().filter_map(|run| run.voxel).min_by(f64::total_cmp)
+    }
+
+    /// The grid's corner and size, in bricks of a lattice through the origin, so that edits do not shift it.
+    fn top_cells(&self, voxel: f64) -> (DVec3, DVec3) {
+        let (reach, side) = (self.bounds.grown(f64::from(BAND_VOXELS) / 2.0 * voxel), f64::from(VOXELS) * voxel);
+        let first = (reach.min / side).floor();
+        (first, (reach.max / side).floor() + 1.0 - first)
+    }
+
+    pub fn ladder(&self, mut edge_voxel: f64) -> Ladder {
+        let extent = self.bounds.size().max_element();
+        while self.creases.is_some() && extent > 1e-9 && edge_voxel > extent / MIN_VOXELS_ALONG {
+            edge_voxel /= 2.0;
+        }
+        while self.creases.is_some() && edge_voxel < extent / MAX_VOXELS_ALONG {
+            edge_voxel *= 2.0;
+        }
+        let fits = |&edge_depth: &u8| {
+            let bricks = self.top_cells(Ladder { edge_voxel, edge_depth }.voxel(0)).1.element_product();
+            // Otherwise the finest level ends a chunk, so that chunks are full.
+            let ends_chunk = usize::from(edge_depth).is_multiple_of(CHUNK_LEVELS);
+            bricks <= self.max_top_bricks && (ends_chunk || (edge_depth < 3 && bricks <= 1500.0))
+        };
+        Ladder { edge_voxel, edge_depth: (1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH) }
+    }
+
+    pub fn grid(&self, ladder: Ladder) -> Grid {
+        let voxel = ladder.voxel(0);
+        let (first, size) = self.top_cells(voxel);
+        Grid { origin: first * (f64::from(VOXELS) * voxel), voxel, size: size.as_uvec3() }
+    }
+
+    fn depths(&self, ladder: Ladder, triangle: usize, run: &Run) -> Depths {
+        match (&self.creases, run.voxel) {
+            (Some(creases), None) => ladder.depths(&creases[triangle]),
+            (Some(_), Some(voxel)) => Depths { face: ladder.depth_for(voxel).min(MAX_DEPTH), ..Depths::default() },
+            (None, _) => Depths { face: ladder.edge_depth, ..Depths::default() },
+        }
+    }
+
+    fn run_of(&self, triangle: usize) -> &Run {
+        &self.runs[self.runs.partition_point(|run| run.end <= triangle)]
+    }
+
+    pub fn facets(&self, ladder: Ladder) -> Vec<Facet> {
+        let numbered = self.triangles.par_iter().with_min_len(1024).enumerate();
+        numbered.map(|(at, &corners)| Facet::new(corners, self.depths(ladder, at, self.run_of(at)))).collect()
+    }
+
+    /// A hash of everything that the baked volume depends on.
+    pub fn source(&self, ladder: Ladder) -> u128 {
+        let mut hash = Xxh3::with_seed(crate::baker_hash());
+        hash.update(bytemuck::cast_slice(&self.triangles));
+        hash.update(bytemuck::bytes_of(&[ladder.edge_voxel, ladder.voxel(0), f64::from(self.creases.is_some())]));
+        for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| run.voxel.is_some()) {
+            let start = at.checked_sub(1).map_or(0, |before| self.runs[before].end);
+            hash.update(bytemuck::bytes_of(&[start as f64, run.end as f64, run.voxel.unwrap_or(0.0)]));
+        }
+        hash.digest128()
+    }
+
+    /// Estimates the bricks for each mesh, before equal ones are shared. Gives up once edges ask for over `limit`.
+    pub fn estimate(&self, edge_voxel: f64, limit: f64, by_mesh: &mut [Estimate]) {
+        let ladder = self.ladder(edge_voxel);
+        let mut boxes = Boxes::default();
+        for (at, corners) in self.triangles.iter().enumerate() {
+            let run = self.run_of(at);
+            let (depths, before) = (self.depths(ladder, at, run), boxes.0.len());
+            if depths.face > 0 {
+                let side = f64::from(SEEN_VOXELS) * ladder.voxel(depths.face);
+                let [a, b, c] = corners.map(|corner| corner.as_dvec3() / side);
+                // Coarser levels add a third; a sliver costs by its length.
+                let boxes =
+                    ((b - a).cross(c - a).length() / 2.0 * 4.0 / 3.0).max(a.distance(b).max(a.distance(c)) - 1.0);
+                by_mesh[run.mesh].asked += BRICKS_PER_BOX * boxes;
+            }
+            for (edge, &depth) in depths.edges.iter().enumerate().filter(|(_, depth)| **depth > 0) {
+                let side = f64::from(SEEN_VOXELS) * ladder.voxel(depth);
+                boxes.add_segment(corners[edge].as_dvec3() / side, corners[(edge + 1) % 3].as_dvec3() / side, depth);
+            }
+            by_mesh[run.mesh].chosen += BRICKS_PER_BOX * (boxes.0.len() - before) as f64;
+            if BRICKS_PER_BOX * boxes.0.len() as f64 > limit {
+                return;
+            }
+        }
+    }
+}
+
+/// Bricks for the voxel sizes that the baker chose, and for those that it was given.
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    pub chosen: f64,
+    pub asked: f64,
+}
+
+/// The boxes, at every depth, that some edge passes through.
+#[derive(Default)]
+struct Boxes(HashSet<(I64Vec3, u8), foldhash::fast::FixedState>);
+
+impl Boxes {
+    fn add_segment(&mut self, from: DVec3, to: DVec3, depth: u8) {
+        let steps = (to - from).abs().max_element() as u32 + 1;
+        for step in 0..steps {
+            let place = from.lerp(to, (f64::from(step) + 0.5) / f64::from(steps)).floor().as_i64vec3();
+            // The first box that was there already has its ancestors too.
+            (0..depth).all(|up| self.0.insert((place >> up, depth - up)));
+        }
+    }
+}
