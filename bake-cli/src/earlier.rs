@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rayon::prelude::*;
-use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Volume};
+use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Totals, Volume};
 
 use crate::voxel::Baked;
 
 #[derive(Clone, Copy)]
 struct Known {
     link: Link,
-    chunks: u32,
-    bricks: u64,
+    totals: Totals,
 }
 
 /// The parts of a pack that passed their checksums. Anything damaged is simply baked again.
@@ -41,9 +40,9 @@ impl Earlier {
     }
 
     pub fn subtree(&self, source: u64, cell: u16) -> Option<Baked> {
-        let Known { link, chunks, bricks } = *self.subtrees.get(&source)?;
+        let Known { link, totals } = *self.subtrees.get(&source)?;
         let bytes = self.pack.as_ref()?.read_subtree(&link).ok()?.bytes;
-        Some(Baked { subtree: Subtree { link: Link { cell, ..link }, bytes }, chunks, bricks })
+        Some(Baked { subtree: Subtree { link: Link { cell, ..link }, bytes }, totals })
     }
 
     pub fn volume(&self, source: u128) -> Option<(Volume, Vec<u8>)> {
@@ -67,9 +66,7 @@ fn survey(pack: &Pack, volume: &Volume, links: &[Link], depth: usize) -> (bool, 
         let below = pack.read_links(volume, Some(&link)).ok().filter(|_| depth < volume.depth.into());
         let Some(below) = below else { return (false, Vec::new()) };
         let (whole, mut known) = survey(pack, volume, &below, depth + CHUNK_LEVELS);
-        let bricks =
-            known.iter().map(|known| &known.link).chain([&link]).map(|link| u64::from(link.bricks[CHUNK_LEVELS - 1]));
-        let own = Known { link, chunks: known.len() as u32 + 1, bricks: bricks.sum() };
+        let own = Known { link, totals: known.iter().map(|known| &known.link).chain([&link]).map(Link::totals).sum() };
         known.extend(whole.then_some(own));
         (whole, known)
     });

@@ -21,6 +21,9 @@ mod output;
 mod plan;
 mod settings;
 mod simd;
+#[cfg(feature = "preview")]
+#[doc(hidden)]
+pub mod stage;
 mod voxel;
 
 pub use asset::{Asset, Variant};

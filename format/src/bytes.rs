@@ -38,13 +38,13 @@ numbers!(u8, u16, i16, u32, i32, u64, u128, f64);
 
 /// Lays a struct out as its fields in the order given.
 macro_rules! record {
-    ($name:ty: $($field:ident),*) => {
+    ($name:ty: $($field:ident),* $(; $unstored:ident: $value:expr)?) => {
         impl $crate::bytes::Record for $name {
             fn put(&self, out: &mut Vec<u8>) {
                 $($crate::bytes::Record::put(&self.$field, out);)*
             }
             fn take(bytes: &mut &[u8]) -> $crate::bytes::Parsed<Self> {
-                Ok(Self { $($field: $crate::bytes::Record::take(bytes)?),* })
+                Ok(Self { $($field: $crate::bytes::Record::take(bytes)?,)* $($unstored: $value)? })
             }
         }
     };

@@ -1,16 +1,19 @@
-//! A chunk: one zstd frame of bricks, and links to the chunks that refine them.
+//! A chunk: one zstd frame of bricks and sheets, with links to the chunks that refine it.
 
 use glam::UVec3;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::brick::{self, Brick};
-use crate::bytes::{self, Parsed, Record, record};
+use crate::bytes::{self, Parsed, Record};
+use crate::link::{self, LINK_BYTES, Link, Subtree};
+use crate::sheet::{LAYER_BYTES, Layer};
 
 /// A chunk refines one brick through this many levels, each of half the voxel size.
 pub const CHUNK_LEVELS: usize = 3;
-/// The places for bricks in a chunk: grids of 2³, 4³ and 8³.
+/// The cells of a chunk: grids of 2³, 4³ and 8³.
 pub const CHUNK_CELLS: usize = 8 + 64 + 512;
-const LINK_BYTES: usize = 36;
+/// Added to the index of a sheet's first layer, in a cell.
+pub const SHEET_CELL: u16 = 0xC000;
 
 /// Where `position` comes in a grid of the given size, with x running fastest.
 pub fn cell_index(position: UVec3, size: UVec3) -> usize {
@@ -23,76 +26,35 @@ pub fn cell_position(index: usize, size: UVec3) -> UVec3 {
     UVec3::new(index % size.x, index / size.x % size.y, index / (size.x * size.y))
 }
 
-/// Finds and checks a chunk, which its descendants follow in the file.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Link {
-    /// Which brick the chunk refines, in its parent's finest grid.
-    pub cell: u16,
-    /// How many of the chunk's bricks its first one, two and three levels use.
-    pub bricks: [u16; CHUNK_LEVELS],
-    /// The length of the chunk's own frame.
-    pub frame_bytes: u32,
-    /// The length of that frame and of all its descendants.
-    pub subtree_bytes: u64,
-    /// XXH3-64 of the frame.
-    pub checksum: u64,
-    /// A hash of all that the subtree was baked from.
-    pub source: u64,
-    /// Where the frame starts. Not stored: it follows from the lengths before it.
-    pub offset: u64,
-}
-
-impl Record for Link {
-    fn put(&self, out: &mut Vec<u8>) {
-        let Self { cell, bricks, frame_bytes, subtree_bytes, checksum, source, .. } = *self;
-        StoredLink { cell, bricks, frame_bytes, subtree_bytes, checksum, source }.put(out);
-    }
-    fn take(bytes: &mut &[u8]) -> Parsed<Self> {
-        let StoredLink { cell, bricks, frame_bytes, subtree_bytes, checksum, source } = Record::take(bytes)?;
-        if !bricks.is_sorted() || bricks[0] == 0 || frame_bytes == 0 || u64::from(frame_bytes) > subtree_bytes {
-            return Err("a link's sizes disagree");
-        }
-        Ok(Self { cell, bricks, frame_bytes, subtree_bytes, checksum, source, offset: 0 })
-    }
-}
-
-struct StoredLink {
-    cell: u16,
-    bricks: [u16; CHUNK_LEVELS],
-    frame_bytes: u32,
-    subtree_bytes: u64,
-    checksum: u64,
-    source: u64,
-}
-record!(StoredLink: cell, bricks, frame_bytes, subtree_bytes, checksum, source);
-
-/// Gives consecutive subtrees their offsets, and checks that they fill `start..end` exactly.
-pub(crate) fn lay_out<'a>(links: impl Iterator<Item = &'a mut Link>, mut start: u64, end: u64) -> Parsed<()> {
-    for link in links {
-        link.offset = start;
-        start = start.saturating_add(link.subtree_bytes);
-    }
-    if start == end { Ok(()) } else { Err("the lengths of its chunks do not add up") }
+/// The most bytes that a chunk of this many cells decodes to.
+pub(crate) fn max_plain_bytes(cells: usize) -> usize {
+    4 + cells * (2 + LINK_BYTES + brick::SAMPLES + 2 * LAYER_BYTES)
 }
 
 /// A decoded chunk. A volume's base chunk has one grid, of its top bricks; any other has three.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chunk {
-    /// The grids, coarsest first. Each cell is 0 for no brick, or 1 + an index into `bricks`.
+    /// The grids, coarsest first. A cell is 0, 1 + an index into `bricks`, or [`SHEET_CELL`] + one into `layers`.
     pub cells: Vec<u16>,
     /// The distinct bricks, those of coarser levels first.
     pub bricks: Vec<Brick>,
+    /// The layers of its sheets.
+    pub layers: Vec<Layer>,
     /// The chunks below, in order of their cell.
     pub links: Vec<Link>,
 }
 
-/// An encoded chunk followed by its descendants. It can be copied to any place in any pack.
-#[derive(Clone, Debug, Default)]
-pub struct Subtree {
-    /// Describes `bytes`.
-    pub link: Link,
-    /// The frames.
-    pub bytes: Vec<u8>,
+/// What a chunk has at one cell of its 8³ grid.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cover {
+    /// The level of the finest brick there; 0 is the brick that the chunk refines.
+    pub level: usize,
+    /// That brick's index, at level 1 or more.
+    pub brick: Option<usize>,
+    /// The first layer of the sheet one level below it.
+    pub sheet: Option<usize>,
+    /// Whether there is a finer brick or sheet in the levels left out.
+    pub has_more: bool,
 }
 
 impl Chunk {
@@ -101,64 +63,93 @@ impl Chunk {
         ([0, 8, 72][level - 1], UVec3::splat(1 << level))
     }
 
-    /// The finest brick within the first `levels` that covers `cell` of the 8³ grid: its level and index.
-    pub fn finest(&self, cell: UVec3, levels: usize) -> Option<(usize, usize)> {
-        (1..=levels).rev().find_map(|level| {
+    /// Descends through at most `levels` toward `cell` of the 8³ grid.
+    pub fn cover(&self, cell: UVec3, levels: usize) -> Cover {
+        let mut cover = Cover::default();
+        for level in 1..=CHUNK_LEVELS {
             let (start, size) = Self::grid(level);
-            let brick = self.cells[start + cell_index(cell >> (CHUNK_LEVELS - level) as u32, size)];
-            Some((level, usize::from(brick.checked_sub(1)?)))
-        })
-    }
-
-    /// Encodes `cells` and `bricks` with the subtrees below them. `link` gives the cell, counts and source.
-    pub fn encode(cells: &[u16], bricks: &[Brick], below: &[Subtree], link: Link) -> Subtree {
-        let mut plain = Vec::with_capacity(size_of_val(cells) + size_of_val(bricks) + 4 + below.len() * LINK_BYTES);
-        cells.iter().for_each(|cell| cell.put(&mut plain));
-        below.iter().map(|subtree| subtree.link).collect::<Vec<_>>().put(&mut plain);
-        bricks.iter().for_each(|brick| plain.extend_from_slice(&brick::difference(brick)));
-
-        let frame = bytes::compress(&plain);
-        let parts: Vec<&[u8]> = [&frame].into_iter().chain(below.iter().map(|s| &s.bytes)).map(|b| &b[..]).collect();
-        let bytes = parts.concat();
-        let (frame_bytes, subtree_bytes) = (frame.len() as u32, bytes.len() as u64);
-        Subtree { link: Link { frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
-    }
-
-    /// Decodes a frame, leaving its bricks differenced. `top_bricks` is given for a base chunk.
-    pub(crate) fn decode(frame: &[u8], link: &Link, top_bricks: Option<usize>) -> Parsed<Self> {
-        let cell_count = top_bricks.unwrap_or(CHUNK_CELLS);
-        let plain = bytes::expand(frame, link.checksum, 4 + cell_count * (2 + LINK_BYTES + brick::SAMPLES))?;
-        let rest = &mut &plain[..];
-        let cells = bytes::take_bytes(rest, 2 * cell_count)?.as_chunks().0;
-        let cells: Vec<u16> = cells.iter().map(|cell| u16::from_le_bytes(*cell)).collect();
-        let mut links = Vec::<Link>::take(rest)?;
-        if rest.len() != usize::from(link.bricks[CHUNK_LEVELS - 1]) * brick::SAMPLES {
-            return Err("a chunk's brick count is wrong");
+            match self.cells[start + cell_index(cell >> (CHUNK_LEVELS - level) as u32, size)] {
+                0 => break,
+                _ if level > levels => return Cover { has_more: true, ..cover },
+                sheet @ SHEET_CELL.. => return Cover { sheet: Some((sheet - SHEET_CELL).into()), ..cover },
+                brick => (cover.level, cover.brick) = (level, Some(usize::from(brick) - 1)),
+            }
         }
-
-        let within = |level: usize| {
-            let (start, size) = Self::grid(level);
-            cells[start..][..size.element_product() as usize].iter().all(|&cell| cell <= link.bricks[level - 1])
-        };
-        let (finest, bricks_exist) = match top_bricks {
-            Some(_) => (&cells[..], cells.iter().all(|cell| (1..=link.bricks[0]).contains(cell))),
-            None => (&cells[Self::grid(CHUNK_LEVELS).0..], (1..=CHUNK_LEVELS).all(within)),
-        };
-        let refines_a_brick = |link: &Link| finest.get(usize::from(link.cell)).is_some_and(|&cell| cell != 0);
-        if !bricks_exist || !links.iter().all(refines_a_brick) || !links.is_sorted_by(|a, b| a.cell < b.cell) {
-            return Err("a chunk refers to a brick that it lacks");
-        }
-        lay_out(links.iter_mut(), link.offset + u64::from(link.frame_bytes), link.offset + link.subtree_bytes)?;
-        Ok(Self { cells, bricks: rest.as_chunks().0.to_vec(), links })
+        cover
     }
 
-    pub(crate) fn restored(mut self) -> Self {
-        self.bricks.iter_mut().for_each(|brick| *brick = brick::accumulate(brick));
-        self
+    /// The layers of the sheet that starts at `first`.
+    pub fn sheet(&self, first: usize) -> &[Layer] {
+        &self.layers[first..=first + usize::from(self.layers[first].continues)]
     }
 
     /// The position in `links` of the chunk that refines `cell`.
     pub fn link_at(&self, cell: usize) -> Option<usize> {
         self.links.binary_search_by_key(&cell, |link| link.cell.into()).ok()
+    }
+
+    /// Encodes the chunk with the subtrees below it, which stand in for `links`. `link` gives the cell, the brick
+    /// counts and the source.
+    pub fn encode(&self, below: &[Subtree], link: Link) -> Subtree {
+        let mut plain = Vec::with_capacity(2 * self.cells.len() + size_of_val(&self.bricks[..]) + 4096);
+        plain.extend(self.cells.iter().flat_map(|cell| cell.to_le_bytes()));
+        below.iter().map(|subtree| subtree.link).collect::<Vec<_>>().put(&mut plain);
+        self.layers.iter().for_each(|layer| layer.put(&mut plain));
+        self.bricks.iter().for_each(|brick| plain.extend_from_slice(&brick::difference(brick)));
+
+        let frame = bytes::compress(&plain);
+        let parts: Vec<&[u8]> = [&frame].into_iter().chain(below.iter().map(|s| &s.bytes)).map(|b| &b[..]).collect();
+        let bytes = parts.concat();
+        let (frame_bytes, subtree_bytes, layers) = (frame.len() as u32, bytes.len() as u64, self.layers.len() as u16);
+        Subtree { link: Link { layers, frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
+    }
+
+    /// Decodes a frame, leaving its bricks differenced. `top_bricks` is given for a base chunk.
+    pub(crate) fn decode(frame: &[u8], link: &Link, top_bricks: Option<usize>) -> Parsed<Self> {
+        let cell_count = top_bricks.unwrap_or(CHUNK_CELLS);
+        let plain = bytes::expand(frame, link.checksum, max_plain_bytes(cell_count))?;
+        let rest = &mut &plain[..];
+        let cells = bytes::take_bytes(rest, 2 * cell_count)?.as_chunks().0;
+        let cells = cells.iter().map(|cell| u16::from_le_bytes(*cell)).collect();
+        let mut links = Vec::<Link>::take(rest)?;
+        link::lay_out(links.iter_mut(), link.offset + u64::from(link.frame_bytes), link.offset + link.subtree_bytes)?;
+        let layers = (0..link.layers).map(|_| Layer::take(rest)).collect::<Parsed<_>>()?;
+        if rest.len() != usize::from(link.bricks[CHUNK_LEVELS - 1]) * brick::SAMPLES {
+            return Err("a chunk's brick count is wrong");
+        }
+        let chunk = Self { cells, bricks: rest.as_chunks().0.to_vec(), layers, links };
+        match chunk.is_valid(link, top_bricks.is_some()) {
+            true => Ok(chunk),
+            false => Err("a chunk refers to a brick or sheet that it lacks"),
+        }
+    }
+
+    fn is_valid(&self, link: &Link, is_base: bool) -> bool {
+        let within = |level: usize| {
+            let (start, size) = Self::grid(level);
+            let exists =
+                |cell: u16| cell.checked_sub(SHEET_CELL).map_or(cell <= link.bricks[level - 1], |at| at < link.layers);
+            self.cells[start..][..size.element_product() as usize].iter().all(|&cell| exists(cell))
+        };
+        let cells_exist = match is_base {
+            true => self.cells.iter().all(|cell| (1..=link.bricks[0]).contains(cell)),
+            false => (1..=CHUNK_LEVELS).all(within),
+        };
+        let refines_a_brick = |link: &Link| match (is_base, usize::from(link.cell)) {
+            (true, cell) => cell < self.cells.len(),
+            (false, cell) => {
+                cell < 512 && self.cover(cell_position(cell, UVec3::splat(8)), CHUNK_LEVELS).level == CHUNK_LEVELS
+            }
+        };
+        cells_exist
+            && self.links.iter().all(refines_a_brick)
+            && self.links.is_sorted_by(|a, b| a.cell < b.cell)
+            && self.layers.last().is_none_or(|last| !last.continues)
+            && !self.layers.array_windows().any(|[a, b]| a.continues && b.continues)
+    }
+
+    pub(crate) fn restored(mut self) -> Self {
+        self.bricks.iter_mut().for_each(|brick| *brick = brick::accumulate(brick));
+        self
     }
 }

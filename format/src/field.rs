@@ -4,6 +4,7 @@ use std::collections::hash_map::{Entry as Slot, HashMap};
 
 use glam::{DAffine3, DVec3, UVec3, Vec3};
 
+use crate::sheet::SHEET_REACH_VOXELS;
 use crate::{Bounds, CHUNK_LEVELS, Chunk, Error, Fit, Pack, Volume, brick, cell_index, stretches};
 
 /// What a volume holds at a point, in its own units.
@@ -11,7 +12,7 @@ use crate::{Bounds, CHUNK_LEVELS, Chunk, Error, Fit, Pack, Volume, brick, cell_i
 pub struct Sample {
     /// The filtered samples: the best estimate of the distance.
     pub distance: f64,
-    /// The voxel size of the brick that they came from.
+    /// The voxel size of the brick that they came from, or the one that a sheet is as good as.
     pub voxel: f64,
 }
 
@@ -80,8 +81,17 @@ fn sample(pack: &Pack, chunks: &mut HashMap<u64, Chunk>, volume: &Volume, point:
         let Some(link) = next else { break };
         let chunk = cached(chunks, link.offset, || pack.read_chunk(&link))?;
         let cell = ((position * f64::from(1 << depth)).fract() * 8.0).as_uvec3();
-        if let Some((level, brick)) = chunk.finest(cell, CHUNK_LEVELS) {
-            best = filter(&chunk.bricks[brick], depth + level);
+        let cover = chunk.cover(cell, CHUNK_LEVELS);
+        if let Some(brick) = cover.brick {
+            best = filter(&chunk.bricks[brick], depth + cover.level);
+        }
+        if let Some(sheet) = cover.sheet {
+            let within = (position * f64::from(2 << (depth + cover.level))).fract().as_vec3();
+            let is_near = best.distance < f64::from(SHEET_REACH_VOXELS) * best.voxel;
+            let layers = chunk.sheet(sheet).iter().filter(|_| is_near);
+            let distance =
+                layers.map(|layer| f64::from(layer.distance(within)) * best.voxel / 2.0).fold(best.distance, f64::min);
+            return Ok(Sample { distance, voxel: volume.sheet_voxel });
         }
         next = chunk.link_at(cell_index(cell, UVec3::splat(8))).map(|at| chunk.links[at]);
     }

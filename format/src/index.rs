@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, UVec3};
 
 use crate::bytes::{Parsed, record};
-use crate::{Bounds, Key, Link, brick};
+use crate::{Bounds, Key, Link, Totals, brick};
 
 /// The most times that a volume's top voxel is halved.
 pub const MAX_DEPTH: u8 = 15;
@@ -94,14 +94,14 @@ pub struct Volume {
     pub depth: u8,
     /// The tight box around its surfaces.
     pub bounds: Bounds,
-    /// Its chunks, not counting the base.
-    pub chunks: u32,
-    /// The bricks stored in all its chunks.
-    pub bricks: u64,
+    /// The voxel size that its sheets are as good as.
+    pub sheet_voxel: f64,
+    /// What all its chunks hold.
+    pub totals: Totals,
     /// Its base chunk.
     pub base: Link,
 }
-record!(Volume: source, grid, depth, bounds, chunks, bricks, base);
+record!(Volume: source, grid, depth, bounds, sheet_voxel, totals, base);
 
 impl Volume {
     /// The size of its smallest voxels.
@@ -109,23 +109,20 @@ impl Volume {
         self.grid.voxel / f64::from(1 << self.depth)
     }
 
-    /// The GPU memory that it takes when all resident: its bricks, and four bytes for each table cell.
-    pub fn gpu_bytes(&self) -> u64 {
-        let cells = (self.grid.bricks() as u64).next_multiple_of(512) + 512 * u64::from(self.chunks);
-        self.bricks * brick::SAMPLES as u64 + 4 * cells
-    }
-
     fn is_valid(&self) -> bool {
         let Grid { origin, voxel, size } = self.grid;
+        let Totals { chunks, bricks, pages } = self.totals;
         let top_bricks = size.as_dvec3().element_product();
         (1.0..=MAX_TOP_BRICKS as f64).contains(&top_bricks)
             && origin.is_finite()
             && (1e-30..1e30).contains(&voxel)
             && self.depth <= MAX_DEPTH
             && self.bounds.is_valid()
-            && u64::from(self.chunks) <= self.base.subtree_bytes
-            && self.bricks <= top_bricks as u64 + crate::CHUNK_CELLS as u64 * u64::from(self.chunks)
-            && self.bricks >= self.base.bricks[2].into()
+            && self.sheet_voxel > 0.0
+            && self.sheet_voxel <= voxel
+            && chunks <= self.base.subtree_bytes
+            && bricks.max(pages) <= top_bricks as u64 + crate::CHUNK_CELLS as u64 * chunks
+            && bricks >= self.base.bricks[2].into()
     }
 }
 

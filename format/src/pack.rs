@@ -9,7 +9,7 @@ use glam::DMat3;
 
 use crate::bytes::{self, Record, record};
 use crate::index::Index;
-use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Subtree, Volume, brick, chunk, key};
+use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Subtree, Totals, Volume, chunk, key, link};
 
 /// The format version that this build writes.
 pub const VERSION: u32 = 1;
@@ -80,7 +80,7 @@ impl Pack {
         let parse = || {
             let mut index = Index::take(&mut &bytes::expand(&frame, header.index_checksum, MAX_INDEX_BYTES)?[..])?;
             let bases = index.volumes.iter_mut().map(|volume| &mut volume.base);
-            chunk::lay_out(bases, HEADER_BYTES + header.index_bytes, bytes)
+            link::lay_out(bases, HEADER_BYTES + header.index_bytes, bytes)
                 .map_err(|_| "the file is cut short or has bytes added")?;
             index.validate().map(|()| index)
         };
@@ -145,32 +145,23 @@ impl Pack {
 
     /// Checks a volume's every chunk, and its totals.
     pub fn verify(&self, volume: &Volume) -> Result<(), Error> {
-        let base = self.read_base(volume)?;
-        let mut totals = (0, base.bricks.len() as u64);
-        for link in &base.links {
-            let (chunks, bricks) = self.verify_subtree(link, volume.depth.into())?;
-            totals = (totals.0 + chunks, totals.1 + bricks);
-        }
-        match totals == (volume.chunks, volume.bricks) {
+        let totals = volume.base.base_totals(volume.grid.bricks()) + self.verify_below(volume, None, 0)?;
+        match totals == volume.totals {
             true => Ok(()),
             false => Err(self.damaged(volume.base.offset)("a volume's totals are wrong")),
         }
     }
 
-    /// Checks a subtree of at most `levels` levels, and counts its chunks and bricks.
-    fn verify_subtree(&self, link: &Link, levels: usize) -> Result<(u32, u64), Error> {
-        if levels == 0 {
-            return Err(self.damaged(link.offset)("a chunk lies deeper than its volume"));
-        }
-        let links = self.decode(link, None)?.links;
-        links.iter().try_fold((1, link.bricks[CHUNK_LEVELS - 1].into()), |(chunks, bricks), link| {
-            let below = self.verify_subtree(link, levels.saturating_sub(CHUNK_LEVELS))?;
-            Ok((chunks + below.0, bricks + below.1))
-        })
+    fn verify_below(&self, volume: &Volume, chunk: Option<&Link>, depth: usize) -> Result<Totals, Error> {
+        let subtree = |link: &Link| match depth < volume.depth.into() {
+            true => Ok(link.totals() + self.verify_below(volume, Some(link), depth + CHUNK_LEVELS)?),
+            false => Err(self.damaged(link.offset)("a chunk lies deeper than its volume")),
+        };
+        self.read_links(volume, chunk)?.iter().map(subtree).sum()
     }
 
     fn decode(&self, link: &Link, top_bricks: Option<usize>) -> Result<Chunk, Error> {
-        if link.frame_bytes as usize > (1 + top_bricks.unwrap_or(CHUNK_CELLS)) * 2 * brick::SAMPLES {
+        if link.frame_bytes as usize > 1024 + 2 * chunk::max_plain_bytes(top_bricks.unwrap_or(CHUNK_CELLS)) {
             return Err(self.damaged(link.offset)("a frame is larger than the format allows"));
         }
         let frame = self.read(link.offset, link.frame_bytes.into())?;

@@ -6,33 +6,26 @@ use fearless_simd::{Level, dispatch};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
-use shadowbake_format::{Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, Link, Subtree, cell_index, cell_position};
+use shadowbake_format::{Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, Link, Subtree, Totals, cell_index, cell_position};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::distinct::Distinct;
 use super::facet::Facet;
 use super::kernel::{self, Site};
 use super::reach::{self, Near};
+use super::sheet;
 use crate::earlier::Earlier;
 
 /// A subtree, and what it holds.
 pub struct Baked {
     pub subtree: Subtree,
-    pub chunks: u32,
-    pub bricks: u64,
+    pub totals: Totals,
 }
 
-impl Baked {
-    /// Encodes a chunk over its baked children.
-    pub fn join(cells: &[u16], bricks: &[Brick], below: Vec<Baked>, link: Link) -> Self {
-        let (chunks, below_bricks) = below.iter().fold((1, 0), |(c, b), baked| (c + baked.chunks, b + baked.bricks));
-        let subtrees: Vec<_> = below.into_iter().map(|baked| baked.subtree).collect();
-        Self {
-            subtree: Chunk::encode(cells, bricks, &subtrees, link),
-            chunks,
-            bricks: below_bricks + bricks.len() as u64,
-        }
-    }
+/// Encodes a chunk over its baked children. Also returns what the children hold.
+pub fn join(chunk: &Chunk, below: Vec<Baked>, link: Link) -> (Subtree, Totals) {
+    let totals = below.iter().map(|baked| baked.totals).sum();
+    (chunk.encode(&below.into_iter().map(|baked| baked.subtree).collect::<Vec<_>>(), link), totals)
 }
 
 /// The brick that a chunk refines.
@@ -48,6 +41,8 @@ pub struct ChunkBaker<'a> {
     pub simd: Level,
     pub facets: &'a [Facet],
     pub top_voxel: f64,
+    /// How far a sheet may stray.
+    pub tolerance: f32,
     pub deepest: u8,
     pub earlier: &'a Earlier,
     /// Counts the chunks that were baked, not copied.
@@ -74,13 +69,14 @@ impl ChunkBaker<'_> {
     fn source(&self, root: &Root) -> u64 {
         let place = root.origin.extend(self.top_voxel).to_array().map(f64::to_bits);
         let triangles = root.near.iter().map(|near| self.facets[near.facet()].hash);
-        let words: Vec<u64> = place.into_iter().chain([root.depth.into()]).chain(triangles).collect();
+        let words: Vec<u64> =
+            place.into_iter().chain([root.depth.into(), self.tolerance.to_bits().into()]).chain(triangles).collect();
         xxh3_64_with_seed(bytemuck::cast_slice(&words), xxh3_64_with_seed(root.brick, crate::baker_hash()))
     }
 
     /// `None` if nothing asks for a finer brick than the root.
     pub fn bake(&self, root: &Root) -> Option<Baked> {
-        if root.near.iter().all(|near| self.facets[near.facet()].depths.deepest() <= root.depth) {
+        if root.near.iter().all(|near| self.facets[near.facet()].depths.finest <= root.depth) {
             return None;
         }
         let mut link = Link { cell: root.cell as u16, source: self.source(root), ..Link::default() };
@@ -88,24 +84,22 @@ impl ChunkBaker<'_> {
             return Some(baked);
         }
 
-        let (mut cells, mut distinct) = ([0; CHUNK_CELLS], Distinct::with_capacity(128));
+        let mut distinct = Distinct::new(CHUNK_CELLS);
         let mut nodes = vec![Node { position: UVec3::ZERO, number: 0, near: 0..root.near.len() }];
         let mut lists = root.near.to_vec();
         for level in 1..=CHUNK_LEVELS {
-            (nodes, lists) = self.refine(root, root.depth + level as u8, &nodes, &lists, &mut distinct);
-            let (start, size) = Chunk::grid(level);
-            nodes.iter().for_each(|node| cells[start + cell_index(node.position, size)] = node.number);
-            link.bricks[level - 1] = distinct.bricks.len() as u16;
+            (nodes, lists) = self.refine(root, level, &nodes, &lists, &mut distinct);
+            link.bricks[level - 1] = distinct.chunk.bricks.len() as u16;
         }
-        if distinct.bricks.is_empty() {
+        let chunk = distinct.chunk;
+        if chunk.bricks.is_empty() && chunk.layers.is_empty() {
             return None;
         }
 
         let (depth, size) = (root.depth + CHUNK_LEVELS as u8, Chunk::grid(CHUNK_LEVELS).1);
-        nodes.retain(|_| depth < self.deepest);
         nodes.sort_unstable_by_key(|node| cell_index(node.position, size));
         let below = nodes.par_iter().filter_map(|node| {
-            let (brick, cell) = (&distinct.bricks[usize::from(node.number) - 1], cell_index(node.position, size));
+            let (brick, cell) = (&chunk.bricks[usize::from(node.number) - 1], cell_index(node.position, size));
             self.bake(&Root {
                 brick,
                 cell,
@@ -115,43 +109,54 @@ impl ChunkBaker<'_> {
             })
         });
         self.fresh.fetch_add(1, Relaxed);
-        Some(Baked::join(&cells, &distinct.bricks, below.collect(), link))
+        let (subtree, below) = join(&chunk, below.collect(), link);
+        Some(Baked { totals: subtree.link.totals() + below, subtree })
     }
 
-    /// Makes the bricks at `depth` under `parents`, and the lists of the triangles that reach them.
+    /// Makes the bricks and sheets of `level` under `parents`. Returns the bricks, and the triangles near them.
     fn refine(
         &self,
         root: &Root,
-        depth: u8,
+        level: usize,
         parents: &[Node],
         lists: &[Near],
         distinct: &mut Distinct,
     ) -> (Vec<Node>, Vec<Near>) {
-        let (mut nodes, mut next_lists) = (Vec::new(), Vec::new());
+        let (mut nodes, mut next_lists, depth) = (Vec::new(), Vec::new(), root.depth + level as u8);
         if depth > self.deepest {
             return (nodes, next_lists);
         }
         let (voxel, facets, mut split) = (self.voxel(depth) as f32, self.facets, Default::default());
+        let (start, size) = Chunk::grid(level);
         for parent in parents {
             let place = (self.origin(root, parent.position, depth - 1).as_vec3(), voxel, depth);
             let asked = dispatch!(self.simd, simd => reach::split(simd, facets, &lists[parent.near.clone()], place, &mut split));
             for (child, near) in split.iter().enumerate() {
                 let octant = cell_position(child, UVec3::splat(2));
                 let position = 2 * parent.position + octant;
-                let origin = self.origin(root, position, depth).as_vec3();
-                if asked >> child & 1 == 0
-                    && !reach::sheets_ask(facets, near, origin + VOXELS / 2.0 * voxel, voxel, depth)
-                {
-                    continue;
+                let site = Site { origin: self.origin(root, position, depth).as_vec3(), voxel, facets, near };
+                let cell = start + cell_index(position, size);
+                if asked >> child & 1 == 0 {
+                    let depths = || near.iter().map(|near| facets[near.facet()].depths);
+                    if depths().all(|depths| depths.finest < depth) {
+                        continue;
+                    }
+                    let suitable = depths().all(|depths| depths.suits_sheets && depths.finest >= depth);
+                    let sheet = suitable.then(|| dispatch!(self.simd, simd => sheet::fit(simd, &site, self.tolerance)));
+                    if let Some(layers) = sheet.flatten() {
+                        distinct.chunk.cells[cell] = distinct.sheet(parent.number, depth, layers);
+                        continue;
+                    }
                 }
-                let coarse = parent.number.checked_sub(1).map_or(root.brick, |at| &distinct.bricks[usize::from(at)]);
-                let site = Site { origin, voxel, facets, near };
+                let coarse =
+                    parent.number.checked_sub(1).map_or(root.brick, |at| &distinct.chunk.bricks[usize::from(at)]);
                 if let Some(brick) = dispatch!(self.simd, simd => kernel::refine(simd, &site, coarse, octant)) {
-                    let start = next_lists.len();
+                    let (number, first) = (distinct.brick(&brick), next_lists.len());
+                    distinct.chunk.cells[cell] = number;
                     if depth < self.deepest {
                         next_lists.extend_from_slice(near);
+                        nodes.push(Node { position, number, near: first..next_lists.len() });
                     }
-                    nodes.push(Node { position, number: distinct.add(&brick), near: start..next_lists.len() });
                 }
             }
         }

@@ -1,49 +1,46 @@
-//! Chooses the voxel size for each edge and face.
+//! Chooses how fine the field must be near each edge and face.
 //!
-//! A voxel thickens an occluder, which moves its shadow's outline. An edge is an outline for a share of all
-//! light directions that follows its bend. So the least error for a number of bricks comes from keeping
-//! voxel² × bend the same everywhere, and a flat face needs nothing but its edges.
+//! Every surface is kept to within the same tolerance. A sheet does that for flat and gently curved ones with
+//! wide voxels; sharp and open edges need bricks, down to the finest.
 
-use std::f32::consts::SQRT_2;
-
-use shadowbake_format::brick::VOXELS;
-
-use super::BAND_VOXELS;
 use super::crease::Crease;
 
-/// The side, in voxels, of the space whose triangles a brick sees.
-pub const SEEN_VOXELS: f32 = VOXELS + 2.0 * BAND_VOXELS;
 pub fn knob(name: &str, default: f32) -> f32 {
     std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
 }
-static BROAD_VOXELS: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("BROAD", 64.0));
-static CROSS: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("CROSS", 0.5));
-static SHARP: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("SHARP", SQRT_2));
-/// Layers get voxels of at most this many edge voxels, which bounds the gap that a ray's lift could jump.
-const LAYERED_HALVINGS: u8 = 3;
+static BROAD_VOXELS: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("BROAD", 1e9));
+/// How far a sheet may stray from its triangles, in edge voxels. A ray's lift must clear it twice over.
+pub const SHEET_TOLERANCE_VOXELS: f32 = 0.25;
+/// A sheet's heights step by 1/1024 of its voxel, so that may be at most this many doublings of the edge voxel.
+const MAX_SHEET_DOUBLINGS: u8 = 8;
+/// About 60°. No sheet holds a sharper crease.
+const SHARP_BEND: f32 = 1.0;
 
-/// How many times the top voxel must be halved near a triangle.
+/// How many times the top voxel is halved near a triangle.
 #[derive(Clone, Copy, Default)]
 pub struct Depths {
+    /// All of it needs bricks down to here.
     pub face: u8,
+    /// Each edge needs bricks down to here.
     pub edges: [u8; 3],
-    /// Where another surface passes through it.
-    pub crossing: u8,
-    /// Where another surface runs beside it.
-    pub layered: u8,
+    /// Where no sheet fits, bricks stop here.
+    pub finest: u8,
+    /// False if its voxel size was given, so that its edges were not looked at.
+    pub suits_sheets: bool,
 }
 
 impl Depths {
-    pub fn bits(self) -> u64 {
-        u64::from_le_bytes([self.face, self.edges[0], self.edges[1], self.edges[2], self.crossing, self.layered, 0, 0])
+    pub fn given(depth: u8) -> Self {
+        Self { face: depth, finest: depth, ..Self::default() }
     }
 
-    pub fn deepest(self) -> u8 {
-        self.bits().to_le_bytes().into_iter().max().unwrap_or(0)
+    pub fn bits(self) -> u64 {
+        let [a, b, c] = self.edges;
+        u64::from_le_bytes([self.face, a, b, c, self.finest, self.suits_sheets.into(), 0, 0])
     }
 }
 
-/// The voxel sizes of a volume: `edge_voxel`, which a square edge gets, is the top voxel halved `edge_depth` times.
+/// The voxel sizes of a volume: `edge_voxel`, which sharp edges get, is the top voxel halved `edge_depth` times.
 #[derive(Clone, Copy)]
 pub struct Ladder {
     pub edge_voxel: f64,
@@ -62,20 +59,19 @@ impl Ladder {
 
     pub fn depths(self, creases: &[Crease; 3]) -> Depths {
         let spacing = creases.iter().fold(f32::INFINITY, |least, crease| least.min(crease.spacing));
-        Depths {
-            face: 0,
-            edges: creases.map(|crease| self.crease_depth(crease)),
-            crossing: self.crease_depth(Crease { bend: *CROSS, spacing }),
-            layered: self.edge_depth.saturating_sub(LAYERED_HALVINGS),
-        }
+        let breadth = (spacing / self.edge_voxel as f32 / *BROAD_VOXELS).max(1.0).sqrt().min(8.0);
+        let finest = self.edge_depth.saturating_sub((breadth as u32).ilog2() as u8);
+        let face = self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1);
+        Depths { face, edges: creases.map(|crease| self.crease_depth(crease).min(finest)), finest, suits_sheets: true }
     }
 
+    /// The deepest level at which a sheet would stray too far from a crease.
     fn crease_depth(self, Crease { bend, spacing }: Crease) -> u8 {
         let spacing = spacing / self.edge_voxel as f32;
-        let allowed = 2.0 * SQRT_2 * (spacing / *BROAD_VOXELS).max(1.0);
-        let (mut depth, mut voxel) = (self.edge_depth, 2.0);
-        // The creases of a curved surface add up across a brick.
-        while depth > 0 && voxel * voxel * (bend * (SEEN_VOXELS * voxel / spacing).max(1.0)).min(*SHARP) <= allowed {
+        // A chord across one crease misses it by a quarter of length × bend; across several, as across an arc.
+        let error = |voxel: f32| bend * voxel / 4.0 * (voxel / (2.0 * spacing)).max(1.0);
+        let (mut depth, mut voxel) = (self.edge_depth, 1.0);
+        while depth > 0 && bend < SHARP_BEND && error(voxel) <= SHEET_TOLERANCE_VOXELS {
             (depth, voxel) = (depth - 1, 2.0 * voxel);
         }
         depth

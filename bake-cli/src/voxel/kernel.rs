@@ -16,8 +16,8 @@ use super::reach::Near;
 const LANES: usize = 16;
 const PACKETS_PER_SLICE: usize = SIDE * SIDE / LANES;
 const PACKETS: usize = brick::SAMPLES / LANES;
-const LANE_X: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 0., 1., 2., 3., 4., 5., 6., 7.];
-const LANE_Y: [f32; LANES] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
+pub const LANE_X: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 0., 1., 2., 3., 4., 5., 6., 7.];
+pub const LANE_Y: [f32; LANES] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
 
 /// A brick's samples, and the triangles that may be near them.
 pub struct Site<'a> {

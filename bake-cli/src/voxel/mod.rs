@@ -1,7 +1,7 @@
 //! Triangles in, a volume out.
 //!
 //! The top grid is chamfer-transformed. Each of its bricks is then halved, level by level, wherever a
-//! triangle within the band asks for finer voxels.
+//! triangle is within the band, until a sheet can hold what is there or the voxels are fine enough.
 
 mod chamfer;
 mod chunk;
@@ -11,6 +11,7 @@ mod distinct;
 mod facet;
 mod kernel;
 mod reach;
+mod sheet;
 mod soup;
 mod top;
 
@@ -18,7 +19,7 @@ use std::sync::atomic::AtomicU64;
 
 use fearless_simd::Level;
 use rayon::prelude::*;
-use shadowbake_format::{CHUNK_LEVELS, Link, Volume};
+use shadowbake_format::{CHUNK_LEVELS, Link, Subtree, Volume};
 
 pub use self::chunk::Baked;
 use self::chunk::{ChunkBaker, Root};
@@ -48,11 +49,13 @@ pub fn bake(soup: &Soup, edge_voxel: f64, context: &Context, advance: &(dyn Fn(f
     let lists = top::lists(simd, &grid, facets);
     let bricks = top::bricks(simd, &grid, facets, &lists);
 
-    let deepest = facets.iter().map(|facet| facet.depths.deepest()).max().unwrap_or(0);
+    let deepest = facets.iter().map(|facet| facet.depths.finest).max().unwrap_or(0);
+    let tolerance = detail::SHEET_TOLERANCE_VOXELS * ladder.edge_voxel as f32;
     let baker = ChunkBaker {
         simd,
         facets,
         top_voxel: grid.voxel,
+        tolerance,
         deepest,
         earlier: context.earlier,
         fresh: context.fresh_chunks,
@@ -66,11 +69,10 @@ pub fn bake(soup: &Soup, edge_voxel: f64, context: &Context, advance: &(dyn Fn(f
             baked
         });
 
-    let mut distinct = distinct::Distinct::with_capacity(bricks.len());
-    let cells: Vec<u16> = bricks.iter().map(|brick| distinct.add(brick)).collect();
-    let link = Link { bricks: [distinct.bricks.len() as u16; CHUNK_LEVELS], ..Link::default() };
-    let Baked { subtree, chunks, bricks } = Baked::join(&cells, &distinct.bricks, below.collect(), link);
-    let volume =
-        Volume { source, grid, depth: deepest, bounds: soup.bounds, chunks: chunks - 1, bricks, base: subtree.link };
-    (volume, subtree.bytes)
+    let mut distinct = distinct::Distinct::new(bricks.len());
+    distinct.chunk.cells = bricks.iter().map(|brick| distinct.brick(brick)).collect();
+    let link = Link { bricks: [distinct.chunk.bricks.len() as u16; CHUNK_LEVELS], ..Link::default() };
+    let (Subtree { link: base, bytes }, below) = chunk::join(&distinct.chunk, below.collect(), link);
+    let totals = base.base_totals(grid.bricks()) + below;
+    (Volume { source, grid, depth: deepest, bounds: soup.bounds, sheet_voxel: ladder.edge_voxel, totals, base }, bytes)
 }

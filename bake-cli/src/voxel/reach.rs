@@ -92,23 +92,3 @@ pub fn split<S: Simd>(
     }
     asked
 }
-
-/// Whether surfaces that share no edge ask for a brick, by crossing each other or by lying in layers.
-pub fn sheets_ask(facets: &[Facet], list: &[Near], centre: Vec3, voxel: f32, depth: u8) -> bool {
-    let Some((first, others)) = list.split_first() else { return false };
-    let first = &facets[first.facet()];
-    let height = first.local(centre)[2];
-    others.iter().map(|near| &facets[near.facet()]).any(|other| {
-        let cosine = first.axes[2].dot(other.axes[2]);
-        if cosine.abs() < CROSSING_COSINE {
-            return first.depths.crossing.max(other.depths.crossing) >= depth;
-        }
-        // Planes that meet within reach are one gently folded sheet.
-        let apart = (height - other.local(centre)[2] * cosine.signum()).abs();
-        let sine = (1.0 - cosine * cosine).max(0.0).sqrt();
-        first.depths.layered >= depth && apart > voxel * (0.25 + sine * (VOXELS + BAND_VOXELS))
-    })
-}
-
-/// About 37°. Flatter meetings hide the strip that a coarse voxel darkens along them.
-const CROSSING_COSINE: f32 = 0.8;

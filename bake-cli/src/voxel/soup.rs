@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::BAND_VOXELS;
 use super::crease::{self, Crease};
-use super::detail::{Depths, Ladder, SEEN_VOXELS};
+use super::detail::{Depths, Ladder};
 use super::facet::Facet;
 use crate::import::Triangle;
 
@@ -18,6 +18,8 @@ use crate::import::Triangle;
 pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
 /// However small an asset is, it gets this many voxels along its longest side.
 const MIN_VOXELS_ALONG: f64 = 64.0;
+/// The side, in voxels, of the space whose triangles a brick sees.
+const SEEN_VOXELS: f32 = VOXELS + 2.0 * BAND_VOXELS;
 /// A box of [`SEEN_VOXELS`] is two bricks along each side.
 const BRICKS_PER_BOX: f64 = 8.0;
 
@@ -93,8 +95,8 @@ impl Soup {
     fn depths(&self, ladder: Ladder, triangle: usize, run: &Run) -> Depths {
         match (&self.creases, run.voxel) {
             (Some(creases), None) => ladder.depths(&creases[triangle]),
-            (Some(_), Some(voxel)) => Depths { face: ladder.depth_for(voxel).min(MAX_DEPTH), ..Depths::default() },
-            (None, _) => Depths { face: ladder.edge_depth, ..Depths::default() },
+            (Some(_), Some(voxel)) => Depths::given(ladder.depth_for(voxel).min(MAX_DEPTH)),
+            (None, _) => Depths::given(ladder.edge_depth),
         }
     }
 

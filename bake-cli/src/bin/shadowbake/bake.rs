@@ -21,7 +21,11 @@ pub fn run(args: &BakeArgs) -> Result<(), Error> {
         pool.map_err(|cause| Error::new("--threads", cause, "ask for fewer"))?;
     }
     if args.inputs.is_empty() && !Path::new(MANIFEST).exists() {
-        return Err(Error::new(MANIFEST, "is not in this folder", "name a level, as in `shadowbake level.glb`, or see --help"));
+        return Err(Error::new(
+            MANIFEST,
+            "is not in this folder",
+            "name a level, as in `shadowbake level.glb`, or see --help",
+        ));
     }
     if !args.watch {
         return once(args, &mut Bake::default());
@@ -45,7 +49,8 @@ fn once(args: &BakeArgs, bake: &mut Bake) -> Result<(), Error> {
     }
 
     // It draws only on a terminal.
-    let bar = ProgressBar::new(BAR_STEPS).with_style(ProgressStyle::with_template("baking {wide_bar} {percent}%").expect("a fixed template"));
+    let bar = ProgressBar::new(BAR_STEPS)
+        .with_style(ProgressStyle::with_template("baking {wide_bar} {percent}%").expect("a fixed template"));
     if !bar.is_hidden() {
         let bar = bar.clone();
         bake.on_progress = Some(Box::new(move |share| bar.inc((share * BAR_STEPS as f64) as u64)));
@@ -72,7 +77,10 @@ fn configure(args: &BakeArgs, bake: &mut Bake) -> Result<PathBuf, Error> {
     for asset in &mut bake.assets {
         args.settings.apply(&mut asset.settings);
         if !args.rotation.is_empty() || !args.scale.is_empty() {
-            asset.variants = rotations.iter().flat_map(|&rotation| scales.iter().map(move |&scale| Variant { rotation, scale })).collect();
+            asset.variants = rotations
+                .iter()
+                .flat_map(|&rotation| scales.iter().map(move |&scale| Variant { rotation, scale }))
+                .collect();
         }
     }
     let beside_input = (inputs.len() == 1 && inputs[0].file_name().is_some()).then(|| inputs[0].with_extension("sdfv"));
@@ -89,7 +97,12 @@ fn summary(pack: &Pack, report: &Report, seconds: f64, as_json: bool) -> String 
     }
     let mut text = info::headline(pack);
     let _ = match report.written {
-        true => writeln!(text, "  baked {} of {} chunks in {seconds:.2} s", report.chunks_baked.min(info::chunks(pack)), info::chunks(pack)),
+        true => writeln!(
+            text,
+            "  baked {} of {} chunks in {seconds:.2} s",
+            report.chunks_baked.min(info::chunks(pack)),
+            info::chunks(pack)
+        ),
         false => writeln!(text, "  already up to date"),
     };
     text += &info::skipped_by_reason(pack);

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use shadowbake::{Error, plumbing};
 
 pub fn write(path: &Path, target: &Path, dependencies: &[PathBuf]) -> Result<(), Error> {
-    plumbing::protect_inputs(path, &[target.into()]).map_err(|_| Error::new(path, "is the pack", "choose another depfile"))?;
+    plumbing::protect_inputs(path, &[target.into()])
+        .map_err(|_| Error::new(path, "is the pack", "choose another depfile"))?;
     let mut text = escape(target)? + ":";
     for dependency in dependencies {
         text = text + " \\\n  " + &escape(dependency)?;

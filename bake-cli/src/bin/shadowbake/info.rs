@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use shadowbake::format::{Bounds, Entry, Key, Note, Pack, Printable, VERSION, Volume};
 
 pub fn chunks(pack: &Pack) -> u64 {
-    pack.volumes().iter().map(|volume| u64::from(volume.chunks)).sum()
+    pack.volumes().iter().map(|volume| volume.totals.chunks - 1).sum()
 }
 
 fn triangles(pack: &Pack) -> u64 {
@@ -15,7 +15,7 @@ fn triangles(pack: &Pack) -> u64 {
 }
 
 fn gpu_bytes<'a>(volumes: impl IntoIterator<Item = &'a Volume>) -> u64 {
-    volumes.into_iter().map(Volume::gpu_bytes).sum()
+    volumes.into_iter().map(|volume| volume.totals.gpu_bytes()).sum()
 }
 
 fn volumes_of<'a>(pack: &'a Pack, entry: &Entry) -> Vec<&'a Volume> {
@@ -68,7 +68,7 @@ pub fn json(pack: &Pack) -> Value {
         "bounds": corners(pack.entries().iter().fold(Bounds::EMPTY, |all, entry| all.union(entry.bounds))),
         "volumes": pack.volumes().len(),
         "chunks": chunks(pack),
-        "bricks": pack.volumes().iter().map(|volume| volume.bricks).sum::<u64>(),
+        "bricks": pack.volumes().iter().map(|volume| volume.totals.bricks).sum::<u64>(),
         "entries": entries.collect::<Value>(),
     })
 }
@@ -89,10 +89,14 @@ pub fn headline(pack: &Pack) -> String {
 /// One line for each reason.
 pub fn skipped_by_reason(pack: &Pack) -> String {
     let mut reasons = BTreeMap::<_, BTreeSet<_>>::new();
-    for (asset, note) in pack.entries().iter().flat_map(|entry| entry.skipped.iter().map(|note| (entry.key.asset(), note))) {
+    for (asset, note) in
+        pack.entries().iter().flat_map(|entry| entry.skipped.iter().map(|note| (entry.key.asset(), note)))
+    {
         reasons.entry(&note.text).or_default().insert((asset, &note.subject));
     }
-    let line = |(reason, names): (_, BTreeSet<_>)| format!("  skipped {}: {}\n", counted(names.len(), "object"), Printable(reason));
+    let line = |(reason, names): (_, BTreeSet<_>)| {
+        format!("  skipped {}: {}\n", counted(names.len(), "object"), Printable(reason))
+    };
     reasons.into_iter().map(line).collect()
 }
 
@@ -112,14 +116,31 @@ fn describe(text: &mut String, pack: &Pack, entry: &Entry) -> std::fmt::Result {
         write!(text, " at rotation {:.3} and scale {:.3}", key.rotation(), key.scale())?;
     }
     let volumes = volumes_of(pack, entry);
-    writeln!(text, "\n  {} from {:.2} to {:.2}", counted(entry.triangles as usize, "triangle"), bounds.min, bounds.max)?;
+    writeln!(
+        text,
+        "\n  {} from {:.2} to {:.2}",
+        counted(entry.triangles as usize, "triangle"),
+        bounds.min,
+        bounds.max
+    )?;
     let (placed, voxel) = (counted(entry.placements.len(), "placement"), finest_voxel(volumes.iter().copied()));
-    writeln!(text, "  {placed} of {}, voxels from {voxel:.4}, {} on the GPU", counted(volumes.len(), "volume"), size(gpu_bytes(volumes)))?;
+    writeln!(
+        text,
+        "  {placed} of {}, voxels from {voxel:.4}, {} on the GPU",
+        counted(volumes.len(), "volume"),
+        size(gpu_bytes(volumes))
+    )?;
     for part in parts(entry) {
         writeln!(text, "  movable  {}", Printable(part))?;
     }
     for note in &entry.costs {
-        writeln!(text, "  {:6.1}%  {} ({})", note.amount as f64 / 1e4, Printable(&note.subject), Printable(&note.text))?;
+        writeln!(
+            text,
+            "  {:6.1}%  {} ({})",
+            note.amount as f64 / 1e4,
+            Printable(&note.subject),
+            Printable(&note.text)
+        )?;
     }
     for note in &entry.skipped {
         let copies = if note.amount > 1 { format!(" ×{}", note.amount) } else { String::new() };

@@ -33,7 +33,9 @@ fn run(cli: Cli) -> Result<(), Error> {
         None => bake::run(&cli.bake),
         Some(Command::Info { pack, json: true }) => print(format!("{:#}\n", info::json(&Pack::open(pack)?))),
         Some(Command::Info { pack, json: false }) => print(info::text(&Pack::open(pack)?)),
-        Some(Command::Probe { pack, points, asset }) => print(probe::run(&Pack::open(pack)?, &points, asset.as_deref())?),
+        Some(Command::Probe { pack, points, asset }) => {
+            print(probe::run(&Pack::open(pack)?, &points, asset.as_deref())?)
+        }
         #[cfg(feature = "preview")]
         Some(Command::Preview(args)) => preview::run(&args),
         Some(Command::Merge { packs, output }) => {
@@ -43,7 +45,11 @@ fn run(cli: Cli) -> Result<(), Error> {
         Some(Command::Verify { pack }) => {
             let pack = Pack::open(pack)?;
             shadowbake::verify(&pack)?;
-            print(format!("{}: all {} chunks are sound\n", Printable(pack.name()), info::chunks(&pack) + pack.volumes().len() as u64))
+            print(format!(
+                "{}: all {} chunks are sound\n",
+                Printable(pack.name()),
+                info::chunks(&pack) + pack.volumes().len() as u64
+            ))
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -56,7 +62,9 @@ fn run(cli: Cli) -> Result<(), Error> {
 /// A closed pipe is not an error: the reader has what it wanted.
 fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
     match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::new("standard output", cause, "check where it goes")),
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new("standard output", cause, "check where it goes"))
+        }
         _ => Ok(()),
     }
 }

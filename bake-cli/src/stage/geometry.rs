@@ -1,0 +1,138 @@
+//! Draws a model's depth and normals, both faces.
+
+use std::ops::Range;
+
+use glam::{DAffine3, Mat4};
+use shadowbake_runtime::{Camera, View};
+use wgpu::{BufferUsages, TextureFormat};
+
+use super::{Stage, cleared};
+use crate::Model;
+
+const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
+
+/// A model on the GPU.
+pub struct Geometry {
+    /// Three floats for each corner of each triangle.
+    pub corners: wgpu::Buffer,
+    /// Each mesh's corners, and its copies.
+    pub draws: Vec<(Range<u32>, Vec<DAffine3>)>,
+}
+
+/// The kind of depth buffer to draw.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub size: [u32; 2],
+    pub samples: u32,
+    pub depth: TextureFormat,
+}
+
+impl Target {
+    pub fn new(size: [u32; 2]) -> Self {
+        Self { size, samples: 1, depth: TextureFormat::Depth32Float }
+    }
+}
+
+/// What a depth pass leaves.
+pub struct Buffers {
+    pub camera: Camera,
+    pub depth: wgpu::TextureView,
+    pub normals: wgpu::TextureView,
+}
+
+impl Buffers {
+    pub fn view(&self, with_normals: bool) -> View<'_> {
+        View { camera: self.camera, depth: &self.depth, normals: with_normals.then_some(&self.normals) }
+    }
+}
+
+impl Geometry {
+    pub fn new(stage: &Stage, model: &Model, transform: DAffine3) -> Self {
+        let (mut corners, mut draws) = (Vec::new(), Vec::new());
+        for mesh in model.meshes() {
+            let first = corners.len() as u32;
+            corners.extend_from_slice(mesh.triangles().as_flattened());
+            draws.push((first..corners.len() as u32, Vec::new()));
+        }
+        model.instances().iter().for_each(|instance| draws[instance.mesh].1.push(transform * instance.transform));
+        Self { corners: stage.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX), draws }
+    }
+
+    pub fn draw(&self, stage: &Stage, camera: Camera, target: Target) -> Buffers {
+        let module = &stage.module(include_str!("geometry.wgsl"));
+        let layout = |array_stride, step_mode, attributes| {
+            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+        };
+        let columns = wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
+        let corner = wgpu::vertex_attr_array![0 => Float32x3];
+        let buffers = [
+            layout(12, wgpu::VertexStepMode::Vertex, &corner[..]),
+            layout(64, wgpu::VertexStepMode::Instance, &columns),
+        ];
+        let (compare, far) = if camera.reversed_depth {
+            (wgpu::CompareFunction::Greater, 0.0)
+        } else {
+            (wgpu::CompareFunction::Less, 1.0)
+        };
+        let pipeline = stage.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &buffers,
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(NORMALS.into())],
+            }),
+            primitive: Default::default(),
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: target.depth,
+                depth_write_enabled: Some(true),
+                depth_compare: Some(compare),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        });
+
+        let relative =
+            |transform: &DAffine3| Mat4::from((DAffine3::from_translation(-camera.eye) * *transform).as_affine3a());
+        let copies: Vec<_> = self.draws.iter().flat_map(|(_, copies)| copies).map(relative).collect();
+        let copies = stage.buffer(bytemuck::cast_slice(&copies), BufferUsages::VERTEX);
+        let uniform = stage.buffer(bytemuck::bytes_of(&camera.clip_from_eye), BufferUsages::UNIFORM);
+        let [depth, normals] = [target.depth, NORMALS].map(|format| stage.texture(target.size, format, target.samples));
+        stage.run(|encoder| {
+            let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(far), store: wgpu::StoreOp::Store });
+            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                color_attachments: &[cleared(&normals)],
+                depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                    view: &depth,
+                    depth_ops,
+                    stencil_ops: None,
+                }),
+                ..Default::default()
+            });
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(
+                0,
+                &stage.group(&pipeline.get_bind_group_layout(0), &[uniform.as_entire_binding()]),
+                &[],
+            );
+            pass.set_vertex_buffer(0, self.corners.slice(..));
+            pass.set_vertex_buffer(1, copies.slice(..));
+            let mut first = 0;
+            for (corners, copies) in &self.draws {
+                pass.draw(corners.clone(), first..first + copies.len() as u32);
+                first += copies.len() as u32;
+            }
+        });
+        Buffers { camera, depth, normals }
+    }
+}

@@ -1,0 +1,193 @@
+//! A small headless host for the runtime. `shadowbake preview`, the tests and the benchmarks share it; it is not
+//! part of the API.
+
+#![allow(missing_docs)]
+
+mod geometry;
+mod picture;
+
+use std::time::{Duration, Instant};
+
+use glam::{DVec3, Mat4};
+use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View};
+
+pub use self::geometry::{Buffers, Geometry, Target};
+pub use self::picture::{Show, write_png};
+use crate::Error;
+
+/// Cold clocks give times up to four times too high.
+const WARM_UP: Duration = Duration::from_millis(250);
+const TIMED_FRAMES: usize = 31;
+
+/// A device with no window.
+#[derive(Clone)]
+pub struct Stage {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub adapter: String,
+}
+
+/// A perspective camera with +Y up and reversed, infinite depth.
+pub fn look_at(eye: DVec3, target: DVec3, fov_degrees: f32, size: [u32; 2], near: f32) -> Camera {
+    let aspect = size[0] as f32 / size[1] as f32;
+    let projection =
+        glam::camera::rh::proj::directx::perspective_infinite_reverse(fov_degrees.to_radians(), aspect, near);
+    Camera { eye, clip_from_eye: projection * facing(target - eye), reversed_depth: true }
+}
+
+/// The view rotation for a direction.
+pub fn facing(forward: DVec3) -> Mat4 {
+    let forward = forward.normalize_or(DVec3::NEG_Z);
+    let up = if forward.y.abs() > 0.999_999 { DVec3::NEG_Z } else { DVec3::Y };
+    glam::dcamera::rh::view::look_to_mat4(DVec3::ZERO, forward, up).as_mat4()
+}
+
+impl Stage {
+    /// WebGPU's default limits, but for large meshes.
+    pub fn new() -> Result<Self, Error> {
+        Self::with_limits(|best| wgpu::Limits { max_buffer_size: best.max_buffer_size, ..Default::default() })
+    }
+
+    pub fn with_limits(limits: impl FnOnce(wgpu::Limits) -> wgpu::Limits) -> Result<Self, Error> {
+        let refuse = |cause: &dyn std::fmt::Display| {
+            Error::new("GPU", cause, "install a driver, such as Debian's mesa-vulkan-drivers")
+        };
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.backends = wgpu::Backends::PRIMARY;
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let adapter = instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() });
+        let adapter = pollster::block_on(adapter).map_err(|cause| refuse(&cause))?;
+        let required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits: limits(adapter.limits()),
+            ..Default::default()
+        };
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&descriptor)).map_err(|cause| refuse(&cause))?;
+        Ok(Self { device, queue, adapter: adapter.get_info().name })
+    }
+
+    /// Records, submits and waits.
+    pub fn run<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let result = record(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+        // A lost device shows in whatever is read back.
+        let _ = self.device.poll(wgpu::PollType::wait_indefinitely());
+        result
+    }
+
+    /// Updates until streaming has nothing left to do.
+    pub fn settle(&self, shadows: &mut Shadows, frame: &Frame) {
+        loop {
+            shadows.update(frame);
+            self.run(|_| ());
+            if shadows.counters().pending_chunks == 0 {
+                return;
+            }
+            if shadows.pump(usize::MAX) == 0 && shadows.counters().uploaded_bytes == 0 {
+                std::thread::sleep(Duration::from_micros(200));
+            }
+        }
+    }
+
+    pub fn shade(&self, shadows: &mut Shadows, view: &View, mask: &mut Mask) -> Result<(), Error> {
+        let recorded = self.run(|encoder| shadows.record(encoder, view, mask));
+        recorded.map_err(|cause| Error::new("preview", cause, "check --eye, --target and --fov"))
+    }
+
+    /// The median milliseconds of each pass, after warming up. `frame` records one frame and returns the latest times.
+    pub fn time(
+        &self,
+        mut frame: impl FnMut(&mut wgpu::CommandEncoder) -> Vec<(&'static str, f64)>,
+    ) -> Vec<(&'static str, f64)> {
+        self.run(&mut frame);
+        let started = Instant::now();
+        while started.elapsed() < WARM_UP {
+            self.run(&mut frame);
+        }
+        // A software adapter can take a second for each frame.
+        let in_time = |frames: &usize| *frames < 3 || started.elapsed() < 8 * WARM_UP;
+        let frames: Vec<_> = (0..TIMED_FRAMES).take_while(in_time).map(|_| self.run(&mut frame)).collect();
+        let median = |&(name, _): &(&'static str, f64)| {
+            let mut times: Vec<f64> =
+                frames.iter().flatten().filter(|pass| pass.0 == name).map(|pass| pass.1).collect();
+            times.sort_by(f64::total_cmp);
+            (name, times[times.len() / 2])
+        };
+        frames.last().into_iter().flatten().map(median).collect()
+    }
+
+    pub fn texture(&self, size: [u32; 2], format: wgpu::TextureFormat, sample_count: u32) -> wgpu::TextureView {
+        use wgpu::TextureUsages as Usage;
+        let copies = if sample_count == 1 && format.has_color_aspect() {
+            Usage::COPY_SRC | Usage::COPY_DST
+        } else {
+            Usage::empty()
+        };
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | copies,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        });
+        texture.create_view(&Default::default())
+    }
+
+    /// A colour texture's bytes, row by row.
+    pub fn read(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, Error> {
+        let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
+        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let (size, usage) = (
+            u64::from(padded) * u64::from(texture.height()),
+            wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+        );
+        let buffer =
+            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        self.run(|encoder| {
+            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(padded), ..Default::default() };
+            encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                texture.size(),
+            );
+            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
+        });
+        let bytes = buffer.get_mapped_range(..).map_err(|cause| Error::new("GPU", cause, "try a smaller --size"))?;
+        Ok(bytes.chunks(padded as usize).flat_map(|padded| &padded[..row as usize]).copied().collect())
+    }
+
+    pub fn module(&self, source: &str) -> wgpu::ShaderModule {
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        })
+    }
+
+    pub fn buffer(&self, contents: &[u8], usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        wgpu::util::DeviceExt::create_buffer_init(
+            &self.device,
+            &wgpu::util::BufferInitDescriptor { label: None, contents, usage },
+        )
+    }
+
+    pub fn group(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
+        let entries: Vec<_> = resources
+            .iter()
+            .zip(0..)
+            .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
+            .collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+}
+
+fn cleared(view: &wgpu::TextureView) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() })
+}

@@ -1,0 +1,123 @@
+//! Turns the buffers and the mask into a picture, through the same WGSL library that hosts use.
+
+use shadowbake_runtime::{Mask, Shadows};
+use wgpu::{BindingResource, BindingType, TextureFormat};
+
+use super::{Buffers, Stage, cleared};
+use crate::Error;
+
+/// What a picture shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Show {
+    /// The level, lit and shadowed.
+    #[default]
+    Shaded,
+    /// The sun's bare visibility: 0 blocked, 255 clear.
+    Sun,
+    /// The first lamp's bare visibility.
+    Lamp,
+    /// The baked field itself, as the shadows see it.
+    Field,
+    /// A heat map of the steps that a sun ray takes, from blue for none to red for 64.
+    Steps,
+}
+
+impl Stage {
+    /// RGBA bytes, row by row.
+    pub fn picture(&self, shadows: &Shadows, mask: &Mask, buffers: &Buffers, show: Show) -> Result<Vec<u8>, Error> {
+        self.picture_of(shadows, mask, buffers, &format!("show_{show:?}(pixel)").to_lowercase())
+    }
+
+    /// The same for a WGSL expression of `pixel` that gives a colour. It may call what `picture.wgsl` defines.
+    pub fn picture_of(
+        &self,
+        shadows: &Shadows,
+        mask: &Mask,
+        buffers: &Buffers,
+        colour: &str,
+    ) -> Result<Vec<u8>, Error> {
+        let (depth, eye_from_clip) =
+            (buffers.depth.texture(), buffers.camera.clip_from_eye.as_dmat4().inverse().as_mat4());
+        let (multisampled, reversed) = (depth.sample_count() > 1, buffers.camera.reversed_depth);
+        let input = if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
+        let module = &self.module(&format!(
+            "{}{}alias Input = {input};\nconst REVERSED = {reversed};\n\
+             fn colour(pixel: vec2<f32>) -> vec3<f32> {{ return {colour}; }}",
+            shadows.wgsl(1),
+            include_str!("picture.wgsl"),
+        ));
+        let sample_type = wgpu::TextureSampleType::Float { filterable: false };
+        let texture =
+            BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled };
+        let uniform = BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
+        let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::FRAGMENT,
+            ty,
+            count: None,
+        };
+        let entries = &[entry(0, uniform), entry(1, texture), entry(2, texture)];
+        let own = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        let bind_group_layouts = &[Some(&own), Some(shadows.layout())];
+        let layout = self
+            .device
+            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
+        let targets = &[Some(TextureFormat::Rgba8Unorm.into())];
+        let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets,
+            }),
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            multiview_mask: None,
+            cache: None,
+        });
+
+        let matrix = self.buffer(bytemuck::bytes_of(&eye_from_clip), wgpu::BufferUsages::UNIFORM);
+        let inputs = [
+            matrix.as_entire_binding(),
+            BindingResource::TextureView(&buffers.depth),
+            BindingResource::TextureView(&buffers.normals),
+        ];
+        let picture = self.texture([depth.width(), depth.height()], TextureFormat::Rgba8Unorm, 1);
+        self.run(|encoder| {
+            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                color_attachments: &[cleared(&picture)],
+                ..Default::default()
+            });
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(0, &self.group(&own, &inputs), &[]);
+            pass.set_bind_group(1, shadows.bind_group(Some(mask)), &[]);
+            pass.draw(0..3, 0..1);
+        });
+        self.read(picture.texture())
+    }
+}
+
+/// Writes RGBA bytes.
+pub fn write_png(path: &std::path::Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), Error> {
+    crate::files::write_atomically(path, |out| {
+        let mut encoder = png::Encoder::new(out, width, height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(pixels)?;
+        Ok(writer.finish()?)
+    })
+}

@@ -1,0 +1,109 @@
+//! Fits a sheet to the triangles near a brick, if they are one or two smooth surfaces.
+//!
+//! Open edges and sharp creases have already asked for bricks, so whatever is here spans the whole box.
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use glam::Vec3;
+use shadowbake_format::brick::{SIDE, VOXELS};
+use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
+
+use super::BAND_VOXELS;
+use super::facet::Facet;
+use super::kernel::{LANE_X, LANE_Y, Site};
+
+/// The cosine of the steepest slope, 60°. Any plane is flatter than this along one axis.
+const MIN_FACING: f32 = 0.5;
+/// Heights are rounded to this share of the tolerance, as finer steps would only be noise to compress.
+const ROUNDING: f32 = 0.25;
+
+/// The layers of a sheet within `tolerance` of the triangles, or `None` if the box needs a brick.
+#[inline(always)]
+pub fn fit<S: Simd>(simd: S, site: &Site, tolerance: f32) -> Option<Vec<Layer>> {
+    let facets = || site.near.iter().map(|near| &site.facets[near.facet()]);
+    let facing = facets().fold(Vec3::INFINITY, |least, facet| least.min(facet.axes[2].abs()));
+    let axis = facing.max_position();
+    if facing[axis] < MIN_FACING {
+        return None;
+    }
+    let (first, centre) = (facets().next()?, site.origin + VOXELS / 2.0 * site.voxel);
+    // One surface; or two, told apart by the way they face; or by where their planes lie.
+    for attempt in 0..3 {
+        let is_second = |facet: &Facet| match attempt {
+            0 => false,
+            1 => first.axes[2][axis] * facet.axes[2][axis] < 0.0,
+            _ => lie_apart(first, facet, centre, site.voxel, tolerance),
+        };
+        let mut surfaces = [Surface::new(simd), Surface::new(simd)];
+        let mut single_valued = true;
+        for facet in facets() {
+            single_valued =
+                single_valued && surfaces[usize::from(is_second(facet))].add(simd, site, facet, axis, tolerance);
+        }
+        if single_valued {
+            let count = 1 + usize::from(facets().any(is_second));
+            let step = (ROUNDING * tolerance / site.voxel * HEIGHT_STEPS_PER_VOXEL).max(1.0);
+            let layer = |at: usize| Layer {
+                axis: axis as u8,
+                continues: at + 1 < count,
+                heights: surfaces[at].steps(site.voxel, step),
+            };
+            return Some((0..count).map(layer).collect());
+        }
+    }
+    None
+}
+
+/// Whether two triangles' planes cannot meet within the box's reach.
+fn lie_apart(a: &Facet, b: &Facet, centre: Vec3, voxel: f32, tolerance: f32) -> bool {
+    let cosine = a.axes[2].dot(b.axes[2]);
+    let apart = (a.local(centre)[2] - b.local(centre)[2] * cosine.signum()).abs();
+    apart > tolerance + (1.0 - cosine * cosine).max(0.0).sqrt() * (VOXELS + BAND_VOXELS) * voxel
+}
+
+/// For each column of samples, the triangle that it passes through, or else passes nearest.
+struct Surface<S: Simd> {
+    heights: [f32x16<S>; 4],
+    /// How far inside that triangle's edges the column is.
+    inside: [f32x16<S>; 4],
+}
+
+impl<S: Simd> Surface<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self { heights: [f32x16::splat(simd, 0.0); 4], inside: [f32x16::splat(simd, f32::MIN); 4] }
+    }
+
+    /// Returns false if a column passes through this triangle and another at a different height.
+    #[inline(always)]
+    fn add(&mut self, simd: S, site: &Site, facet: &Facet, axis: usize, tolerance: f32) -> bool {
+        let (start, [x_axis, y_axis, normal]) = (facet.local(site.origin), facet.axes);
+        let (across, down) = ((axis + 1) % 3, (axis + 2) % 3);
+        let (u, on_edge) = (f32x16::from_slice(simd, &LANE_X) * site.voxel, -tolerance / 16.0);
+        let mut agrees = true;
+        for rows in 0..4 {
+            let v = (f32x16::from_slice(simd, &LANE_Y) + 2.0 * rows as f32) * site.voxel;
+            let height = (u * normal[across] + v * normal[down] + start[2]) * -normal[axis].recip();
+            let x = u * x_axis[across] + v * x_axis[down] + height * x_axis[axis] + start[0];
+            let y = u * y_axis[across] + v * y_axis[down] + height * y_axis[axis] + start[1];
+            let [q0, q1, q2] = facet.inside_edges(x, y);
+            // A sliver's edge lines run close to points far beyond its tips.
+            let inside = q0.min(q1).min(q2).min(x.min(-x + facet.lengths[0]));
+            let both = inside.min(self.inside[rows]).simd_gt(on_edge);
+            agrees &= !(both & (height - self.heights[rows]).abs().simd_gt(tolerance)).any_true();
+            self.heights[rows] = inside.simd_gt(self.inside[rows]).select(height, self.heights[rows]);
+            self.inside[rows] = self.inside[rows].max(inside);
+        }
+        agrees
+    }
+
+    #[inline(always)]
+    fn steps(&self, voxel: f32, step: f32) -> [u16; SIDE * SIDE] {
+        let step = f32::from_bits(step.to_bits() & f32::INFINITY.to_bits());
+        let mut steps = [0.0; SIDE * SIDE];
+        for (heights, out) in self.heights.iter().zip(steps.chunks_exact_mut(16)) {
+            ((*heights * (HEIGHT_STEPS_PER_VOXEL / voxel / step) + 0.47).floor() * step + HEIGHT_ZERO).store_slice(out);
+        }
+        steps.map(|steps| steps as u16)
+    }
+}

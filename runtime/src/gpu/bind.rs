@@ -1,0 +1,124 @@
+//! Short ways to say what wgpu needs spelt out.
+
+use wgpu::{BindingResource, BindingType, BufferUsages, ShaderStages, TextureFormat, TextureUsages};
+
+use crate::wgpu;
+
+pub const UNIFORM: BindingType = buffer_type(wgpu::BufferBindingType::Uniform);
+pub const STORAGE: BindingType = buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
+pub const FILTER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+pub const FILTERED: wgpu::TextureSampleType = wgpu::TextureSampleType::Float { filterable: true };
+pub const UNFILTERED: wgpu::TextureSampleType = wgpu::TextureSampleType::Float { filterable: false };
+/// A texture that one pass writes and another reads.
+pub const WRITTEN_AND_READ: TextureUsages =
+    TextureUsages::STORAGE_BINDING.union(TextureUsages::TEXTURE_BINDING).union(TextureUsages::COPY_SRC);
+
+const fn buffer_type(ty: wgpu::BufferBindingType) -> BindingType {
+    BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+pub const fn texture(sample_type: wgpu::TextureSampleType, view_dimension: wgpu::TextureViewDimension) -> BindingType {
+    BindingType::Texture { sample_type, view_dimension, multisampled: false }
+}
+
+pub const fn written(format: TextureFormat, view_dimension: wgpu::TextureViewDimension) -> BindingType {
+    BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format, view_dimension }
+}
+
+/// Bindings are numbered by their place in the list.
+pub fn layout(
+    device: &wgpu::Device,
+    label: &str,
+    visibility: ShaderStages,
+    types: &[BindingType],
+) -> wgpu::BindGroupLayout {
+    let entries: Vec<_> = types
+        .iter()
+        .zip(0..)
+        .map(|(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+        .collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
+}
+
+pub fn group<'a>(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    resources: impl IntoIterator<Item = BindingResource<'a>>,
+) -> wgpu::BindGroup {
+    let entries: Vec<_> =
+        resources.into_iter().zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource }).collect();
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("shadowbake"), layout, entries: &entries })
+}
+
+pub fn buffer(device: &wgpu::Device, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
+    let (size, usage) = (bytes.max(256).next_multiple_of(16) as u64, usage | BufferUsages::COPY_DST);
+    device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false })
+}
+
+/// Replaces a buffer that is too small with an empty one that has room to spare. Returns whether it did.
+pub fn reserve(device: &wgpu::Device, buffer: &mut wgpu::Buffer, bytes: usize) -> bool {
+    let grows = bytes as u64 > buffer.size();
+    if grows {
+        *buffer = self::buffer(device, "shadowbake", bytes + bytes / 4, buffer.usage());
+    }
+    grows
+}
+
+/// A texture of the given width, height, and layers or depth, seen whole.
+pub fn view(
+    device: &wgpu::Device,
+    label: &str,
+    size: [u32; 3],
+    shape: wgpu::TextureViewDimension,
+    format: TextureFormat,
+    usage: TextureUsages,
+) -> wgpu::TextureView {
+    let texture = device.create_texture(&crate::compat::texture(label, size, shape, format, usage));
+    texture.create_view(&wgpu::TextureViewDescriptor { dimension: Some(shape), ..Default::default() })
+}
+
+pub fn linear_sampler(device: &wgpu::Device, compare: Option<wgpu::CompareFunction>) -> wgpu::Sampler {
+    let linear = wgpu::FilterMode::Linear;
+    device.create_sampler(&wgpu::SamplerDescriptor {
+        mag_filter: linear,
+        min_filter: linear,
+        compare,
+        ..Default::default()
+    })
+}
+
+pub fn module(device: &wgpu::Device, label: &str, source: String) -> wgpu::ShaderModule {
+    device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label: Some(label),
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    })
+}
+
+pub fn pipeline_layout(device: &wgpu::Device, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+    let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+    device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        label: None,
+        bind_group_layouts: &groups,
+        immediate_size: 0,
+    })
+}
+
+pub fn compute_pipeline(
+    device: &wgpu::Device,
+    module: &wgpu::ShaderModule,
+    entry: &str,
+    groups: &[&wgpu::BindGroupLayout],
+) -> wgpu::ComputePipeline {
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some("shadowbake"),
+        layout: Some(&pipeline_layout(device, groups)),
+        module,
+        entry_point: Some(entry),
+        // The shaders set what they read.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    })
+}

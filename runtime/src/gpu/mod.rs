@@ -1,0 +1,204 @@
+//! Everything on the device that views share.
+
+mod atlas;
+pub mod bind;
+mod memory;
+pub mod timer;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use shadowbake_shaders::{Pass, Variant};
+use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureFormat, TextureViewDimension as Shape};
+
+pub use self::memory::Memory;
+use crate::layout::{GpuFrame, GpuNode, GpuShape};
+use crate::residency::Residency;
+use crate::scene::Trees;
+use crate::{HostField, wgpu};
+
+pub const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+pub const TILES_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
+const TILES: wgpu::BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2);
+const SCENE: [wgpu::BindingType; 7] = [
+    bind::UNIFORM,
+    bind::texture(bind::FILTERED, Shape::D3),
+    bind::FILTER,
+    bind::STORAGE,
+    bind::STORAGE,
+    bind::STORAGE,
+    bind::STORAGE,
+];
+
+pub struct Pipeline {
+    pub pipeline: wgpu::ComputePipeline,
+    pub view_layout: wgpu::BindGroupLayout,
+}
+
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub memory: Memory,
+    pub host: Option<HostField>,
+    pub frame: GpuFrame,
+    pub library_layout: wgpu::BindGroupLayout,
+    /// Replaced whenever anything in it is, which tells masks to bind again.
+    pub scene_group: wgpu::BindGroup,
+    /// The library's group for hosts that record no mask.
+    pub maskless_group: wgpu::BindGroup,
+    pub blank_mask: wgpu::TextureView,
+    pub blank_tiles: wgpu::TextureView,
+    pub blank_normals: wgpu::TextureView,
+    /// Tells one device's resources from its successor's.
+    pub identity: Arc<()>,
+    scene_layout: wgpu::BindGroupLayout,
+    buffers: Buffers,
+    pipelines: HashMap<(Pass, Variant), Pipeline>,
+}
+
+struct Buffers {
+    frame: wgpu::Buffer,
+    filter: wgpu::Sampler,
+    tops: wgpu::Buffer,
+    nodes: wgpu::Buffer,
+    shapes: wgpu::Buffer,
+}
+
+impl Buffers {
+    fn bindings<'a>(&'a self, memory: &'a Memory) -> impl Iterator<Item = BindingResource<'a>> {
+        let first = [
+            self.frame.as_entire_binding(),
+            BindingResource::TextureView(&memory.atlas.view),
+            BindingResource::Sampler(&self.filter),
+        ];
+        first
+            .into_iter()
+            .chain([&self.tops, &memory.atlas.pages, &self.nodes, &self.shapes].map(wgpu::Buffer::as_entire_binding))
+    }
+}
+
+impl Gpu {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, vram_bytes: u64, residency: &mut Residency) -> Self {
+        let memory = Memory::new(device, queue, vram_bytes, residency);
+        let storage = |label| bind::buffer(device, label, 0, BufferUsages::STORAGE);
+        let buffers = Buffers {
+            frame: bind::buffer(device, "shadowbake frame", size_of::<GpuFrame>(), BufferUsages::UNIFORM),
+            filter: bind::linear_sampler(device, None),
+            tops: storage("shadowbake tops"),
+            nodes: storage("shadowbake nodes"),
+            shapes: storage("shadowbake shapes"),
+        };
+        let scene_layout = bind::layout(device, "shadowbake scene", ShaderStages::COMPUTE, &SCENE);
+        let library = [&SCENE[..], &[bind::texture(bind::FILTERED, Shape::D2Array), TILES]].concat();
+        let library_layout =
+            bind::layout(device, "shadowbake library", ShaderStages::FRAGMENT | ShaderStages::COMPUTE, &library);
+
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        let blank_mask = bind::view(device, "shadowbake no mask", [1; 3], Shape::D2Array, MASK_FORMAT, usage);
+        let blank_tiles = bind::view(device, "shadowbake no tiles", [1; 3], Shape::D2, TILES_FORMAT, usage);
+        queue.write_texture(blank_mask.texture().as_image_copy(), &[255; 4], Default::default(), Default::default());
+        let blanks = [&blank_mask, &blank_tiles].map(BindingResource::TextureView);
+        Self {
+            scene_group: bind::group(device, &scene_layout, buffers.bindings(&memory)),
+            maskless_group: bind::group(device, &library_layout, buffers.bindings(&memory).chain(blanks)),
+            device: device.clone(),
+            queue: queue.clone(),
+            host: None,
+            blank_normals: blank_mask.texture().create_view(&Default::default()),
+            frame: Zeroable::zeroed(),
+            identity: Arc::new(()),
+            pipelines: HashMap::new(),
+            memory,
+            library_layout,
+            blank_mask,
+            blank_tiles,
+            scene_layout,
+            buffers,
+        }
+    }
+
+    pub fn library_group(&self, mask: &wgpu::TextureView, tiles: &wgpu::TextureView) -> wgpu::BindGroup {
+        let own = [mask, tiles].map(BindingResource::TextureView);
+        bind::group(&self.device, &self.library_layout, self.buffers.bindings(&self.memory).chain(own))
+    }
+
+    pub fn set_host(&mut self, host: Option<HostField>) {
+        let code = |host: &Option<HostField>| {
+            host.as_ref().map(|host| (host.wgsl.clone(), host.bindings.as_ref().map(|(layout, _)| layout.clone())))
+        };
+        if code(&host) != code(&self.host) {
+            self.pipelines.clear();
+        }
+        self.host = host;
+    }
+
+    /// Writes whatever changed. `rebind` says that the atlas was replaced.
+    pub fn upload(&mut self, mut frame: GpuFrame, trees: &mut Trees, residency: &mut Residency, mut rebind: bool) {
+        let Self { device, queue, buffers, .. } = self;
+        if bind::reserve(device, &mut buffers.tops, 4 * residency.tops.len()) {
+            (rebind, residency.stale_tops) = (true, Some(0..residency.tops.len()));
+        }
+        if let Some(words) = residency.stale_tops.take() {
+            queue.write_buffer(&buffers.tops, 4 * words.start as u64, bytemuck::cast_slice(&residency.tops[words]));
+        }
+
+        let shapes = trees.starts[2] + trees.trees[2].shapes.len();
+        if bind::reserve(device, &mut buffers.shapes, shapes * size_of::<GpuShape>())
+            | bind::reserve(device, &mut buffers.nodes, 2 * shapes * size_of::<GpuNode>())
+        {
+            (rebind, trees.stale) = (true, [true; 3]);
+        }
+        let write_shapes = |first: usize, shapes: &[GpuShape]| {
+            queue.write_buffer(&buffers.shapes, (first * size_of::<GpuShape>()) as u64, bytemuck::cast_slice(shapes))
+        };
+        for (at, tree) in trees.trees.iter().enumerate() {
+            let first = trees.starts[at];
+            frame.trees[at] = [2 * first as u32, tree.nodes.len() as u32, 0, 0];
+            if std::mem::take(&mut trees.stale[at]) {
+                write_shapes(first, &tree.shapes);
+                queue.write_buffer(
+                    &buffers.nodes,
+                    (2 * first * size_of::<GpuNode>()) as u64,
+                    bytemuck::cast_slice(&tree.nodes),
+                );
+            }
+        }
+        trees.removed.drain(..).for_each(|run| write_shapes(trees.starts[1] + run.start, &trees.trees[1].shapes[run]));
+
+        let size = self.memory.atlas.view.texture().size();
+        frame.atlas_texel = glam::UVec3::new(size.width, size.height, size.depth_or_array_layers).as_vec3().recip();
+        if frame != self.frame {
+            queue.write_buffer(&buffers.frame, 0, bytemuck::bytes_of(&frame));
+            self.frame = frame;
+        }
+        if rebind {
+            self.scene_group = bind::group(&self.device, &self.scene_layout, self.buffers.bindings(&self.memory));
+            self.maskless_group = self.library_group(&self.blank_mask, &self.blank_tiles);
+        }
+    }
+
+    /// Compiled on first use.
+    pub fn pipeline(&mut self, pass: Pass, variant: Variant) -> &Pipeline {
+        self.pipelines.entry((pass, variant)).or_insert_with(|| {
+            let input = |multisampled| wgpu::BindingType::Texture {
+                sample_type: bind::UNFILTERED,
+                view_dimension: Shape::D2,
+                multisampled,
+            };
+            let output = match pass {
+                Pass::LampTiles => bind::written(TILES_FORMAT, Shape::D2),
+                Pass::Sun | Pass::Lamps => bind::written(MASK_FORMAT, Shape::D2Array),
+            };
+            let types =
+                [bind::UNIFORM, input(variant.multisampled), input(variant.normals == Some(true)), output, TILES];
+            let view_layout = bind::layout(&self.device, "shadowbake view", ShaderStages::COMPUTE, &types);
+            let host_layout = self.host.as_ref().and_then(|host| host.bindings.as_ref()).map(|(layout, _)| layout);
+            let groups: Vec<_> = [&self.scene_layout, &view_layout].into_iter().chain(host_layout).collect();
+            let source = shadowbake_shaders::pass(pass, variant, self.host.as_ref().map(|host| host.wgsl.as_str()));
+            let source = crate::hack(source);
+            let module = bind::module(&self.device, "shadowbake pass", source);
+            Pipeline { pipeline: bind::compute_pipeline(&self.device, &module, "main", &groups), view_layout }
+        })
+    }
+}

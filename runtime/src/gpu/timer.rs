@@ -1,0 +1,116 @@
+//! Times passes with timestamp queries. Reading them back never blocks, so times arrive a few frames late.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use wgpu::BufferUsages;
+
+use super::bind;
+use crate::{compat, wgpu};
+
+const MAX_PASSES: usize = 8;
+const BYTES: usize = 16 * MAX_PASSES;
+const FREE: u8 = 0;
+const WAITING: u8 = 1;
+const MAPPED: u8 = 2;
+
+pub struct Timer {
+    queries: wgpu::QuerySet,
+    resolved: wgpu::Buffer,
+    readback: wgpu::Buffer,
+    state: Arc<AtomicU8>,
+    /// Whether this frame's passes are being timed.
+    active: bool,
+    names: Vec<&'static str>,
+    milliseconds_per_tick: f64,
+    latest: Vec<(&'static str, f64)>,
+}
+
+impl Timer {
+    /// `None` if the device cannot time.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Option<Self> {
+        let queries = wgpu::QuerySetDescriptor {
+            label: Some("shadowbake"),
+            ty: wgpu::QueryType::Timestamp,
+            count: 2 * MAX_PASSES as u32,
+        };
+        device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
+            queries: device.create_query_set(&queries),
+            resolved: bind::buffer(
+                device,
+                "shadowbake times",
+                BYTES,
+                BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
+            ),
+            readback: bind::buffer(device, "shadowbake times", BYTES, BufferUsages::MAP_READ),
+            state: Arc::default(),
+            active: false,
+            names: Vec::with_capacity(MAX_PASSES),
+            milliseconds_per_tick: f64::from(queue.get_timestamp_period()) / 1e6,
+            latest: Vec::with_capacity(MAX_PASSES),
+        })
+    }
+
+    /// Each pass's name and milliseconds, from the last frame that was read back.
+    pub fn latest(&self) -> &[(&'static str, f64)] {
+        &self.latest
+    }
+
+    /// Collects earlier times, and times this frame if the buffer is free.
+    pub fn begin(&mut self) {
+        if self.state.load(Ordering::Acquire) == MAPPED {
+            if let Some(bytes) = compat::mapped(&self.readback) {
+                let ticks = |pair: &[u8]| bytemuck::pod_read_unaligned::<[u64; 2]>(pair);
+                let spans = bytes
+                    .chunks_exact(16)
+                    .map(ticks)
+                    .map(|[start, end]| end.saturating_sub(start) as f64 * self.milliseconds_per_tick);
+                self.latest.clear();
+                self.latest.extend(self.names.iter().copied().zip(spans));
+            }
+            self.readback.unmap();
+            self.state.store(FREE, Ordering::Release);
+        }
+        self.active = self.state.load(Ordering::Acquire) == FREE;
+        if self.active {
+            self.names.clear();
+        }
+    }
+
+    /// The query set, and the queries for the start and the end of a pass.
+    pub fn pass(&mut self, name: &'static str) -> Option<(&wgpu::QuerySet, u32, u32)> {
+        let first = 2 * self.names.len() as u32;
+        (self.active && self.names.len() < MAX_PASSES).then(|| {
+            self.names.push(name);
+            (&self.queries, first, first + 1)
+        })
+    }
+
+    pub fn end(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        if std::mem::take(&mut self.active) && !self.names.is_empty() {
+            encoder.resolve_query_set(&self.queries, 0..2 * self.names.len() as u32, &self.resolved, 0);
+            encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.readback, 0, BYTES as u64);
+            self.state.store(WAITING, Ordering::Release);
+            let state = self.state.clone();
+            let mapped =
+                move |result: Result<(), _>| state.store(if result.is_ok() { MAPPED } else { FREE }, Ordering::Release);
+            encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, .., mapped);
+        }
+    }
+}
+
+/// Begins a compute pass, timed if there is a timer.
+pub fn compute_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    timer: &mut Option<Timer>,
+    name: &'static str,
+) -> wgpu::ComputePass<'a> {
+    let timestamp_writes = timer.as_mut().and_then(|timer| timer.pass(name)).map(|(query_set, start, end)| {
+        wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(start),
+            end_of_pass_write_index: Some(end),
+        }
+    });
+    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes })
+}

@@ -1,0 +1,136 @@
+//! The structures that the shaders read. A test checks each against the WGSL.
+
+use bytemuck::Zeroable;
+use glam::{DVec3, Vec3};
+
+use crate::{Frame, MAX_LAMPS, MAX_SUNS, Quality, Style};
+
+pub const PROXY: u32 = u32::MAX - 2;
+pub const HOST: u32 = u32::MAX - 1;
+pub const REMOVED: u32 = u32::MAX;
+pub const NO_SHAPE: u32 = u32::MAX;
+/// Where detail is missing, a ray is lifted no further than this, so that it stays under the lowest roof.
+const MAX_LIFT_METRES: f32 = 0.5;
+/// More steps than this could trip a driver's watchdog.
+const MAX_STEPS: u32 = 1024;
+const HIGH_QUALITY_CONES: u32 = 8;
+
+/// Declares a structure, and for tests the offset of each field under its WGSL name.
+macro_rules! shared {
+    ($name:ident = $wgsl:literal { $($field:ident: $type:ty),* $(,)? }) => {
+        #[repr(C)]
+        #[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+        pub struct $name {
+            $(pub $field: $type),*
+        }
+
+        #[cfg(test)]
+        impl $name {
+            pub const LAYOUT: $crate::layout::Described =
+                ($wgsl, size_of::<Self>(), &[$((stringify!($field), std::mem::offset_of!(Self, $field))),*]);
+        }
+    };
+}
+pub(crate) use shared;
+
+#[cfg(test)]
+pub type Described = (&'static str, usize, &'static [(&'static str, usize)]);
+
+shared!(GpuStyle = "SbStyle" { tint: Vec3, strength: f32, bands: u32, dither: u32, _pad: [u32; 2] });
+shared!(GpuLight = "SbLight" {
+    place: Vec3, reach: f32, axis: Vec3, cone_cosine: f32, size: f32, steps: u32, cones: u32, map: u32, style: GpuStyle
+});
+shared!(GpuFrame = "SbFrame" {
+    eye: Vec3, max_lift: f32, trees: [[u32; 4]; 3], atlas_texel: Vec3, lamp_count: u32,
+    contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32,
+    lights: [GpuLight; MAX_SUNS + MAX_LAMPS],
+});
+shared!(GpuNode = "SbNode" { low: Vec3, skip: u32, high: Vec3, shape: u32 });
+shared!(GpuShape = "SbShape" { to_local: [[f32; 4]; 3], size: Vec3, kind: u32, low: Vec3, voxel: f32, high: Vec3, extent: f32 });
+
+impl From<Style> for GpuStyle {
+    fn from(style: Style) -> Self {
+        let (tint, strength) = (style.tint.into(), style.strength.clamp(0.0, 1.0));
+        Self {
+            tint,
+            strength,
+            bands: style.bands.map_or(0, |bands| bands.clamp(2, 4).into()),
+            dither: style.dither.into(),
+            _pad: [0; 2],
+        }
+    }
+}
+
+fn light(style: Style, steps: u32) -> GpuLight {
+    let cones = if style.quality == Quality::High { HIGH_QUALITY_CONES } else { 0 };
+    GpuLight { steps: steps.clamp(1, MAX_STEPS), cones, style: style.into(), ..Zeroable::zeroed() }
+}
+
+impl GpuFrame {
+    /// Everything but the trees and the atlas. A light with a number that is not finite casts nothing.
+    pub fn new(frame: &Frame, anchor: DVec3, units_per_metre: f32) -> Self {
+        let contact = frame.contact.unwrap_or_default();
+        let mut gpu = Self {
+            eye: (frame.eye - anchor).as_vec3(),
+            max_lift: MAX_LIFT_METRES * units_per_metre,
+            sun_count: frame.suns.len().min(MAX_SUNS) as u32,
+            lamp_count: frame.lamps.len().min(MAX_LAMPS) as u32,
+            contact_reach: frame.contact.map_or(0.0, |contact| contact.reach_metres * units_per_metre),
+            contact_steps: contact.steps.clamp(1, MAX_STEPS),
+            contact_strength: contact.strength.clamp(0.0, 1.0),
+            ..Zeroable::zeroed()
+        };
+        let (suns, lamps) = gpu.lights.split_at_mut(MAX_SUNS);
+        for (gpu, sun) in suns.iter_mut().zip(frame.suns) {
+            let (reach, size) = (sun.ray_metres.min(1e12) * units_per_metre, sun.style.softness.radians());
+            if let Some(place) = sun.toward.try_normalize().filter(|_| (reach + size).is_finite()) {
+                *gpu = GpuLight { place, reach, size, ..light(sun.style, sun.steps) };
+            }
+        }
+        for (gpu, lamp) in lamps.iter_mut().zip(frame.lamps).filter(|(_, lamp)| lamp.casts && lamp.position.is_finite())
+        {
+            let cone = lamp
+                .spot
+                .and_then(|spot| Some((spot.direction.try_normalize()?, spot.half_angle_radians.min(3.15).cos())));
+            let ((axis, cone_cosine), place) = (cone.unwrap_or((Vec3::ZERO, -1.0)), (lamp.position - anchor).as_vec3());
+            *gpu = GpuLight {
+                place,
+                reach: lamp.range.min(1e12),
+                axis,
+                cone_cosine,
+                size: lamp.radius.max(0.0),
+                ..light(lamp.style, lamp.steps)
+            };
+        }
+        gpu
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use shadowbake_shaders::{Pass, Variant};
+
+    use super::*;
+
+    pub fn assert_layouts(source: &str, layouts: &[Described]) {
+        let module = naga::front::wgsl::parse_str(source).unwrap();
+        for &(name, size, fields) in layouts {
+            let (_, found) = module.types.iter().find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
+            let naga::TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is no struct") };
+            let theirs: Vec<_> =
+                members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).collect();
+            let ours: Vec<_> = fields.iter().copied().filter(|(name, _)| !name.starts_with('_')).collect();
+            assert_eq!((size, ours), (*span as usize, theirs), "{name}");
+        }
+    }
+
+    #[test]
+    fn structures_match_the_shaders() {
+        let source = shadowbake_shaders::pass(Pass::Sun, Variant::default(), None);
+        let view = crate::view::GpuView::LAYOUT;
+        assert_layouts(
+            &source,
+            &[GpuStyle::LAYOUT, GpuLight::LAYOUT, GpuFrame::LAYOUT, GpuNode::LAYOUT, GpuShape::LAYOUT, view],
+        );
+    }
+}

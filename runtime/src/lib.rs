@@ -1,0 +1,67 @@
+//! Soft, stable shadows from shadowbake packs, recorded into a wgpu host's own frame.
+//!
+//! ```no_run
+//! use shadowbake_runtime::{Camera, Frame, Mask, Options, Pack, Shadows, Sun, View, glam::DAffine3, wgpu};
+//!
+//! # fn host(device: &wgpu::Device, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, camera: Camera,
+//! # depth: &wgpu::TextureView, pass: &mut wgpu::RenderPass) -> Result<(), shadowbake_runtime::Error> {
+//! let mut shadows = Shadows::new(device, queue, Options::default());
+//! let pack = shadows.load(Pack::open("level.sdfv")?)?;
+//! shadows.place(pack, None, DAffine3::IDENTITY)?;
+//! let mut mask = Mask::default();
+//! // Put `shadows.wgsl(1)` before the lighting shader, and `shadows.layout()` in its pipeline's group 1.
+//!
+//! // Each frame, after the depth pass:
+//! shadows.update(&Frame { eye: camera.eye, suns: &[Sun::toward([0.4, 0.8, 0.3])], ..Frame::default() });
+//! shadows.record(encoder, &View { camera, depth, normals: None }, &mut mask)?;
+//! // In the lighting pass, whose shader multiplies the sun by `shadow_sun(position.xy, 0u)`:
+//! pass.set_bind_group(1, shadows.bind_group(Some(&mask)), &[]);
+//! # Ok(()) }
+//! ```
+
+mod budget;
+mod compat;
+mod error;
+mod frame;
+mod gpu;
+mod grid;
+mod layout;
+mod mask;
+mod rebake;
+mod reload;
+mod residency;
+mod scene;
+mod settings;
+mod shadows;
+mod view;
+mod worker;
+
+pub use compat::wgpu;
+pub use error::{Error, Event};
+pub use frame::{Frame, Lamp, MAX_LAMPS, MAX_SUNS, Proxy, Spot, Sun};
+pub use glam;
+pub use grid::DistanceGrid;
+pub use mask::Mask;
+pub use scene::{HostShape, InstanceId, PackId, ReadyPack};
+pub use settings::{Contact, Options, Quality, Softness, Style};
+pub use shadowbake_format::{Bounds, Key, Pack};
+pub use shadows::{Counters, HostField, Shadows};
+pub use view::{Camera, View};
+
+pub(crate) fn hack(mut source: String) -> String {
+    for edit in std::env::var("HACK").unwrap_or_default().split(';').filter(|e| !e.is_empty()) {
+        let (name, value) = edit.split_once('=').unwrap();
+        if let Some(at) = source.find(&format!("const {name} =")) {
+            let end = at + source[at..].find(';').unwrap();
+            source.replace_range(at..end, &format!("const {name} = {value}"));
+        }
+    }
+    source
+}
+pub(crate) fn hack_tile() -> [u32; 2] {
+    let hack = std::env::var("HACK").unwrap_or_default();
+    hack.split_once("SB_TILE=vec2(").map_or(shadowbake_shaders::TILE, |(_, r)| {
+        let mut n = r.split(|c: char| !c.is_ascii_digit()).filter(|s| !s.is_empty()).map(|s| s.parse().unwrap());
+        [n.next().unwrap(), n.next().unwrap()]
+    })
+}

@@ -1,0 +1,77 @@
+// What hosts call. Suns and lamps are numbered as in the frame; positions are relative to the frame's eye.
+
+@group(SB_GROUP) @binding(7) var sb_mask: texture_2d_array<f32>;
+@group(SB_GROUP) @binding(8) var sb_tiles: texture_2d<u32>;
+
+fn sb_casts(light: u32) -> bool {
+    return light < SB_LIGHTS && sb_frame.lights[light].reach > 0.0;
+}
+
+fn sb_read_mask(pixel: vec2<f32>, light: u32) -> f32 {
+    if !sb_casts(light) || light / 4u >= textureNumLayers(sb_mask) {
+        return 1.0;
+    }
+    let place = min(vec2<u32>(pixel), textureDimensions(sb_mask) - 1u);
+    if light >= SB_SUNS {
+        let lamp = light - SB_SUNS;
+        if (textureLoad(sb_tiles, place / SB_TILE, 0)[lamp / 32u] >> (lamp % 32u) & 1u) == 0u {
+            return 0.0;
+        }
+    }
+    return textureLoad(sb_mask, place, light / 4u, 0)[light % 4u];
+}
+
+fn sb_march_light(position: vec3<f32>, normal: vec3<f32>, light: u32) -> f32 {
+    let origin = position + sb_frame.eye;
+    if !sb_casts(light) {
+        return 1.0;
+    }
+    if !sb_reaches(light, origin) {
+        return 0.0;
+    }
+    return sb_visibility(light, sb_ray_to(light, origin, normal, 0.0)).visibility;
+}
+
+fn sb_sun(sun: u32) -> u32 {
+    return select(SB_LIGHTS, sun, sun < SB_SUNS);
+}
+
+fn sb_term(light: u32, visibility: f32, pixel: vec2<f32>) -> vec3<f32> {
+    return sb_styled(sb_frame.lights[min(light, SB_LIGHTS - 1u)].style, visibility, vec2<u32>(pixel));
+}
+
+// From the mask: 0 blocked, 1 clear. `pixel` is the fragment's position.
+fn shadow_sun_visibility(pixel: vec2<f32>, sun: u32) -> f32 {
+    return sb_read_mask(pixel, sb_sun(sun));
+}
+
+fn shadow_lamp_visibility(pixel: vec2<f32>, lamp: u32) -> f32 {
+    return sb_read_mask(pixel, SB_SUNS + lamp);
+}
+
+// Marched now, for surfaces that are not in the depth buffer. `normal` is the surface's own, not a bumped one.
+fn shadow_march_sun(position: vec3<f32>, normal: vec3<f32>, sun: u32) -> f32 {
+    return sb_march_light(position, normal, sb_sun(sun));
+}
+
+fn shadow_march_lamp(position: vec3<f32>, normal: vec3<f32>, lamp: u32) -> f32 {
+    return sb_march_light(position, normal, SB_SUNS + lamp);
+}
+
+// A visibility in the light's style. Multiply that light's diffuse and specular by it, and nothing else.
+fn shadow_style_sun(visibility: f32, pixel: vec2<f32>, sun: u32) -> vec3<f32> {
+    return sb_term(sb_sun(sun), visibility, pixel);
+}
+
+fn shadow_style_lamp(visibility: f32, pixel: vec2<f32>, lamp: u32) -> vec3<f32> {
+    return sb_term(SB_SUNS + lamp, visibility, pixel);
+}
+
+// The styled term from the mask.
+fn shadow_sun(pixel: vec2<f32>, sun: u32) -> vec3<f32> {
+    return shadow_style_sun(shadow_sun_visibility(pixel, sun), pixel, sun);
+}
+
+fn shadow_lamp(pixel: vec2<f32>, lamp: u32) -> vec3<f32> {
+    return shadow_style_lamp(shadow_lamp_visibility(pixel, lamp), pixel, lamp);
+}

@@ -1,0 +1,72 @@
+// What casts, and the lights. Positions are relative to an anchor near the camera.
+
+const SB_SUNS = 4u;
+const SB_LIGHTS = 68u;
+const SB_NO_SHAPE = 0xffffffffu;
+
+// Kinds of shape. Any smaller number is a volume, and says where its top grid starts.
+const SB_PROXY = 0xfffffffdu;
+const SB_HOST = 0xfffffffeu;
+const SB_REMOVED = 0xffffffffu;
+
+struct SbLight {
+    // Toward a sun, or a lamp's position.
+    place: vec3<f32>,
+    // The length of a sun's rays, or a lamp's range. Zero when the light does not cast.
+    reach: f32,
+    // Where a spot light points.
+    axis: vec3<f32>,
+    cone_cosine: f32,
+    // A sun's angular diameter in radians, or a lamp's radius.
+    size: f32,
+    steps: u32,
+    cones: u32,
+    // 1 + the first layer of this light's shadow map, or 0.
+    map: u32,
+    style: SbStyle,
+}
+
+struct SbFrame {
+    eye: vec3<f32>,
+    // A lift from missing detail stops here, so that it cannot jump a roof.
+    max_lift: f32,
+    // The first node and the node count of each tree: proxies, still instances and moving ones.
+    trees: array<vec4<u32>, 3>,
+    atlas_texel: vec3<f32>,
+    lamp_count: u32,
+    contact_reach: f32,
+    contact_steps: u32,
+    contact_strength: f32,
+    sun_count: u32,
+    lights: array<SbLight, SB_LIGHTS>,
+}
+
+// A tree in depth-first order: a ray that misses a box goes on at `skip`.
+struct SbNode {
+    low: vec3<f32>,
+    skip: u32,
+    high: vec3<f32>,
+    shape: u32,
+}
+
+// A volume's own space counts top bricks from its grid's corner.
+struct SbShape {
+    to_local: mat3x4<f32>,
+    // A volume's grid, or the half-sides of a proxy's core.
+    size: vec3<f32>,
+    kind: u32,
+    low: vec3<f32>,
+    // The voxel size that sheets, a proxy or the host's field are as good as.
+    voxel: f32,
+    high: vec3<f32>,
+    // A volume's finest voxel, or how far a proxy extends around its core.
+    extent: f32,
+}
+
+@group(SB_GROUP) @binding(0) var<uniform> sb_frame: SbFrame;
+@group(SB_GROUP) @binding(1) var sb_atlas: texture_3d<f32>;
+@group(SB_GROUP) @binding(2) var sb_filter: sampler;
+@group(SB_GROUP) @binding(3) var<storage> sb_tops: array<u32>;
+@group(SB_GROUP) @binding(4) var<storage> sb_pages: array<u32>;
+@group(SB_GROUP) @binding(5) var<storage> sb_nodes: array<SbNode>;
+@group(SB_GROUP) @binding(6) var<storage> sb_shapes: array<SbShape>;
