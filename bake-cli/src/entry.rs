@@ -11,9 +11,10 @@ use crate::{Model, Settings};
 
 /// The finest edge voxel that the baker picks for anything but a tiny asset.
 const FINEST_METRES: f64 = 1.0 / 128.0 * 1.25;
-/// By default an asset gets this many bricks, or one for each triangle if that is more. Real levels that use
-/// all of it make packs of up to about 35 MB.
+/// By default an asset gets this many bricks, and this many bytes. One with more triangles than bricks gets
+/// more of both in proportion.
 const DEFAULT_BRICKS: f64 = 400_000.0;
+const DEFAULT_BYTES: f64 = 39e6;
 /// Over 8 GB on the GPU.
 pub const MAX_BRICKS: f64 = 16_000_000.0;
 const COSTS_KEPT: usize = 10;
@@ -70,28 +71,38 @@ pub fn bake(request: Request, context: &Context, advance: &(dyn Fn(f64) + Sync))
     }
     let plan = plan::plan(model, key.matrix(), settings)?;
     let triangles: usize = plan.volumes.iter().map(|planned| planned.soup.len()).sum();
-    let budget = budget
-        .unwrap_or(f64::from(voxel::detail::knob("BUDGET", DEFAULT_BRICKS as f32)).max(triangles as f64))
-        .min(MAX_BRICKS / 2.0);
-    let edge_voxel = match settings.voxel_metres {
-        Some(metres) => metres * settings.units_per_metre,
-        None => finest_within(&plan, model, FINEST_METRES * settings.units_per_metre, budget),
-    };
-    check_precision(&plan, settings)?;
-    let estimates = estimate(&plan, model, edge_voxel, f64::INFINITY);
-    let (chosen_bricks, asked) = estimates.iter().fold((0.0, 0.0), |sum, one| (sum.0 + one.chosen, sum.1 + one.asked));
-    if asked > MAX_BRICKS {
-        let problem = format_args!("its voxel size would need about {:.0} GB of bricks", asked * 512e-9);
-        let remedy =
-            format_args!("make it {:.1} times as large, or leave it to the baker", (asked / MAX_BRICKS).sqrt() + 0.05);
-        return Err(Fault::new(problem, remedy));
-    }
+    let allowance = (triangles as f64 / DEFAULT_BRICKS).max(1.0);
+    let mut bricks = budget.unwrap_or(DEFAULT_BRICKS * allowance).min(MAX_BRICKS / 2.0);
+    let mut tried = 0.0;
+    let (volumes, estimates, chosen_bricks) = loop {
+        let edge_voxel = match settings.voxel_metres {
+            Some(metres) => metres * settings.units_per_metre,
+            None => finest_within(&plan, model, FINEST_METRES * settings.units_per_metre, bricks),
+        };
+        check_precision(&plan, settings)?;
+        let estimates = estimate(&plan, model, edge_voxel, f64::INFINITY);
+        let (chosen, asked) = estimates.iter().fold((0.0, 0.0), |sum, one| (sum.0 + one.chosen, sum.1 + one.asked));
+        if asked > MAX_BRICKS {
+            let problem = format_args!("its voxel size would need about {:.0} GB of bricks", asked * 512e-9);
+            let remedy = format_args!(
+                "make it {:.1} times as large, or leave it to the baker",
+                (asked / MAX_BRICKS).sqrt() + 0.05
+            );
+            return Err(Fault::new(problem, remedy));
+        }
+        let bake_volume = |planned: &plan::Planned| {
+            let share = planned.soup.len() as f64 / triangles as f64;
+            voxel::bake(&planned.soup, edge_voxel, context, &|done| advance(done * share))
+        };
+        let volumes: Vec<_> = plan.volumes.par_iter().map(bake_volume).collect();
 
-    let bake_volume = |planned: &plan::Planned| {
-        let share = planned.soup.len() as f64 / triangles as f64;
-        voxel::bake(&planned.soup, edge_voxel, context, &|done| advance(done * share))
+        // The estimate cannot see where meshes pass through each other, so some levels need a second try.
+        let room = DEFAULT_BYTES * allowance / volumes.iter().map(|(_, frames)| frames.len() as f64).sum::<f64>();
+        if room >= 1.0 || budget.is_some() || asked > 0.0 || edge_voxel == tried {
+            break (volumes, estimates, chosen);
+        }
+        (bricks, tried) = (chosen * room, edge_voxel);
     };
-    let volumes = plan.volumes.par_iter().map(bake_volume).collect();
     let placements = plan.volumes.into_iter().zip(0..).flat_map(|(planned, volume)| {
         planned.placements.into_iter().map(move |(transform, name)| Placement { volume, transform, name })
     });

@@ -200,7 +200,6 @@ impl Planner<'_> {
     }
 
     fn soup(&self, pieces: &[Piece], anchor: DVec3, is_prop: bool, keep: impl Fn([DVec3; 3]) -> bool) -> Soup {
-        let uniform = self.settings.voxel_metres.is_some();
         let (mut triangles, mut runs) = (Vec::new(), Vec::new());
         for (mesh, transform) in pieces {
             let mut start = 0;
@@ -222,7 +221,7 @@ impl Planner<'_> {
                 start = span.end;
             }
         }
-        Soup::new(triangles, runs, uniform, is_prop)
+        Soup::new(triangles, runs, self.settings, is_prop)
     }
 }
 

@@ -89,8 +89,10 @@ fn sample(pack: &Pack, chunks: &mut HashMap<u64, Chunk>, volume: &Volume, point:
             let within = (position * f64::from(2 << (depth + cover.level))).fract().as_vec3();
             let is_near = best.distance < f64::from(SHEET_REACH_VOXELS) * best.voxel;
             let layers = chunk.sheet(sheet).iter().filter(|_| is_near);
-            let distance =
-                layers.map(|layer| f64::from(layer.distance(within)) * best.voxel / 2.0).fold(best.distance, f64::min);
+            let distance = layers
+                .map(|layer| f64::from(layer.distance(within)) * best.voxel / 2.0)
+                .reduce(f64::min)
+                .unwrap_or(best.distance);
             return Ok(Sample { distance, voxel: volume.sheet_voxel });
         }
         next = chunk.link_at(cell_index(cell, UVec3::splat(8))).map(|at| chunk.links[at]);

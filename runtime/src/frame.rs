@@ -42,7 +42,7 @@ pub struct Sun {
 impl Sun {
     /// A sun with the default style.
     pub fn toward(toward: impl Into<Vec3>) -> Self {
-        Self { toward: toward.into(), style: Style::default(), ray_metres: 150.0, steps: 128 }
+        Self { toward: toward.into(), style: Style::default(), ray_metres: 150.0, steps: 64 }
     }
 }
 
@@ -81,7 +81,7 @@ impl Lamp {
             radius: 0.0,
             spot: None,
             casts: true,
-            steps: 48,
+            steps: 32,
             style: Style::default(),
         }
     }

@@ -126,7 +126,7 @@ pub mod tests {
 
     #[test]
     fn structures_match_the_shaders() {
-        let source = shadowbake_shaders::pass(Pass::Sun, Variant::default(), None);
+        let source = shadowbake_shaders::pass(Pass::Refine, Variant::default(), None);
         let view = crate::view::GpuView::LAYOUT;
         assert_layouts(
             &source,

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use shadowbake_shaders::{Pass, TILE, Variant};
+use shadowbake_shaders::{CELL, Pass, TILE, Variant};
 use wgpu::{BindingResource, TextureViewDimension as Shape};
 
 use crate::gpu::timer::{self, Timer};
-use crate::gpu::{Gpu, MASK_FORMAT, TILES_FORMAT, bind};
+use crate::gpu::{CORNERS_FORMAT, Gpu, MASK_FORMAT, TILES_FORMAT, bind};
 use crate::view::GpuView;
 use crate::{View, wgpu};
 
 /// Hosts that swap between depth buffers keep a binding for each.
-const BINDINGS_KEPT: usize = 12;
+const BINDINGS_KEPT: usize = 21;
+/// The refining pass has a thread for this many pixels. Few views list more, and then its threads loop.
+const PIXELS_PER_REFINER: u32 = 6;
 
 /// The visibility of every light at every pixel of one view. Keep one for each view; it sizes itself.
 #[derive(Default)]
@@ -23,6 +25,8 @@ struct Targets {
     device: Arc<()>,
     mask: wgpu::TextureView,
     tiles: wgpu::TextureView,
+    corners: wgpu::TextureView,
+    list: wgpu::Buffer,
     uniform: wgpu::Buffer,
     written: Option<GpuView>,
     /// The library's group, and the scene's that it was made alongside.
@@ -75,25 +79,56 @@ impl Mask {
         let (suns, lamps) = gpu.frame.lights.split_at(crate::MAX_SUNS);
         let [sun_cones, lamp_cones] = [suns, lamps].map(|lights| lights.iter().any(|light| light.cones > 0));
         let sun = Variant { contact: gpu.frame.contact_reach > 0.0, cones: sun_cones, ..view.variant() };
-        let passes = [
-            ("sun", Pass::Sun, sun, gpu.frame.sun_count.min(1)),
-            ("lamp_tiles", Pass::LampTiles, view.variant(), lamp_layers.min(1)),
-            ("lamps", Pass::Lamps, Variant { cones: lamp_cones, ..view.variant() }, lamp_layers),
+        let lamp = Variant { lamps: true, cones: lamp_cones, ..view.variant() };
+        let tile = crate::hack_tile();
+        let tiles = |layers: u32| [width.div_ceil(tile[0]), height.div_ceil(tile[1]), layers];
+        let corners = |lights: u32| [corner_count(width).div_ceil(8), corner_count(height).div_ceil(8), lights];
+        let (sun_count, lamp_count) = (gpu.frame.sun_count, gpu.frame.lamp_count);
+        let refiners = [
+            if crate::get_hack().contains("FEW") {
+                2112
+            } else {
+                (width * height).div_ceil(64 * PIXELS_PER_REFINER).min(u16::MAX.into())
+            },
+            1,
+            1,
+        ];
+        let suns = [
+            (Pass::Corners, Variant { contact: false, ..sun }, corners(sun_count)),
+            (Pass::Infer, sun, tiles(1)),
+            (Pass::Refine, sun, refiners),
+        ];
+        let lamps = [
+            (Pass::LampTiles, view.variant(), tiles(1)),
+            (Pass::Corners, lamp, corners(lamp_count)),
+            (Pass::Infer, lamp, tiles(lamp_layers)),
+            (Pass::Refine, lamp, refiners),
         ];
         targets.timer.iter_mut().for_each(Timer::begin);
-        for (name, pass, variant, layers) in passes.into_iter().filter(|pass| pass.3 > 0) {
+        for (name, _, passes) in [("sun", sun_count, &suns[..]), ("lamps", lamp_count, &lamps)]
+            .into_iter()
+            .filter(|(_, count, _)| *count > 0)
+        {
             let mut commands = timer::compute_pass(encoder, &mut targets.timer, name);
             commands.set_bind_group(0, &gpu.scene_group, &[]);
-            commands.set_bind_group(1, targets.view_group(gpu, pass, variant, view), &[]);
-            if let Some((_, group)) = gpu.host.as_ref().and_then(|host| host.bindings.as_ref()) {
-                commands.set_bind_group(2, group, &[]);
+            for &(pass, variant, [x, y, z]) in passes {
+                if crate::get_hack().contains(&format!("SKIP{pass:?}")) {
+                    continue;
+                }
+                commands.set_pipeline(&gpu.pipeline(pass, variant).pipeline);
+                commands.set_bind_group(1, targets.view_group(gpu, pass, variant, view), &[]);
+                if let Some((_, group)) = gpu.host.as_ref().and_then(|host| host.bindings.as_ref()) {
+                    commands.set_bind_group(2, group, &[]);
+                }
+                commands.dispatch_workgroups(x, y, z);
             }
-            commands.set_pipeline(&gpu.pipeline(pass, variant).pipeline);
-            let tile = crate::hack_tile();
-            commands.dispatch_workgroups(width.div_ceil(tile[0]), height.div_ceil(tile[1]), layers);
         }
         targets.timer.iter_mut().for_each(|timer| timer.end(encoder));
     }
+}
+
+fn corner_count(pixels: u32) -> u32 {
+    pixels.div_ceil(CELL) + 1
 }
 
 impl Targets {
@@ -101,10 +136,22 @@ impl Targets {
         let (device, tile_count) = (&gpu.device, [size[0].div_ceil(TILE[0]), size[1].div_ceil(TILE[1]), 1]);
         let mask = bind::view(device, "shadowbake mask", size, Shape::D2Array, MASK_FORMAT, bind::WRITTEN_AND_READ);
         let tiles = bind::view(device, "shadowbake tiles", tile_count, Shape::D2, TILES_FORMAT, bind::WRITTEN_AND_READ);
+        // Room for every pixel of one layer, or for a quarter of those of all.
+        let listed = u64::from(size[0] * size[1]) * u64::from(size[2].max(4)) / 4;
+        let list_bytes = (8 + 8 * listed).min(device.limits().max_storage_buffer_binding_size / 16 * 16);
         Self {
             device: gpu.identity.clone(),
             uniform: bind::buffer(device, "shadowbake view", size_of::<GpuView>(), wgpu::BufferUsages::UNIFORM),
             written: None,
+            list: bind::buffer(device, "shadowbake list", list_bytes as usize, wgpu::BufferUsages::STORAGE),
+            corners: bind::view(
+                device,
+                "shadowbake corners",
+                [corner_count(size[0]), corner_count(size[1]), 4 * size[2]],
+                Shape::D2Array,
+                CORNERS_FORMAT,
+                bind::WRITTEN_AND_READ,
+            ),
             library: (gpu.library_group(&mask, &tiles), gpu.scene_group.clone()),
             bound: Vec::with_capacity(BINDINGS_KEPT),
             timer: timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
@@ -119,12 +166,18 @@ impl Targets {
             bound.layout == layout && bound.depth == *view.depth && bound.normals.as_ref() == view.normals
         };
         let at = self.bound.iter().position(is_it).unwrap_or_else(|| {
-            let (output, tiles) =
-                if pass == Pass::LampTiles { (&self.tiles, &gpu.blank_tiles) } else { (&self.mask, &self.tiles) };
-            let textures = [view.depth, view.normals.unwrap_or(&gpu.blank_normals), output, tiles]
+            let [output, tiles, corners] = match pass {
+                Pass::LampTiles => [&self.tiles, &gpu.blank_tiles, &gpu.blank_mask],
+                Pass::Corners => [&self.corners, &self.tiles, &gpu.blank_mask],
+                Pass::Infer | Pass::Refine => [&self.mask, &self.tiles, &self.corners],
+            };
+            let textures = [view.depth, view.normals.unwrap_or(&gpu.blank_normals), output, tiles, corners]
                 .map(BindingResource::TextureView);
-            let group =
-                bind::group(&gpu.device, &layout, [self.uniform.as_entire_binding()].into_iter().chain(textures));
+            let group = bind::group(
+                &gpu.device,
+                &layout,
+                [self.uniform.as_entire_binding()].into_iter().chain(textures).chain([self.list.as_entire_binding()]),
+            );
             if self.bound.len() == BINDINGS_KEPT {
                 self.bound.remove(0);
             }

@@ -66,7 +66,7 @@ fn sb_depth_slope(pixel: vec2<i32>, centre: vec3<f32>, step: vec2<i32>) -> vec3<
     let behind = centre - sb_texel(pixel - step).place;
     // Depth is linear across a plane. Off the screen, or on the sky, there is nothing to go by.
     var bends = abs(vec2(sb_texel(pixel + 2 * step).place.z - centre.z - 2.0 * ahead.z, centre.z - sb_texel(pixel - 2 * step).place.z - 2.0 * behind.z));
-    bends += 0.05 * abs(vec2(ahead.z, behind.z));
+    bends += 0.002 * abs(vec2(ahead.z, behind.z));
     let missing = vec2(all(ahead.xy == vec2(0.0)) || centre.z + ahead.z == sb_view.sky_depth, all(behind.xy == vec2(0.0)) || centre.z - behind.z == sb_view.sky_depth);
     if all(missing) {
         return vec3(vec2<f32>(step), 0.0);

@@ -1,7 +1,8 @@
 // Samples a shape's distance field. `Field::sample` in the format crate is its twin on the CPU.
 //
 // A table entry has a kind in its top two bits. A brick's has its atlas slot in three bytes and then its depth.
-// A node's and a sheet's have an offset into the pages.
+// A node's has an offset into the pages. A sheet's has the place of a record, the depth of the brick above it,
+// and its axis.
 
 const SB_COARSE = 1u;
 const SB_NODE = 2u;
@@ -12,9 +13,15 @@ const SB_MAX_DEPTH = 15u;
 // A surface between samples reads up to half a voxel, plus rounding, and the outside of a corner a little more.
 // Any thinner, and light gets through walls and their seams.
 const SB_BRICK_THICKNESS = 0.56;
+// The thickness widens the outline of a solid by about this much.
+const SB_BLUR = 0.4;
 // Heights have no such blur. This only has to close the seams between sheets.
 const SB_SHEET_THICKNESS = 0.3;
 const SB_SHEET_REACH = 0.95;
+const SB_FLAT = 1u << 24u;
+const SB_SECOND = 1u << 25u;
+// Nothing but a sheet is within 3.5 of its voxels of its box.
+const SB_LEAP = 3.0;
 
 struct SbSample {
     distance: f32,
@@ -25,65 +32,96 @@ struct SbSample {
     thickness: f32,
     // Finer detail exists here but is not resident.
     coarse: bool,
+    // How much of the thickness is only the filter's blur, and where in the atlas that was.
+    blur: f32,
+    texel: vec3<f32>,
+    // The ray meets nothing within this distance, which over a sheet can be far more than `distance`.
+    leap: f32,
 }
 
-fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32>) -> SbSample {
+fn sb_atlas_voxels(texel: vec3<f32>) -> f32 {
+    return textureSampleLevel(sb_atlas, sb_filter, texel * sb_frame.atlas_texel, 0.0).r * (255.0 / 16.0);
+}
+
+// How much the distance grows along `direction`, without leaving the brick.
+fn sb_growth(texel: vec3<f32>, direction: vec3<f32>) -> f32 {
+    let first = floor(texel / 8.0) * 8.0 + 0.5;
+    return sb_atlas_voxels(clamp(texel + direction, first, first + 7.0)) - sb_atlas_voxels(clamp(texel - direction, first, first + 7.0));
+}
+
+fn sb_descend(node: u32, fixed: vec3<u32>, shift: u32) -> u32 {
+    let child = (fixed >> vec3(shift)) & vec3(7u);
+    return sb_pages[(node & SB_OFFSET) + child.x + 8u * child.y + 64u * child.z];
+}
+
+fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
     let position = clamp(point, vec3(0.0), size * 0.9999995);
     let fixed = vec3<u32>(position * f32(1u << SB_MAX_DEPTH));
     let cell = fixed >> vec3(SB_MAX_DEPTH);
     var entry = sb_tops[top + cell.x + u32(size.x) * (cell.y + u32(size.y) * cell.z)];
-    var shift = SB_MAX_DEPTH;
-    while entry >> 30u == SB_NODE {
-        shift -= 3u;
-        let child = (fixed >> vec3(shift)) & vec3(7u);
-        entry = sb_pages[(entry & SB_OFFSET) + child.x + 8u * child.y + 64u * child.z];
-    }
-    let has_sheet = entry >> 30u == SB_SHEET;
-    let record = entry & SB_OFFSET;
-    if has_sheet {
-        entry = sb_pages[record];
-    }
-
-    let depth = (entry >> 24u) & 15u;
-    let scale = bitcast<f32>((127u + depth) << 23u);
-    let slot = vec3<f32>(vec3(entry, entry >> 8u, entry >> 16u) & vec3(255u));
-    let texel = slot * 8.0 + fract(position * scale) * 7.0 + 0.5;
-    let voxels = textureSampleLevel(sb_atlas, sb_filter, texel * sb_frame.atlas_texel, 0.0).r * (255.0 / 16.0);
-    let voxel = bitcast<f32>((127u - depth) << 23u) * (1.0 / 7.0);
-    var found = SbSample(voxels * voxel, distance(point, position), voxel, SB_BRICK_THICKNESS * voxel, entry >> 30u == SB_COARSE);
-    if has_sheet {
-        found.voxel = sheet_voxel;
-        found.thickness = SB_SHEET_THICKNESS * sheet_voxel;
-        if voxels < SB_SHEET_REACH {
-            found.distance = min(found.distance, sb_sheet(record, fract(position * scale * 2.0) * 7.0) * voxel * 0.5);
+    if entry >> 30u == SB_NODE {
+        entry = sb_descend(entry, fixed, 12u);
+        if entry >> 30u == SB_NODE {
+            entry = sb_descend(entry, fixed, 9u);
+            for (var shift = 6u; entry >> 30u == SB_NODE; shift -= 3u) {
+                entry = sb_descend(entry, fixed, shift);
+            }
         }
     }
-    return found;
-}
+    let depth = (entry >> 24u) & 15u;
+    let scale = bitcast<f32>((127u + depth) << 23u);
+    let voxel = bitcast<f32>((127u - depth) << 23u) * (1.0 / 7.0);
 
-// A layer's record is the entry of the brick above it; its axis, and the offset of a second layer; and its heights.
-fn sb_sheet(first: u32, position: vec3<f32>) -> f32 {
-    let about = sb_pages[first + 1u];
-    let turned = select(select(position, position.yzx, (about & 3u) == 1u), position.zxy, (about & 3u) == 2u);
-    var nearest = sb_layer(first + 2u, turned);
-    if about > 3u {
-        nearest = min(nearest, sb_layer((about >> 2u) + 2u, turned));
+    // A march waits on each load that needs another's result, so a sheet's entry says enough to load all of it.
+    let has_sheet = entry >> 30u == SB_SHEET;
+    let axis = (entry >> 28u) & 3u;
+    var about = 0u;
+    var sheet = vec2(0.0);
+    if has_sheet {
+        let record = sb_record(entry);
+        entry = sb_pages[record];
+        about = sb_pages[record + 1u];
+        sheet = sb_layer(record, about, axis, position * scale, toward, sheet_voxel / voxel);
     }
-    return nearest;
+    let slot = vec3<f32>(vec3(entry, entry >> 8u, entry >> 16u) & vec3(255u));
+    let texel = slot * 8.0 + fract(position * scale) * 7.0 + 0.5;
+    let voxels = sb_atlas_voxels(texel);
+    let outside = distance(point, position);
+    if !has_sheet {
+        return SbSample(voxels * voxel, outside, voxel, SB_BRICK_THICKNESS * voxel, entry >> 30u == SB_COARSE, SB_BLUR * voxel, texel, 0.0);
+    }
+    if (about & SB_SECOND) != 0u && voxels < SB_SHEET_REACH {
+        sheet = min(sheet, sb_layer(sb_record(about), about, axis, position * scale, toward, sheet_voxel / voxel));
+    }
+    sheet = select(vec2(voxels, 0.0), 0.5 * sheet, voxels < SB_SHEET_REACH) * voxel;
+    return SbSample(sheet.x, outside, sheet_voxel, SB_SHEET_THICKNESS * sheet_voxel, false, 0.0, texel, sheet.y);
 }
 
-fn sb_layer(heights: u32, position: vec3<f32>) -> f32 {
+// A layer's record is the entry of the brick above it; flags and the place of any second layer; and its heights.
+fn sb_record(place: u32) -> u32 {
+    return ((place >> 4u) & 0xfffffu) * 512u + (place & 15u) * 34u;
+}
+
+// The distance to a layer, and how far a ray can go before it could meet it, in the sheet's voxels. `bricks` and
+// `tolerance` are in those of the brick above it.
+fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<f32>, tolerance: f32) -> vec2<f32> {
+    let position = fract(2.0 * select(select(bricks, bricks.yzx, axis == 1u), bricks.zxy, axis == 2u)) * 7.0;
+    let heading = select(select(toward, toward.yzx, axis == 1u), toward.zxy, axis == 2u);
     let cell = min(vec2<u32>(position.yz), vec2(6u));
     let share = position.yz - vec2<f32>(cell);
     // Two heights are in each word, so neighbours are in one word or two.
-    let first = heights + 4u * cell.y + (cell.x >> 1u);
+    let first = record + 2u + 4u * cell.y + (cell.x >> 1u);
     let odd = cell.x & 1u;
     let words = vec4(sb_pages[first], sb_pages[first + odd], sb_pages[first + 4u], sb_pages[first + 4u + odd]);
     let steps = (words >> (vec4(odd, 1u - odd, odd, 1u - odd) * 16u)) & vec4(0xffffu);
     let corners = (vec4<f32>(steps) - 29184.0) * (1.0 / 1024.0);
     let rows = mix(corners.xz, corners.yw, share.x);
-    let slope = vec3(1.0, mix(corners.y - corners.x, corners.w - corners.z, share.y), rows.y - rows.x);
-    return abs(position.x - mix(rows.x, rows.y, share.y)) * inverseSqrt(dot(slope, slope));
+    let normal = normalize(vec3(1.0, mix(corners.x - corners.y, corners.z - corners.w, share.y), rows.x - rows.y));
+    let above = (position.x - mix(rows.x, rows.y, share.y)) * normal.x;
+    // The slope may change this much within a leap: by rounding if it is flat, or else as the tolerance allows.
+    let bend = tolerance * select(8.0, 0.3, (about & SB_FLAT) != 0u);
+    let closing = bend - sign(above) * dot(normal, heading);
+    return vec2(abs(above), min(abs(above) / max(closing, 1e-6), SB_LEAP));
 }
 
 // A sphere, a capsule and a box are each a box with a radius around it.
@@ -92,9 +130,9 @@ fn sb_proxy(core: vec3<f32>, radius: f32, point: vec3<f32>) -> f32 {
     return length(max(beyond, vec3(0.0))) + min(max(beyond.x, max(beyond.y, beyond.z)), 0.0) - radius;
 }
 
-fn sb_sample(shape: SbShape, point: vec3<f32>) -> SbSample {
+fn sb_sample(shape: SbShape, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
     if shape.kind < SB_PROXY {
-        return sb_sample_volume(shape.kind, shape.size, shape.voxel, point);
+        return sb_sample_volume(shape.kind, shape.size, shape.voxel, point, toward);
     }
     var exact = sb_proxy(shape.size, shape.extent, point);
     if shape.kind == SB_HOST {
@@ -102,5 +140,5 @@ fn sb_sample(shape: SbShape, point: vec3<f32>) -> SbSample {
     }
     // The thickness ends a ray in a finite number of steps. Adding it to the distance keeps the outline true.
     let thickness = SB_SHEET_THICKNESS * shape.voxel;
-    return SbSample(exact + thickness, 0.0, shape.voxel, thickness, false);
+    return SbSample(exact + thickness, 0.0, shape.voxel, thickness, false, 0.0, vec3(0.0), 0.0);
 }

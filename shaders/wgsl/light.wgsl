@@ -55,7 +55,7 @@ fn sb_visibility(light: u32, wide: SbRay) -> SbTrace {
 
 // Cones lie on a sunflower spiral, which covers a disc evenly and gives no two the same offset from any edge.
 fn sb_narrow_cone(wide: SbRay, cone: u32, cones: u32) -> SbRay {
-    let side = normalize(cross(wide.toward, select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), abs(wide.toward.y) > 0.99)));
+    let side = sb_beside(wide.toward);
     let angle = 2.39996323 * f32(cone);
     let radius = 0.5 * wide.spread * sqrt((f32(cone) + 0.5) / f32(cones));
     var toward = wide.toward + radius * (cos(angle) * side + sin(angle) * cross(wide.toward, side));

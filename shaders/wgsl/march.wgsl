@@ -3,13 +3,15 @@
 // A ray keeps this many voxels off the plane that it started from, or that plane would stop it.
 const SB_LIFT = 0.87;
 // Filtered and chamfered distances read a little high, so a full step could cross a wall.
-const SB_SAFE_SHARE = 0.9;
+const SB_SAFE_SHARE = 0.88;
+// A ray that oversteps a surface by this share of its thickness is still stopped by it.
+const SB_OVERSTEP = 0.3;
 // The cone stays within this share of the ray's height, or the floor itself would dim a wide or low sun.
 const SB_CONE_OVER_HEIGHT = 0.75;
 // Top bricks hold no distance beyond 16 voxels, so a cone wider than this many bricks would be dimmed by nothing.
 const SB_WIDEST_CONE = 2.2;
-// The share of the longest step that the last two samples predict to be safe.
-const SB_DARING = 0.85;
+// A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
+const SB_NEAR_VOXELS = 1.5;
 
 struct SbRay {
     origin: vec3<f32>,
@@ -48,13 +50,26 @@ fn sb_inverse(direction: vec3<f32>) -> vec3<f32> {
 
 // The distance to the thickened surface. The thickening fades out by the distance where voxels may double, so
 // that it does not jump there.
-fn sb_thinned(distance: f32, found: SbSample) -> f32 {
-    return min(distance, (distance - found.thickness) * (1.75 / (1.75 - SB_BRICK_THICKNESS)));
+fn sb_thinned(distance: f32, thickness: f32, voxel: f32) -> f32 {
+    return distance - thickness * saturate((SB_NEAR_VOXELS * voxel - distance) / (SB_NEAR_VOXELS * voxel - thickness));
+}
+
+// Any unit vector at right angles to one.
+fn sb_beside(direction: vec3<f32>) -> vec3<f32> {
+    return normalize(cross(direction, select(vec3(0.0, 1.0, 0.0), vec3(1.0, 0.0, 0.0), abs(direction.y) > 0.99)));
+}
+
+// The direction, across a ray, away from the surface that it grazed.
+fn sb_away(texel: vec3<f32>, toward: vec3<f32>) -> vec3<f32> {
+    let right = sb_beside(toward);
+    let up = cross(toward, right);
+    let away = right * sb_growth(texel, 0.6 * right) + up * sb_growth(texel, 0.6 * up);
+    return away / max(length(away), 0.05);
 }
 
 // Marches in the shape's own space, so that any transform casts.
 fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
-    let origin = vec4(ray.origin, 1.0) * shape.to_local;
+    var origin = vec4(ray.origin, 1.0) * shape.to_local;
     if shape.kind == SB_REMOVED || (shape.kind == SB_PROXY && sb_proxy(shape.size, shape.extent, origin) < shape.voxel) {
         return so_far;
     }
@@ -68,10 +83,9 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     let normal = select(across, -across, dot(across, toward) < 0.0);
 
     let guard = ray.guard * scale;
-    let widest = ray.widest * scale;
     let inverse = sb_inverse(toward);
     let furthest = min(ray.length * scale, length(max(abs(shape.low - origin), abs(shape.high - origin))));
-    let margin = min(furthest * ray.spread, widest) + guard;
+    let margin = min(furthest * ray.spread, ray.widest * scale) + guard;
     let span = sb_span(origin, inverse, shape.low - margin, shape.high + margin, ray.length * scale);
     if span.x > span.y {
         return so_far;
@@ -80,58 +94,73 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     var trace = so_far;
     var penumbra = sb_penumbra_start(so_far.visibility);
     var lift = SB_LIFT * select(shape.voxel, shape.extent, shape.kind < SB_PROXY);
-    // The last accepted sample: where it was, its distance, and how far on the ray is clear.
+    // The last sample that was free, and the step from there.
     var t = span.x;
-    var last = 0.0;
-    var clear = 0.0;
     var step = 0.0;
-    for (var left = ray.steps; left > 0u; left--) {
-        trace.steps++;
+    var dodged = false;
+    var left = ray.steps;
+    // Out of steps means hugging a wall, and dark is the safe guess.
+    trace.visibility = 0.0;
+    for (; left > 0u; left--) {
         // Sliding along at the lift until the true ray rises past it leaves distant shadows where they belong.
-        let at = min(t + step, span.y);
-        let height = max(at * rise, lift);
-        let found = sb_sample(shape, origin + toward * at + normal * (height - at * rise));
+        let at = t + step;
+        let point = origin + toward * at + normal * max(lift - at * rise, 0.0);
+        let found = sb_sample(shape, point, toward - normal * select(0.0, rise, at * rise < lift));
         let distance = found.distance + found.outside;
-        let needed = min(SB_LIFT * found.voxel, select(1e30, sb_frame.max_lift * scale, found.coarse));
-        if distance < needed && height < 0.99 * needed {
-            lift = needed;
-            continue;
-        }
-        if distance < found.thickness {
-            return SbTrace(0.0, false, trace.steps, at / scale);
+        let height = max(at * rise, lift);
+        let held = select(1e30, SB_WIDEST_CONE + found.outside, shape.kind < SB_PROXY);
+        let radius = min(min(at * ray.spread, ray.widest * scale), held);
+        var room = SB_CONE_OVER_HEIGHT * height;
+        var thinned = distance;
+        if distance < SB_NEAR_VOXELS * found.voxel {
+            let needed = min(SB_LIFT * found.voxel, select(1e30, sb_frame.max_lift * scale, found.coarse));
+            if height < 0.99 * needed && distance < needed {
+                lift = needed;
+                continue;
+            }
+            lift = min(lift, needed);
+            // A wide penumbra hides the blur.
+            let blur = select(found.blur * saturate(1.0 - at * ray.spread / (1.5 * found.voxel)), 0.0, dodged);
+            if distance < found.thickness {
+                if blur == 0.0 || found.coarse || step == 0.0 {
+                    trace.hit = at / scale;
+                    break;
+                }
+                // Once, a ray may sidestep the blur, which takes outlines back to where they belong. It does so
+                // from its last free sample, so a wall still stops it.
+                origin += sb_away(found.texel, toward) * blur;
+                dodged = true;
+                step = 0.0;
+                penumbra = sb_penumbra_start(penumbra.least);
+                continue;
+            }
+            thinned = sb_thinned(distance, found.thickness - blur, found.voxel);
+            room = SB_CONE_OVER_HEIGHT * max(sb_thinned(height, found.thickness, found.voxel), 0.0);
         }
 
-        let thinned = sb_thinned(distance, found);
-        let room = max(SB_CONE_OVER_HEIGHT * sb_thinned(height, found), 0.0);
-        let radius = min(min(at * ray.spread, widest), min(room, select(1e30, SB_WIDEST_CONE + found.outside, shape.kind < SB_PROXY)));
-        let watched = select(0.0, min(guard, room), trace.resolved);
-        // The length of ray that this sample proves clear, out to the widest radius that still matters.
-        let safe = SB_SAFE_SHARE * length(vec2(found.distance, found.outside));
-        let matters = max(radius * penumbra.least, watched);
-        let proven = sqrt(max(safe * safe - matters * matters - 0.6 * found.voxel * found.voxel, 0.0));
-        if step > last * SB_SAFE_SHARE && clear + proven < at - t {
-            // The dare failed: something may lie between the two samples.
-            step = last * SB_SAFE_SHARE;
-            continue;
+        trace.resolved = trace.resolved && thinned >= min(guard, room);
+        penumbra = sb_penumbra_add(penumbra, thinned / max(min(radius, room), 1e-20), step);
+        if penumbra.least <= SB_UMBRA {
+            trace.hit = at / scale;
+            break;
         }
-
-        trace.resolved = trace.resolved && thinned >= watched;
-        penumbra = sb_penumbra_add(penumbra, thinned / max(radius, 1e-20), max(at - t, 1e-20));
         if at >= span.y {
             trace.visibility = penumbra.least;
-            return trace;
+            break;
         }
-        // If the distance keeps changing at this rate, a much longer step will still leave the two proofs touching.
-        let reach = safe / SB_SAFE_SHARE;
-        let rate = select(clamp((reach - last) / (at - t), -1.0, 0.7), rise * 0.5, at <= t);
-        step = max(reach * SB_SAFE_SHARE, SB_DARING * 2.0 * proven / (1.0 - rate * proven / reach));
+        step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + select(0.0, SB_OVERSTEP * found.thickness, distance < SB_NEAR_VOXELS * found.voxel), found.leap);
+        // A grazing ray that is short of steps, with only its own plane near, climbs away from it. That loses only
+        // low and distant occluders.
+        if 8u * left < 3u * ray.steps && abs(distance - height) < 0.1 * height {
+            lift = 1.25 * height;
+            step *= 0.9;
+        }
+        step = min(step, 1.00001 * span.y - at);
         t = at;
-        last = reach;
-        clear = proven;
-        lift = min(lift, needed);
     }
-    // Out of steps means hugging a wall, and dark is the safe guess.
-    return SbTrace(0.0, false, trace.steps, t / scale);
+    trace.resolved = trace.resolved && !dodged && trace.visibility > 0.0;
+    trace.steps += ray.steps - left + 1u;
+    return trace;
 }
 
 // Marches every shape whose box the ray's cone touches.
@@ -148,7 +177,7 @@ fn sb_trace(ray: SbRay) -> SbTrace {
             if at >= range.y {
                 tree++;
                 at = 0u;
-                range = sb_frame.trees[min(tree, 2u)].xy;
+                range = select(sb_frame.trees[2].xy, sb_frame.trees[1].xy, tree == 1u);
                 continue;
             }
             let node = sb_nodes[range.x + at];
@@ -163,5 +192,6 @@ fn sb_trace(ray: SbRay) -> SbTrace {
         }
         trace = sb_march(sb_shapes[shape], ray, trace);
     }
+    trace.visibility = sb_penumbra_ease(trace.visibility);
     return trace;
 }

@@ -1,5 +1,8 @@
 // The penumbra estimator that 3D and 2D share: the least of distance / cone radius along a ray.
 
+// A ratio this low is full shadow, which spares a ray the many short steps of its last approach.
+const SB_UMBRA = 0.05;
+
 // The last two ratios and the step between them, and the least ratio so far.
 struct SbPenumbra {
     before: f32,
@@ -26,4 +29,10 @@ fn sb_penumbra_add(so_far: SbPenumbra, ratio: f32, step: f32) -> SbPenumbra {
         least = min(least, sqrt(max(middle - slope * slope / (4.0 * curve), 0.72 * middle)));
     }
     return SbPenumbra(so_far.last, min(ratio, 1e4), step, least);
+}
+
+// A disc comes out from behind an edge quickly at first and slowly at the end, with no crease where it is clear.
+fn sb_penumbra_ease(ratio: f32) -> f32 {
+    let lit = saturate((ratio - SB_UMBRA) / (1.0 - SB_UMBRA));
+    return lit * (2.0 - lit);
 }

@@ -1,24 +1,40 @@
 // Traces a ray against the depth buffer, for what the field is too coarse for or does not hold.
 
+// Whether a point is behind what the depth buffer has at its pixel, by less than `slack`; both are in clip space.
+fn sb_is_just_behind(clip: vec4<f32>, slack: vec4<f32>) -> bool {
+    let place = clip.xy / clip.w;
+    let texel = sb_texel(vec2<i32>(place));
+    let nearer = clip - slack;
+    return (texel.place.z * clip.w - clip.z) * (texel.place.z * nearer.w - nearer.z) < 0.0 && !sb_is_sky(texel);
+}
+
+fn sb_is_on_screen(clip: vec4<f32>) -> bool {
+    return all(clip.xy >= vec2(0.0)) && all(clip.xy < vec2<f32>(sb_view.size) * clip.w);
+}
+
 // How far along the ray, from 0 to 1, it first passes behind a surface by less than `thickness`; 1 if it never does.
 fn sb_screen_trace(surface: SbSurface, toward: vec3<f32>, length: f32, steps: u32, thickness: f32) -> f32 {
     let start = surface.position - sb_view.eye;
     let stride = toward * (length / f32(steps));
     let first = sb_view.to_pixel * vec4(start, 1.0);
     let change = sb_view.to_pixel * vec4(stride, 0.0);
-    for (var step = 0.5; step < f32(steps); step += 1.0) {
-        let clip = first + change * step;
-        let place = clip.xyz / clip.w;
-        if clip.w <= 0.0 || any(place.xy < vec2(0.0)) || any(place.xy >= vec2<f32>(sb_view.size)) {
-            break;
-        }
-        let texel = sb_texel(vec2<i32>(place.xy));
-        if (texel.place.z - place.z) * (0.5 - sb_view.sky_depth) > 0.0 && !sb_is_sky(texel) {
-            let seen = sb_unproject(texel.place);
-            let behind = dot(start + stride * step - seen, sb_view.forward);
+    let slack = sb_view.to_pixel * vec4(sb_view.forward * thickness, 0.0);
+    // Four samples at a time, so that their loads overlap.
+    for (var done = 0.0; done < f32(steps) && sb_is_on_screen(first + change * done); done += 4.0) {
+        let clip = first + change * (done + 0.5);
+        let candidates = vec4(
+            sb_is_just_behind(clip, slack),
+            sb_is_just_behind(clip + change, slack),
+            sb_is_just_behind(clip + 2.0 * change, slack),
+            sb_is_just_behind(clip + 3.0 * change, slack),
+        );
+        for (var left = dot(select(vec4(0u), vec4(1u, 2u, 4u, 8u), candidates), vec4(1u)); left != 0u; left &= left - 1u) {
+            let step = done + 0.5 + f32(firstTrailingBit(left));
+            let clip = first + change * step;
+            let seen = sb_unproject(sb_texel(vec2<i32>(clip.xy / clip.w)).place) - start;
             // Whatever lies in the plane that the ray left is no occluder. This stands in for a start bias.
-            let height = dot(seen - start, surface.normal);
-            if behind < thickness && height > 4.0 * surface.error + 0.02 * distance(seen, start) {
+            let rises = dot(seen, surface.normal) > 4.0 * surface.error + 0.02 * sqrt(dot(seen, seen));
+            if rises && step < f32(steps) && sb_is_on_screen(clip) {
                 return step / f32(steps);
             }
         }

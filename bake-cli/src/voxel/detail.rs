@@ -5,10 +5,10 @@
 
 use super::crease::Crease;
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-static BROAD_VOXELS: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| knob("BROAD", 1e9));
+/// A level that cannot afford edge voxels this small spends them on its small things, where players are, and
+/// gives broad ones, such as hills and clouds, up to [`MAX_COARSENING`] times as much.
+pub const STARVED_METRES: f64 = 0.08;
+const MAX_COARSENING: f32 = 8.0;
 /// How far a sheet may stray from its triangles, in edge voxels. A ray's lift must clear it twice over.
 pub const SHEET_TOLERANCE_VOXELS: f32 = 0.25;
 /// A sheet's heights step by 1/1024 of its voxel, so that may be at most this many doublings of the edge voxel.
@@ -45,6 +45,7 @@ impl Depths {
 pub struct Ladder {
     pub edge_voxel: f64,
     pub edge_depth: u8,
+    pub starved: bool,
 }
 
 impl Ladder {
@@ -59,7 +60,8 @@ impl Ladder {
 
     pub fn depths(self, creases: &[Crease; 3]) -> Depths {
         let spacing = creases.iter().fold(f32::INFINITY, |least, crease| least.min(crease.spacing));
-        let breadth = (spacing / self.edge_voxel as f32 / *BROAD_VOXELS).max(1.0).sqrt().min(8.0);
+        let breadth =
+            if self.starved { (spacing / self.edge_voxel as f32).sqrt().clamp(1.0, MAX_COARSENING) } else { 1.0 };
         let finest = self.edge_depth.saturating_sub((breadth as u32).ilog2() as u8);
         let face = self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1);
         Depths { face, edges: creases.map(|crease| self.crease_depth(crease).min(finest)), finest, suits_sheets: true }

@@ -6,7 +6,7 @@
 mod chamfer;
 mod chunk;
 mod crease;
-pub mod detail;
+mod detail;
 mod distinct;
 mod facet;
 mod kernel;

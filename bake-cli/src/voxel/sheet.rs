@@ -12,8 +12,8 @@ use super::BAND_VOXELS;
 use super::facet::Facet;
 use super::kernel::{LANE_X, LANE_Y, Site};
 
-/// The cosine of the steepest slope, 60°. Any plane is flatter than this along one axis.
-const MIN_FACING: f32 = 0.5;
+/// The cosine of the steepest slope, 68°. Any plane is within 55° along one axis, which leaves room to curve.
+const MIN_FACING: f32 = 0.375;
 /// Heights are rounded to this share of the tolerance, as finer steps would only be noise to compress.
 const ROUNDING: f32 = 0.25;
 

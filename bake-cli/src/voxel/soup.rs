@@ -10,8 +10,9 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::BAND_VOXELS;
 use super::crease::{self, Crease};
-use super::detail::{Depths, Ladder};
+use super::detail::{Depths, Ladder, STARVED_METRES};
 use super::facet::Facet;
+use crate::Settings;
 use crate::import::Triangle;
 
 /// Beyond this many voxels along a side, `f32` positions on the GPU are off by over a thirtieth of a voxel.
@@ -39,10 +40,12 @@ pub struct Soup {
     creases: Option<Vec<[Crease; 3]>>,
     /// The top grid is always resident, so a prop's must be small. A level's saves baking coarse levels exactly.
     max_top_bricks: f64,
+    units_per_metre: f64,
 }
 
 impl Soup {
-    pub fn new(triangles: Vec<Triangle>, runs: Vec<Run>, uniform: bool, is_prop: bool) -> Self {
+    pub fn new(triangles: Vec<Triangle>, runs: Vec<Run>, settings: &Settings, is_prop: bool) -> Self {
+        let (uniform, units_per_metre) = (settings.voxel_metres.is_some(), settings.units_per_metre);
         let around = |part: &[Triangle]| Bounds::around(part.as_flattened().iter().map(|corner| corner.as_dvec3()));
         let bounds = triangles.par_chunks(1 << 14).map(around).reduce(|| Bounds::EMPTY, Bounds::union);
         let max_top_bricks = match (is_prop, uniform) {
@@ -50,7 +53,14 @@ impl Soup {
             (false, false) => 4096.0,
             (false, true) => 12_000.0,
         };
-        Self { creases: (!uniform).then(|| crease::find(&triangles)), triangles, runs, bounds, max_top_bricks }
+        Self {
+            creases: (!uniform).then(|| crease::find(&triangles)),
+            triangles,
+            runs,
+            bounds,
+            max_top_bricks,
+            units_per_metre,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -77,13 +87,14 @@ impl Soup {
         while self.creases.is_some() && edge_voxel < extent / MAX_VOXELS_ALONG {
             edge_voxel *= 2.0;
         }
+        let starved = edge_voxel > STARVED_METRES * self.units_per_metre;
         let fits = |&edge_depth: &u8| {
-            let bricks = self.top_cells(Ladder { edge_voxel, edge_depth }.voxel(0)).1.element_product();
+            let bricks = self.top_cells(Ladder { edge_voxel, edge_depth, starved }.voxel(0)).1.element_product();
             // Otherwise the finest level ends a chunk, so that chunks are full.
             let ends_chunk = usize::from(edge_depth).is_multiple_of(CHUNK_LEVELS);
             bricks <= self.max_top_bricks && (ends_chunk || (edge_depth < 3 && bricks <= 1500.0))
         };
-        Ladder { edge_voxel, edge_depth: (1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH) }
+        Ladder { edge_voxel, edge_depth: (1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH), starved }
     }
 
     pub fn grid(&self, ladder: Ladder) -> Grid {
@@ -113,7 +124,12 @@ impl Soup {
     pub fn source(&self, ladder: Ladder) -> u128 {
         let mut hash = Xxh3::with_seed(crate::baker_hash());
         hash.update(bytemuck::cast_slice(&self.triangles));
-        hash.update(bytemuck::bytes_of(&[ladder.edge_voxel, ladder.voxel(0), f64::from(self.creases.is_some())]));
+        hash.update(bytemuck::bytes_of(&[
+            ladder.edge_voxel,
+            ladder.voxel(0),
+            f64::from(self.creases.is_some()),
+            f64::from(ladder.starved),
+        ]));
         for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| run.voxel.is_some()) {
             let start = at.checked_sub(1).map_or(0, |before| self.runs[before].end);
             hash.update(bytemuck::bytes_of(&[start as f64, run.end as f64, run.voxel.unwrap_or(0.0)]));

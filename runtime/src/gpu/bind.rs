@@ -6,6 +6,7 @@ use crate::wgpu;
 
 pub const UNIFORM: BindingType = buffer_type(wgpu::BufferBindingType::Uniform);
 pub const STORAGE: BindingType = buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
+pub const WRITTEN_STORAGE: BindingType = buffer_type(wgpu::BufferBindingType::Storage { read_only: false });
 pub const FILTER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 pub const FILTERED: wgpu::TextureSampleType = wgpu::TextureSampleType::Float { filterable: true };
 pub const UNFILTERED: wgpu::TextureSampleType = wgpu::TextureSampleType::Float { filterable: false };

@@ -19,6 +19,7 @@ use crate::scene::Trees;
 use crate::{HostField, wgpu};
 
 pub const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+pub const CORNERS_FORMAT: TextureFormat = TextureFormat::R32Float;
 pub const TILES_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 const TILES: wgpu::BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2);
 const SCENE: [wgpu::BindingType; 7] = [
@@ -54,7 +55,7 @@ pub struct Gpu {
     pub identity: Arc<()>,
     scene_layout: wgpu::BindGroupLayout,
     buffers: Buffers,
-    pipelines: HashMap<(Pass, Variant), Pipeline>,
+    pub pipelines: HashMap<(Pass, Variant), Pipeline>,
 }
 
 struct Buffers {
@@ -188,10 +189,18 @@ impl Gpu {
             };
             let output = match pass {
                 Pass::LampTiles => bind::written(TILES_FORMAT, Shape::D2),
-                Pass::Sun | Pass::Lamps => bind::written(MASK_FORMAT, Shape::D2Array),
+                Pass::Corners => bind::written(CORNERS_FORMAT, Shape::D2Array),
+                Pass::Infer | Pass::Refine => bind::written(MASK_FORMAT, Shape::D2Array),
             };
-            let types =
-                [bind::UNIFORM, input(variant.multisampled), input(variant.normals == Some(true)), output, TILES];
+            let types = [
+                bind::UNIFORM,
+                input(variant.multisampled),
+                input(variant.normals == Some(true)),
+                output,
+                TILES,
+                bind::texture(bind::UNFILTERED, Shape::D2Array),
+                bind::WRITTEN_STORAGE,
+            ];
             let view_layout = bind::layout(&self.device, "shadowbake view", ShaderStages::COMPUTE, &types);
             let host_layout = self.host.as_ref().and_then(|host| host.bindings.as_ref()).map(|(layout, _)| layout);
             let groups: Vec<_> = [&self.scene_layout, &view_layout].into_iter().chain(host_layout).collect();

@@ -1,0 +1,90 @@
+//! Point and spot lights.
+
+use glam::{DVec3, Vec3};
+use shadowbake_fixtures::shapes::*;
+use shadowbake_runtime::{Frame, Lamp, Spot};
+use shadowbake_tests::*;
+
+use crate::*;
+
+#[test]
+fn an_occluder_blocks_from_off_screen_and_from_the_depth_buffer_alone() {
+    let (mut rig, lamp) = (Rig::default(), Lamp::point([2.5, 3.0, 0.3], 20.0));
+    let low = cuboid([-0.5, 0.0, -0.7], [-0.4, 0.8, 0.7]);
+    let shot = rig.shoot(&[floor(), low.clone()].concat(), camera([-4.0, 1.6, 0.0], [-0.5, 0.0, 0.0]));
+    let on_floor = |hit: Hit| hit.point.y < 0.01 && hit.point.x < -0.7 && hit.point.length() < 4.0;
+    shot.assert_both(&lamplit(&mut rig, &shot, Lamp { steps: 128, ..lamp }), |hit| {
+        lamp_clear(&low, hit, lamp.position, 0.2).filter(|_| on_floor(hit))
+    });
+
+    let shot = floor_from_above(&rig);
+    shot.assert_all(&lamplit(&mut rig, &shot, lamp), true);
+    rig.cast(&block());
+    shot.assert_both(&lamplit(&mut rig, &shot, lamp), |hit| lamp_clear(&block(), hit, lamp.position, 0.05));
+    shot.assert_all(&lamplit(&mut rig, &shot, Lamp { casts: false, ..lamp }), true);
+    // What is beyond the lamp casts nothing.
+    shot.assert_all(&lamplit(&mut rig, &shot, Lamp::point([0.0, 0.9, 0.0], 20.0)), true);
+}
+
+#[test]
+fn a_lamp_just_outside_a_corner_or_a_wall_leaves_the_room_dark() {
+    for (wall, voxel) in [(0.0, None), (0.0, Some(0.04)), (0.01, Some(0.05)), (0.1, None)] {
+        let mut rig = Rig::default();
+        rig.place(bake(&room(wall), voxel));
+        let shot = rig
+            .shoot(&room(wall), shadowbake::stage::look_at(DVec3::new(1.5, 1.0, 1.0), DVec3::ZERO, 120.0, SIZE, 0.05));
+        let outside = DVec3::new(2.0, 1.25, 1.5) + f64::from(wall) + 0.05;
+        for place in [outside, outside.with_y(0.0), DVec3::X * outside] {
+            shot.assert_all(&lamplit(&mut rig, &shot, Lamp::point(place, 20.0)), false);
+        }
+        let inside = lamplit(&mut rig, &shot, Lamp::point([1.9, 0.0, 0.0], 20.0));
+        assert!(inside.iter().filter(|&&value| value == 1.0).count() > inside.len() * 8 / 10);
+    }
+}
+
+#[test]
+fn the_walls_of_a_hall_do_not_dim_a_large_lamp() {
+    let (mut rig, hall) = (Rig::default(), cuboid([-8.0, 0.0, -1.5], [8.0, 3.0, 1.5]));
+    rig.cast(&hall);
+    let shot = rig.shoot(&hall, camera([-7.0, 1.5, 0.0], [0.0, 0.0, 0.0]));
+    let picture = lamplit(&mut rig, &shot, Lamp { radius: 0.6, ..Lamp::point([3.0, 2.3, 0.0], 30.0) });
+    let mid_floor = |hit: Hit| hit.point.y < 0.01 && hit.point.z.abs() < 0.9 && hit.point.x < 7.0;
+    assert!(shot.check(&picture, |hit| mid_floor(hit).then_some(true))[0] > 500);
+}
+
+#[test]
+fn range_and_a_spots_cone_end_the_light_and_radius_softens_it() {
+    let mut rig = Rig::default();
+    let shot = floor_from_above(&rig);
+    let within =
+        |radius: f64| move |hit: Hit| ((hit.point.length() - radius).abs() > 0.05).then(|| hit.point.length() < radius);
+    shot.assert_both(&lamplit(&mut rig, &shot, Lamp::point([0.0, 4.0, 0.0], 5.0)), within(2.96));
+    let spot = Some(Spot { direction: Vec3::NEG_Y, half_angle_radians: 0.5f32.atan() });
+    shot.assert_both(&lamplit(&mut rig, &shot, Lamp { spot, ..Lamp::point([0.0, 4.0, 0.0], 9.0) }), within(2.0));
+
+    rig.cast(&block());
+    let half_lit = [0.0, 0.1, 0.4].map(|radius| {
+        let picture = lamplit(&mut rig, &shot, Lamp { radius, ..Lamp::point([0.0, 4.0, 0.0], 9.0) });
+        picture.iter().filter(|value| (0.02..0.98).contains(*value)).count()
+    });
+    assert!(half_lit[0] == 0 && half_lit[1] > 20 && half_lit[2] > 2 * half_lit[1], "{half_lit:?}");
+}
+
+#[test]
+fn sixty_four_lamps_cast_at_once_each_within_its_tiles() {
+    let mut rig = Rig::default();
+    rig.cast(&block());
+    let lamps: Vec<_> = (0..64)
+        .map(|at| Lamp::point([f64::from(at % 8) * 0.3 - 1.0, 3.0, f64::from(at / 8) * 0.3 - 1.0], 4.2))
+        .collect();
+    let shot = floor_from_above(&rig);
+    for index in [0, 5, 31, 32, 63] {
+        let picture =
+            rig.show(&shot, Frame { lamps: &lamps, ..Frame::default() }, &format!("shadow_lamp(pixel, {index}u)"));
+        let place = lamps[index].position;
+        shot.assert_both(&picture, |hit| match hit.point.distance(place) {
+            ..4.1 => lamp_clear(&block(), hit, place, 0.08),
+            distance => (distance > 4.2).then_some(false),
+        });
+    }
+}
