@@ -47,37 +47,3 @@ pub use settings::{Contact, Options, Quality, Softness, Style};
 pub use shadowbake_format::{Bounds, Key, Pack};
 pub use shadows::{Counters, HostField, Shadows};
 pub use view::{Camera, View};
-
-pub(crate) fn hack(mut source: String) -> String {
-    for edit in get_hack().split('¦').filter(|e| !e.is_empty()) {
-        if let Some((a, b)) = edit.split_once("=>") {
-            source = source.replace(a, b);
-            continue;
-        }
-        let (name, value) = edit.split_once('=').unwrap();
-        if let Some(at) = source.find(&format!("const {name} =")) {
-            let end = at + source[at..].find(';').unwrap();
-            source.replace_range(at..end, &format!("const {name} = {value}"));
-        }
-    }
-    source
-}
-pub(crate) fn hack_tile() -> [u32; 2] {
-    let hack = get_hack();
-    hack.split_once("SB_TILE=vec2(").map_or(shadowbake_shaders::TILE, |(_, r)| {
-        let mut n = r.split(|c: char| !c.is_ascii_digit()).filter(|s| !s.is_empty()).map(|s| s.parse().unwrap());
-        [n.next().unwrap(), n.next().unwrap()]
-    })
-}
-#[allow(missing_docs)]
-pub static HACK: std::sync::Mutex<Option<String>> = std::sync::Mutex::new(None);
-fn get_hack() -> String {
-    HACK.lock().unwrap().clone().unwrap_or_else(|| std::env::var("HACK").unwrap_or_default())
-}
-#[allow(missing_docs)]
-impl Shadows {
-    pub fn hack(&mut self, h: &str) {
-        *HACK.lock().unwrap() = Some(h.into());
-        self.gpu.pipelines.clear();
-    }
-}

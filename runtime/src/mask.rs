@@ -80,19 +80,11 @@ impl Mask {
         let [sun_cones, lamp_cones] = [suns, lamps].map(|lights| lights.iter().any(|light| light.cones > 0));
         let sun = Variant { contact: gpu.frame.contact_reach > 0.0, cones: sun_cones, ..view.variant() };
         let lamp = Variant { lamps: true, cones: lamp_cones, ..view.variant() };
-        let tile = crate::hack_tile();
-        let tiles = |layers: u32| [width.div_ceil(tile[0]), height.div_ceil(tile[1]), layers];
+
+        let tiles = |layers: u32| [width.div_ceil(TILE[0]), height.div_ceil(TILE[1]), layers];
         let corners = |lights: u32| [corner_count(width).div_ceil(8), corner_count(height).div_ceil(8), lights];
         let (sun_count, lamp_count) = (gpu.frame.sun_count, gpu.frame.lamp_count);
-        let refiners = [
-            if crate::get_hack().contains("FEW") {
-                2112
-            } else {
-                (width * height).div_ceil(64 * PIXELS_PER_REFINER).min(u16::MAX.into())
-            },
-            1,
-            1,
-        ];
+        let refiners = [(width * height).div_ceil(64 * PIXELS_PER_REFINER).min(u16::MAX.into()), 1, 1];
         let suns = [
             (Pass::Corners, Variant { contact: false, ..sun }, corners(sun_count)),
             (Pass::Infer, sun, tiles(1)),
@@ -112,9 +104,6 @@ impl Mask {
             let mut commands = timer::compute_pass(encoder, &mut targets.timer, name);
             commands.set_bind_group(0, &gpu.scene_group, &[]);
             for &(pass, variant, [x, y, z]) in passes {
-                if crate::get_hack().contains(&format!("SKIP{pass:?}")) {
-                    continue;
-                }
                 commands.set_pipeline(&gpu.pipeline(pass, variant).pipeline);
                 commands.set_bind_group(1, targets.view_group(gpu, pass, variant, view), &[]);
                 if let Some((_, group)) = gpu.host.as_ref().and_then(|host| host.bindings.as_ref()) {

@@ -213,7 +213,7 @@ impl Shadows {
 
     /// The WGSL library, with its bindings in `group`. Put it in front of a shader's own source.
     pub fn wgsl(&self, group: u32) -> String {
-        crate::hack(shadowbake_shaders::library(group, self.gpu.host.as_ref().map(|host| host.wgsl.as_str())))
+        shadowbake_shaders::library(group, self.gpu.host.as_ref().map(|host| host.wgsl.as_str()))
     }
 
     /// The layout of the library's bind group, for fragment and compute shaders.

@@ -7,7 +7,9 @@
 const SB_GUARD_PIXELS = 0.85 * f32(SB_CELL);
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) corner: vec3<u32>) {
+fn main(@builtin(global_invocation_id) thread: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+    // Bottom rows first: the ground has the longest rays and the sky has none, so the pass ends sooner.
+    let corner = vec3(thread.x, 8u * groups.y - 1u - thread.y, thread.z);
     if all(corner == vec3(0u)) {
         atomicStore(&sb_list.count, 0u);
     }

@@ -60,8 +60,8 @@ fn sb_unproject(place: vec3<f32>) -> vec3<f32> {
     return point.xyz / point.w;
 }
 
-// The change of (x, y, depth) for one pixel along `step`, from whichever side continues the same plane.
-fn sb_depth_slope(pixel: vec2<i32>, centre: vec3<f32>, step: vec2<i32>) -> vec3<f32> {
+// The change of (x, y, depth) for one pixel along `step`, from whichever side continues the same plane; and that side.
+fn sb_depth_slope(pixel: vec2<i32>, centre: vec3<f32>, step: vec2<i32>) -> vec4<f32> {
     let ahead = sb_texel(pixel + step).place - centre;
     let behind = centre - sb_texel(pixel - step).place;
     // Depth is linear across a plane. Off the screen, or on the sky, there is nothing to go by.
@@ -69,9 +69,9 @@ fn sb_depth_slope(pixel: vec2<i32>, centre: vec3<f32>, step: vec2<i32>) -> vec3<
     bends += 0.002 * abs(vec2(ahead.z, behind.z));
     let missing = vec2(all(ahead.xy == vec2(0.0)) || centre.z + ahead.z == sb_view.sky_depth, all(behind.xy == vec2(0.0)) || centre.z - behind.z == sb_view.sky_depth);
     if all(missing) {
-        return vec3(vec2<f32>(step), 0.0);
+        return vec4(vec2<f32>(step), 0.0, 0.0);
     }
-    return select(behind, ahead, !missing.x && (missing.y || bends.x < bends.y));
+    return select(vec4(behind, -1.0), vec4(ahead, 1.0), !missing.x && (missing.y || bends.x < bends.y));
 }
 
 fn sb_surface(texel: SbTexel) -> SbSurface {
@@ -83,20 +83,30 @@ fn sb_surface(texel: SbTexel) -> SbSurface {
     let changes = mat3x3(by[0].xyz - position * by[0].w, by[1].xyz - position * by[1].w, by[2].xyz - position * by[2].w) * (1.0 / point.w);
     let away = normalize(changes[2]) * sign(dot(changes[2], sb_view.forward));
 
+    // Rasterisers round depth a few times over.
+    let rounding = sb_view.depth_step + 4e-7 * texel.place.z;
+
     var normal: vec3<f32>;
     if SB_HAS_NORMALS {
         let stored = textureLoad(sb_normals, pixel, select(0, texel.index, SB_NORMALS_MULTISAMPLED)).xyz;
         normal = stored * sb_view.normal_decoding.x + sb_view.normal_decoding.y;
     } else {
-        let across = changes * sb_depth_slope(pixel, texel.place, vec2(1, 0));
-        normal = cross(normalize(across), normalize(changes * sb_depth_slope(pixel, texel.place, vec2(0, 1))));
+        let across = sb_depth_slope(pixel, texel.place, vec2(1, 0));
+        let down = sb_depth_slope(pixel, texel.place, vec2(0, 1));
+        normal = normalize(cross(normalize(changes * across.xyz), normalize(changes * down.xyz)));
+        // On a crease the two slopes may come from different faces, and their normal could lift a ray through one.
+        // The way to the eye is known to be free.
+        let diagonal = sb_texel(pixel + vec2(i32(across.w), i32(down.w))).place - texel.place;
+        if abs(dot(changes * diagonal, normal)) > 0.25 * length(changes[0]) + 4.0 * rounding * abs(dot(changes[2], normal)) {
+            normal = faceForward(normal, away, normal) - 2.0 * away;
+        }
     }
     normal = select(-away, normalize(normal), dot(normal, normal) > 1e-12);
     // A smooth normal may lean a little away at an outline; any more, and this is the back of a face.
     normal = select(normal, -normal, dot(normal, away) > select(0.0, 0.2, SB_HAS_NORMALS));
 
     let width = length(changes[0]);
-    // Rasterisers snap corners to 1/256 of a pixel, and round depth a few times over.
-    let error = 0.02 * width + (sb_view.depth_step + 4e-7 * texel.place.z) * abs(dot(changes[2], normal));
+    // Rasterisers snap corners to 1/256 of a pixel.
+    let error = 0.02 * width + rounding * abs(dot(changes[2], normal));
     return SbSurface(position + sb_view.eye + normal * error, normal, width / max(abs(dot(normal, away)), 0.02), error);
 }

@@ -4,7 +4,7 @@
 @group(1) @binding(5) var sb_corners: texture_2d_array<f32>;
 
 // A penumbra that changes more than this across a cell is not straight enough to interpolate.
-const SB_MAX_CHANGE = 0.3;
+const SB_MAX_CHANGE = 0.4;
 
 var<workgroup> sb_tile_count: atomic<u32>;
 var<workgroup> sb_tile_first: u32;
@@ -22,7 +22,7 @@ fn sb_infer(pixel: vec2<i32>, first_light: u32, lights: u32) -> vec4<f32> {
     let weights = vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x) * vec4(1.0 - share.y, 1.0 - share.y, share.y, share.y);
     let depths = vec4(sb_texel(near).place.z, sb_texel(vec2(far.x, near.y)).place.z, sb_texel(vec2(near.x, far.y)).place.z, sb_texel(far).place.z);
     let tolerance = sb_view.depth_per_pixel.x * abs(texel.place.z - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;
-    let in_plane = abs(dot(depths - texel.place.z, weights)) <= tolerance;
+    let in_plane = abs(dot(depths - texel.place.z, weights)) <= 2.0 * tolerance;
 
     var inferred = vec4(0.0);
     for (var left = lights; left != 0u; left &= left - 1u) {
@@ -35,11 +35,15 @@ fn sb_infer(pixel: vec2<i32>, first_light: u32, lights: u32) -> vec4<f32> {
         );
         let least = min(min(corners.x, corners.y), min(corners.z, corners.w));
         let most = max(max(corners.x, corners.y), max(corners.z, corners.w));
-        let agree = (least > 0.0 && most - least < SB_MAX_CHANGE) || (least == 0.0 && most == 0.0);
+        let agree = least >= 0.0 && most - least < SB_MAX_CHANGE;
         let blend = dot(abs(corners), weights);
         var visibility = select(-1.0 - blend, blend, (agree && in_plane) || weights.x == 1.0);
         if SB_LAMPS && !sb_reaches(light, sb_unproject(texel.place) + sb_view.eye) {
             visibility = 0.0;
+        }
+        if visibility < 0.0 {
+            let surface = sb_surface(texel);
+            visibility *= f32(dot(surface.normal, sb_ray_to(light, surface.position, surface.normal, 0.0).toward) > 0.0);
         }
         inferred = select(inferred, vec4(visibility), vec4(0u, 1u, 2u, 3u) == vec4(light % 4u));
     }

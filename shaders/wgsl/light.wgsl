@@ -63,8 +63,7 @@ fn sb_narrow_cone(wide: SbRay, cone: u32, cones: u32) -> SbRay {
     toward += wide.normal * max(0.25 * dot(wide.toward, wide.normal) - dot(toward, wide.normal), 0.0);
     var ray = wide;
     ray.toward = normalize(toward);
-    ray.spread = wide.spread * SB_NARROW / f32(cones);
+    ray.spread = wide.spread / f32(cones);
     ray.guard = 0.0;
     return ray;
 }
-const SB_NARROW = 1.0;

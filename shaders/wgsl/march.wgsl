@@ -10,6 +10,8 @@ const SB_OVERSTEP = 0.3;
 const SB_CONE_OVER_HEIGHT = 0.75;
 // Top bricks hold no distance beyond 16 voxels, so a cone wider than this many bricks would be dimmed by nothing.
 const SB_WIDEST_CONE = 2.2;
+// A penumbra this many guards wide is smooth between rays, however near they pass to its edge.
+const SB_SMOOTH_GUARDS = 4.0;
 // A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
 const SB_NEAR_VOXELS = 1.5;
 
@@ -28,7 +30,7 @@ struct SbRay {
 
 struct SbTrace {
     visibility: f32,
-    // Nothing came within the guard.
+    // Nothing sharp came within the guard.
     resolved: bool,
     steps: u32,
     // How far along the ray it was stopped, if it was.
@@ -138,7 +140,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
             room = SB_CONE_OVER_HEIGHT * max(sb_thinned(height, found.thickness, found.voxel), 0.0);
         }
 
-        trace.resolved = trace.resolved && thinned >= min(guard, room);
+        trace.resolved = trace.resolved && (thinned >= min(guard, room) || min(radius, room) > SB_SMOOTH_GUARDS * guard);
         penumbra = sb_penumbra_add(penumbra, thinned / max(min(radius, room), 1e-20), step);
         if penumbra.least <= SB_UMBRA {
             trace.hit = at / scale;

@@ -137,6 +137,11 @@ impl Model {
         &self.instances
     }
 
+    /// The name of the movable part that an instance belongs to, if any.
+    pub fn part_of(&self, instance: &Instance) -> Option<&str> {
+        Some(&self.parts.get(instance.part?)?.name)
+    }
+
     pub(crate) fn read_casters(path: &Path, settings: &Settings, sources: &mut Sources) -> Result<Self, Error> {
         Self::read(
             path,

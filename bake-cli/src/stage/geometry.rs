@@ -60,47 +60,13 @@ impl Geometry {
 
     pub fn draw(&self, stage: &Stage, camera: Camera, target: Target) -> Buffers {
         let module = &stage.module(include_str!("geometry.wgsl"));
-        let layout = |array_stride, step_mode, attributes| {
-            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
-        };
-        let columns = wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
-        let corner = wgpu::vertex_attr_array![0 => Float32x3];
-        let buffers = [
-            layout(12, wgpu::VertexStepMode::Vertex, &corner[..]),
-            layout(64, wgpu::VertexStepMode::Instance, &columns),
-        ];
         let (compare, far) = if camera.reversed_depth {
             (wgpu::CompareFunction::Greater, 0.0)
         } else {
             (wgpu::CompareFunction::Less, 1.0)
         };
-        let pipeline = stage.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: None,
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &buffers,
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(NORMALS.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: Some(wgpu::DepthStencilState {
-                format: target.depth,
-                depth_write_enabled: Some(true),
-                depth_compare: Some(compare),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
-            multiview_mask: None,
-            cache: None,
-        });
+        let layout = stage.layout(&[super::UNIFORM]);
+        let pipeline = stage.mesh_pipeline(module, &[&layout], Some(NORMALS), target.depth, target.samples, compare);
 
         let relative =
             |transform: &DAffine3| Mat4::from((DAffine3::from_translation(-camera.eye) * *transform).as_affine3a());
@@ -120,11 +86,7 @@ impl Geometry {
                 ..Default::default()
             });
             pass.set_pipeline(&pipeline);
-            pass.set_bind_group(
-                0,
-                &stage.group(&pipeline.get_bind_group_layout(0), &[uniform.as_entire_binding()]),
-                &[],
-            );
+            pass.set_bind_group(0, &stage.group(&layout, &[uniform.as_entire_binding()]), &[]);
             pass.set_vertex_buffer(0, self.corners.slice(..));
             pass.set_vertex_buffer(1, copies.slice(..));
             let mut first = 0;

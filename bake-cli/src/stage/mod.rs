@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 mod geometry;
+mod objects;
 mod picture;
 
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use glam::{DVec3, Mat4};
 use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View};
 
 pub use self::geometry::{Buffers, Geometry, Target};
+pub use self::objects::{UNIFORM, cleared};
 pub use self::picture::{Show, write_png};
 use crate::Error;
 
@@ -25,6 +27,8 @@ pub struct Stage {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: String,
+    pub hardware: wgpu::Adapter,
+    pub instance: wgpu::Instance,
 }
 
 /// A perspective camera with +Y up and reversed, infinite depth.
@@ -66,7 +70,7 @@ impl Stage {
         };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(|cause| refuse(&cause))?;
-        Ok(Self { device, queue, adapter: adapter.get_info().name })
+        Ok(Self { device, queue, adapter: adapter.get_info().name, hardware: adapter, instance })
     }
 
     /// Records, submits and waits.
@@ -119,75 +123,4 @@ impl Stage {
         };
         frames.last().into_iter().flatten().map(median).collect()
     }
-
-    pub fn texture(&self, size: [u32; 2], format: wgpu::TextureFormat, sample_count: u32) -> wgpu::TextureView {
-        use wgpu::TextureUsages as Usage;
-        let copies = if sample_count == 1 && format.has_color_aspect() {
-            Usage::COPY_SRC | Usage::COPY_DST
-        } else {
-            Usage::empty()
-        };
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | copies,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
-        texture.create_view(&Default::default())
-    }
-
-    /// A colour texture's bytes, row by row.
-    pub fn read(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, Error> {
-        let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
-        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let (size, usage) = (
-            u64::from(padded) * u64::from(texture.height()),
-            wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-        );
-        let buffer =
-            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        self.run(|encoder| {
-            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(padded), ..Default::default() };
-            encoder.copy_texture_to_buffer(
-                texture.as_image_copy(),
-                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-                texture.size(),
-            );
-            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
-        });
-        let bytes = buffer.get_mapped_range(..).map_err(|cause| Error::new("GPU", cause, "try a smaller --size"))?;
-        Ok(bytes.chunks(padded as usize).flat_map(|padded| &padded[..row as usize]).copied().collect())
-    }
-
-    pub fn module(&self, source: &str) -> wgpu::ShaderModule {
-        self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        })
-    }
-
-    pub fn buffer(&self, contents: &[u8], usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        wgpu::util::DeviceExt::create_buffer_init(
-            &self.device,
-            &wgpu::util::BufferInitDescriptor { label: None, contents, usage },
-        )
-    }
-
-    pub fn group(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
-        let entries: Vec<_> = resources
-            .iter()
-            .zip(0..)
-            .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
-            .collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
-    }
-}
-
-fn cleared(view: &wgpu::TextureView) -> Option<wgpu::RenderPassColorAttachment<'_>> {
-    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() })
 }

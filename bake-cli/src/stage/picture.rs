@@ -49,45 +49,9 @@ impl Stage {
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
         let texture =
             BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled };
-        let uniform = BindingType::Buffer {
-            ty: wgpu::BufferBindingType::Uniform,
-            has_dynamic_offset: false,
-            min_binding_size: None,
-        };
-        let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::FRAGMENT,
-            ty,
-            count: None,
-        };
-        let entries = &[entry(0, uniform), entry(1, texture), entry(2, texture)];
-        let own = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
-        let bind_group_layouts = &[Some(&own), Some(shadows.layout())];
-        let layout = self
-            .device
-            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
-        let targets = &[Some(TextureFormat::Rgba8Unorm.into())];
-        let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: Some(&layout),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets,
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        });
+        let own = self.layout(&[super::UNIFORM, texture, texture]);
+        let pipeline =
+            self.pipeline(module, &[&own, shadows.layout()], Some(TextureFormat::Rgba8Unorm), Default::default());
 
         let matrix = self.buffer(bytemuck::bytes_of(&eye_from_clip), wgpu::BufferUsages::UNIFORM);
         let inputs = [

@@ -55,7 +55,7 @@ pub struct Gpu {
     pub identity: Arc<()>,
     scene_layout: wgpu::BindGroupLayout,
     buffers: Buffers,
-    pub pipelines: HashMap<(Pass, Variant), Pipeline>,
+    pipelines: HashMap<(Pass, Variant), Pipeline>,
 }
 
 struct Buffers {
@@ -205,7 +205,7 @@ impl Gpu {
             let host_layout = self.host.as_ref().and_then(|host| host.bindings.as_ref()).map(|(layout, _)| layout);
             let groups: Vec<_> = [&self.scene_layout, &view_layout].into_iter().chain(host_layout).collect();
             let source = shadowbake_shaders::pass(pass, variant, self.host.as_ref().map(|host| host.wgsl.as_str()));
-            let source = crate::hack(source);
+
             let module = bind::module(&self.device, "shadowbake pass", source);
             Pipeline { pipeline: bind::compute_pipeline(&self.device, &module, "main", &groups), view_layout }
         })

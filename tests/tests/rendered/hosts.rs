@@ -135,6 +135,7 @@ fn a_forward_shader_marches_for_itself_and_is_lit_when_nothing_is_loaded() {
     };
     shot.assert_all(&marched(&mut rig, "sun"), true);
     rig.cast(&scene());
+    shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &block(), hard_sun(), 0.03);
     shot.assert_shadows(&marched(&mut rig, "sun"), &block(), hard_sun(), 0.03);
     shot.assert_both(&marched(&mut rig, "lamp"), |hit| lamp_clear(&block(), hit, lamp.position, 0.05));
 }

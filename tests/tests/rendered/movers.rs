@@ -76,14 +76,7 @@ fn a_thousand_proxies_cast_and_past_the_cap_the_nearest_win() {
 fn the_hosts_function_and_its_grid_cast() {
     let (mut rig, ball) = (Rig::default(), sphere([1.0, 2.0, 0.0], 0.8, 10));
     let shot = floor_from_above(&rig);
-    let ty = wgpu::BindingType::Buffer {
-        ty: wgpu::BufferBindingType::Uniform,
-        has_dynamic_offset: false,
-        min_binding_size: None,
-    };
-    let entries =
-        &[wgpu::BindGroupLayoutEntry { binding: 0, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }];
-    let layout = rig.stage.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+    let layout = rig.stage.layout(&[shadowbake::stage::UNIFORM]);
     let group = rig.stage.group(
         &layout,
         &[rig.stage.buffer(bytemuck::bytes_of(&[0.8f32; 4]), wgpu::BufferUsages::UNIFORM).as_entire_binding()],

@@ -1,0 +1,169 @@
+//! Short ways to make wgpu's objects.
+
+use super::Stage;
+use crate::Error;
+
+pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
+    ty: wgpu::BufferBindingType::Uniform,
+    has_dynamic_offset: false,
+    min_binding_size: None,
+};
+
+impl Stage {
+    pub fn layout(&self, types: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
+        let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE;
+        let entries: Vec<_> = types
+            .iter()
+            .zip(0..)
+            .map(|(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+            .collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    }
+
+    /// A pipeline for a module's one vertex shader and, given a format, its one fragment shader.
+    pub fn pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        groups: &[&wgpu::BindGroupLayout],
+        colour: Option<wgpu::TextureFormat>,
+        rest: Raster,
+    ) -> wgpu::RenderPipeline {
+        let (groups, targets): (Vec<_>, _) = (groups.iter().copied().map(Some).collect(), [colour.map(Into::into)]);
+        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: Some(&self.device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: rest.buffers,
+            },
+            fragment: colour.map(|_| wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &targets,
+            }),
+            primitive: Default::default(),
+            depth_stencil: rest.depth,
+            multisample: rest.multisample,
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
+    /// The same for corners at location 0, and a matrix for each copy at 1 to 4.
+    pub fn mesh_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        groups: &[&wgpu::BindGroupLayout],
+        colour: Option<wgpu::TextureFormat>,
+        format: wgpu::TextureFormat,
+        count: u32,
+        compare: wgpu::CompareFunction,
+    ) -> wgpu::RenderPipeline {
+        let layout = |array_stride, step_mode, attributes| {
+            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+        };
+        let columns = wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
+        let corner = wgpu::vertex_attr_array![0 => Float32x3];
+        let buffers = &[
+            layout(12, wgpu::VertexStepMode::Vertex, &corner[..]),
+            layout(64, wgpu::VertexStepMode::Instance, &columns),
+        ];
+        let (stencil, bias) = Default::default();
+        let depth = Some(wgpu::DepthStencilState {
+            format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(compare),
+            stencil,
+            bias,
+        });
+        self.pipeline(
+            module,
+            groups,
+            colour,
+            Raster { buffers, depth, multisample: wgpu::MultisampleState { count, ..Default::default() } },
+        )
+    }
+
+    pub fn texture(&self, size: [u32; 2], format: wgpu::TextureFormat, sample_count: u32) -> wgpu::TextureView {
+        use wgpu::TextureUsages as Usage;
+        let copies = if sample_count == 1 && format.has_color_aspect() {
+            Usage::COPY_SRC | Usage::COPY_DST
+        } else {
+            Usage::empty()
+        };
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | copies,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        });
+        texture.create_view(&Default::default())
+    }
+
+    /// A colour texture's bytes, row by row.
+    pub fn read(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, Error> {
+        let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
+        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let (size, usage) = (
+            u64::from(padded) * u64::from(texture.height()),
+            wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+        );
+        let buffer =
+            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        self.run(|encoder| {
+            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(padded), ..Default::default() };
+            encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                texture.size(),
+            );
+            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
+        });
+        let bytes = buffer.get_mapped_range(..).map_err(|cause| Error::new("GPU", cause, "try a smaller --size"))?;
+        Ok(bytes.chunks(padded as usize).flat_map(|padded| &padded[..row as usize]).copied().collect())
+    }
+
+    pub fn module(&self, source: &str) -> wgpu::ShaderModule {
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        })
+    }
+
+    pub fn buffer(&self, contents: &[u8], usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        wgpu::util::DeviceExt::create_buffer_init(
+            &self.device,
+            &wgpu::util::BufferInitDescriptor { label: None, contents, usage },
+        )
+    }
+
+    pub fn group(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
+        let entries: Vec<_> = resources
+            .iter()
+            .zip(0..)
+            .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
+            .collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+}
+
+pub fn cleared(view: &wgpu::TextureView) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() })
+}
+
+/// The default suits a triangle over the whole screen.
+#[derive(Default)]
+pub struct Raster<'a> {
+    buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    depth: Option<wgpu::DepthStencilState>,
+    multisample: wgpu::MultisampleState,
+}

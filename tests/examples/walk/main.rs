@@ -1,0 +1,66 @@
+//! Walks through a level: `cargo run --release -p shadowbake-tests --example walk [LEVEL.glb]`.
+//!
+//! W, A, S and D move, the arrows turn, and Q and E go down and up. Space cycles the presets, T switches the torch,
+//! C contact shadows and Escape quits. `world.rs` is the part to copy: it has every call to the runtime.
+
+mod renderer;
+#[path = "../window.rs"]
+mod window;
+mod world;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use glam::{DQuat, DVec3};
+use shadowbake::stage::Stage;
+use winit::keyboard::KeyCode;
+
+use crate::world::World;
+
+struct Walk {
+    world: World,
+    yaw: f64,
+    pitch: f64,
+}
+
+impl window::Game for Walk {
+    fn press(&mut self, key: KeyCode) {
+        match key {
+            KeyCode::Space => self.world.preset += 1,
+            KeyCode::KeyT => self.world.torch ^= true,
+            KeyCode::KeyC => self.world.contact ^= true,
+            _ => {}
+        }
+    }
+
+    fn frame(
+        &mut self,
+        stage: &Stage,
+        target: &wgpu::TextureView,
+        held: &HashSet<KeyCode>,
+        seconds: f64,
+    ) -> window::Outcome {
+        let axis = |more: KeyCode, less: KeyCode| {
+            seconds * (f64::from(held.contains(&more)) - f64::from(held.contains(&less)))
+        };
+        self.yaw += 1.5 * axis(KeyCode::ArrowLeft, KeyCode::ArrowRight);
+        self.pitch = (self.pitch + axis(KeyCode::ArrowUp, KeyCode::ArrowDown)).clamp(-1.5, 1.5);
+        let step = DVec3::new(
+            axis(KeyCode::KeyD, KeyCode::KeyA),
+            axis(KeyCode::KeyE, KeyCode::KeyQ),
+            axis(KeyCode::KeyS, KeyCode::KeyW),
+        );
+        let turn = DQuat::from_rotation_y(self.yaw);
+        self.world.eye += turn * step * 5.0;
+        self.world.seconds += seconds;
+        self.world.draw(stage, target, turn * DQuat::from_rotation_x(self.pitch) * DVec3::NEG_Z)
+    }
+}
+
+fn main() -> window::Outcome {
+    let demo = || PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/demo.glb"));
+    let level = std::env::args_os().nth(1).map_or_else(demo, PathBuf::from);
+    window::run("shadowbake walk", |stage, format| {
+        Ok(Walk { world: World::new(stage, format, &level)?, yaw: 0.5, pitch: -0.2 })
+    })
+}

@@ -1,0 +1,115 @@
+//! A plain forward renderer with a depth pass, standing in for the host's own.
+
+use std::ops::Range;
+
+use glam::{DAffine3, Mat4, Vec4};
+use shadowbake::stage::{self, Stage};
+use shadowbake_fixtures::Triangle;
+use shadowbake_runtime::{Camera, Frame, Shadows};
+use wgpu::BufferUsages;
+
+const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct MeshId(usize);
+
+pub struct Renderer {
+    depth_only: wgpu::RenderPipeline,
+    lit: wgpu::RenderPipeline,
+    uniform: wgpu::Buffer,
+    group: wgpu::BindGroup,
+    meshes: Vec<wgpu::Buffer>,
+    copies: wgpu::Buffer,
+    draws: Vec<(MeshId, Range<u32>)>,
+    depth: wgpu::TextureView,
+}
+
+impl Renderer {
+    pub fn new(stage: &Stage, format: wgpu::TextureFormat, shadows: &Shadows) -> Self {
+        let module = &stage.module(&(shadows.wgsl(1) + include_str!("walk.wgsl")));
+        let own = stage.layout(&[stage::UNIFORM]);
+        let pipeline = |groups: &[&wgpu::BindGroupLayout], format| {
+            stage.mesh_pipeline(module, groups, format, DEPTH, 1, wgpu::CompareFunction::GreaterEqual)
+        };
+        let uniform = stage.buffer(&[0; 96], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        Self {
+            depth_only: pipeline(&[&own], None),
+            lit: pipeline(&[&own, shadows.layout()], Some(format)),
+            group: stage.group(&own, &[uniform.as_entire_binding()]),
+            uniform,
+            meshes: Vec::new(),
+            copies: stage.buffer(&[], BufferUsages::VERTEX),
+            draws: Vec::new(),
+            depth: stage.texture([1, 1], DEPTH, 1),
+        }
+    }
+
+    pub fn add(&mut self, stage: &Stage, triangles: &[Triangle]) -> MeshId {
+        self.meshes.push(stage.buffer(bytemuck::cast_slice(triangles), BufferUsages::VERTEX));
+        MeshId(self.meshes.len() - 1)
+    }
+
+    /// Uploads a frame, relative to the eye, and returns the depth buffer that it will be drawn into.
+    pub fn prepare(
+        &mut self,
+        stage: &Stage,
+        size: [u32; 2],
+        camera: Camera,
+        frame: &Frame,
+        copies: impl Iterator<Item = (MeshId, DAffine3)>,
+    ) -> wgpu::TextureView {
+        if [self.depth.texture().width(), self.depth.texture().height()] != size {
+            self.depth = stage.texture(size, DEPTH, 1);
+        }
+        let torch =
+            frame.lamps.first().map_or(Vec4::ZERO, |lamp| (lamp.position - camera.eye).as_vec3().extend(lamp.range));
+        let Mat4 { x_axis, y_axis, z_axis, w_axis } = camera.clip_from_eye;
+        stage.queue.write_buffer(
+            &self.uniform,
+            0,
+            bytemuck::bytes_of(&[x_axis, y_axis, z_axis, w_axis, frame.suns[0].toward.extend(0.0), torch]),
+        );
+
+        self.draws.clear();
+        let mut matrices = Vec::new();
+        for ((mesh, transform), at) in copies.zip(0..) {
+            matrices.push(Mat4::from((DAffine3::from_translation(-camera.eye) * transform).as_affine3a()));
+            match self.draws.last_mut() {
+                Some((last, range)) if *last == mesh => range.end += 1,
+                _ => self.draws.push((mesh, at..at + 1)),
+            }
+        }
+        self.copies = stage.buffer(bytemuck::cast_slice(&matrices), BufferUsages::VERTEX);
+        self.depth.clone()
+    }
+
+    /// The depth pass; or, given a target and the shadows' bind group, the lighting pass.
+    pub fn draw(&self, encoder: &mut wgpu::CommandEncoder, lighting: Option<(&wgpu::TextureView, &wgpu::BindGroup)>) {
+        let sky = wgpu::Operations {
+            load: wgpu::LoadOp::Clear(wgpu::Color { r: 0.42, g: 0.6, b: 0.9, a: 1.0 }),
+            store: wgpu::StoreOp::Store,
+        };
+        let colour = lighting.map(|(view, _)| {
+            Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: sky })
+        });
+        let load = if lighting.is_some() { wgpu::LoadOp::Load } else { wgpu::LoadOp::Clear(0.0) };
+        let depth_ops = Some(wgpu::Operations { load, store: wgpu::StoreOp::Store });
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: colour.as_slice(),
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &self.depth,
+                depth_ops,
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_pipeline(if lighting.is_some() { &self.lit } else { &self.depth_only });
+        pass.set_bind_group(0, &self.group, &[]);
+        pass.set_bind_group(1, lighting.map(|(_, shadows)| shadows), &[]);
+        pass.set_vertex_buffer(1, self.copies.slice(..));
+        for (MeshId(mesh), copies) in &self.draws {
+            pass.set_vertex_buffer(0, self.meshes[*mesh].slice(..));
+            pass.draw(0..self.meshes[*mesh].size() as u32 / 12, copies.clone());
+        }
+    }
+}

@@ -1,0 +1,39 @@
+struct Scene {
+    clip_from_eye: mat4x4<f32>,
+    toward_sun: vec3<f32>,
+    // Its position, and its range.
+    torch: vec4<f32>,
+}
+
+@group(0) @binding(0) var<uniform> scene: Scene;
+
+struct Copy {
+    @location(1) x: vec4<f32>,
+    @location(2) y: vec4<f32>,
+    @location(3) z: vec4<f32>,
+    @location(4) w: vec4<f32>,
+}
+
+struct Corner {
+    @builtin(position) @invariant clip: vec4<f32>,
+    @location(0) position: vec3<f32>,
+}
+
+@vertex
+fn vertex(@location(0) corner: vec3<f32>, copy: Copy) -> Corner {
+    let position = mat4x4(copy.x, copy.y, copy.z, copy.w) * vec4(corner, 1.0);
+    return Corner(scene.clip_from_eye * position, position.xyz);
+}
+
+@fragment
+fn fragment(corner: Corner) -> @location(0) vec4<f32> {
+    let normal = normalize(cross(normalize(dpdy(corner.position)), normalize(dpdx(corner.position))));
+    let to_torch = scene.torch.xyz - corner.position;
+    let falloff = saturate(1.0 - length(to_torch) / scene.torch.w);
+
+    // Each light is multiplied by its own shadow term. Ambient light is not.
+    let ambient = vec3(0.07, 0.1, 0.16) * (1.0 + 0.4 * normal.y);
+    let sun = vec3(0.8, 0.72, 0.6) * saturate(dot(normal, scene.toward_sun)) * shadow_sun(corner.clip.xy, 0u);
+    let torch = vec3(1.0, 0.55, 0.2) * falloff * falloff * saturate(dot(normal, normalize(to_torch))) * shadow_lamp(corner.clip.xy, 0u);
+    return vec4(0.8 * (ambient + sun + torch), 1.0);
+}

@@ -1,0 +1,116 @@
+//! The window and the keyboard, for the examples.
+
+use std::collections::HashSet;
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Instant;
+
+use shadowbake::stage::Stage;
+use winit::event::{KeyEvent, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::{Window, WindowId};
+
+pub type Outcome = Result<(), Box<dyn Error>>;
+
+pub trait Game {
+    fn press(&mut self, key: KeyCode);
+    /// Moves on by `seconds`, and draws.
+    fn frame(&mut self, stage: &Stage, target: &wgpu::TextureView, held: &HashSet<KeyCode>, seconds: f64) -> Outcome;
+}
+
+struct Running<G> {
+    game: G,
+    window: Arc<Window>,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    last_frame: Instant,
+}
+
+struct App<G, F> {
+    title: &'static str,
+    stage: Stage,
+    start: F,
+    running: Option<Running<G>>,
+    held: HashSet<KeyCode>,
+    outcome: Outcome,
+}
+
+/// Opens a window, starts a game for its format, and runs until it is closed.
+pub fn run<G: Game>(
+    title: &'static str,
+    start: impl FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>,
+) -> Outcome {
+    let mut app = App { title, stage: Stage::new()?, start, running: None, held: HashSet::new(), outcome: Ok(()) };
+    EventLoop::new()?.run_app(&mut app)?;
+    app.outcome
+}
+
+impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>> App<G, F> {
+    fn open(&mut self, events: &ActiveEventLoop) -> Outcome {
+        let window = Arc::new(events.create_window(Window::default_attributes().with_title(self.title))?);
+        let surface = self.stage.instance.create_surface(window.clone())?;
+        let mut config =
+            surface.get_default_config(&self.stage.hardware, 1, 1).ok_or("the adapter cannot draw to this window")?;
+        config.format = surface
+            .get_capabilities(&self.stage.hardware)
+            .formats
+            .into_iter()
+            .find(|format| format.is_srgb())
+            .unwrap_or(config.format);
+        window.request_redraw();
+        self.running = Some(Running {
+            game: (self.start)(&self.stage, config.format)?,
+            window,
+            surface,
+            config,
+            last_frame: Instant::now(),
+        });
+        Ok(())
+    }
+
+    fn redraw(&mut self) -> Outcome {
+        let Some(Running { game, window, surface, config, last_frame }) = &mut self.running else { return Ok(()) };
+        window.request_redraw();
+        let size = (window.inner_size().width.max(2), window.inner_size().height.max(2));
+        if size != (config.width, config.height) {
+            (config.width, config.height) = size;
+            surface.configure(&self.stage.device, config);
+        }
+        match surface.get_current_texture() {
+            wgpu::CurrentSurfaceTexture::Success(target) | wgpu::CurrentSurfaceTexture::Suboptimal(target) => {
+                let seconds = std::mem::replace(last_frame, Instant::now()).elapsed().as_secs_f64().min(0.25);
+                game.frame(&self.stage, &target.texture.create_view(&Default::default()), &self.held, seconds)?;
+                self.stage.queue.present(target);
+            }
+            _ => config.width = 0,
+        }
+        Ok(())
+    }
+}
+
+impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>> winit::application::ApplicationHandler
+    for App<G, F>
+{
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        self.outcome = self.open(events).inspect_err(|_| events.exit());
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        match event {
+            WindowEvent::CloseRequested => events.exit(),
+            WindowEvent::RedrawRequested if !events.exiting() => {
+                self.outcome = self.redraw().inspect_err(|_| events.exit())
+            }
+            WindowEvent::KeyboardInput {
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
+            } => match state.is_pressed() {
+                true if key == KeyCode::Escape => events.exit(),
+                true if self.held.insert(key) => self.running.iter_mut().for_each(|running| running.game.press(key)),
+                true => {}
+                false => _ = self.held.remove(&key),
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Times every feature through every interface: `cargo run --release -p shadowbake-tests -- [LEVEL.glb]...`.
+
+mod baking;
+mod shading;
+mod streaming;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::{Parser, ValueEnum};
+use shadowbake_fixtures::{Gltf, demo, shapes};
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Bake,
+    Width,
+    Large,
+    BuildScript,
+    Stream,
+    Shade,
+    Crowds,
+}
+
+#[derive(Parser)]
+struct Args {
+    /// Levels to measure [default: the demo and a generated landscape]
+    levels: Vec<PathBuf>,
+    /// A file of `LEVEL --eye=X,Y,Z --target=X,Y,Z --sun=X,Y,Z` lines [default: views from around each level]
+    #[arg(long)]
+    views: Option<PathBuf>,
+    /// Run only these parts
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Part>,
+}
+
+/// The least seconds of three runs.
+fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
+    let timed = |_| (Instant::now(), work()).0.elapsed().as_secs_f64();
+    (0..3).map(timed).fold(f64::INFINITY, f64::min)
+}
+
+fn main() -> Outcome {
+    let (mut args, scratch) = (Args::parse(), tempfile::tempdir()?);
+    if args.levels.is_empty() {
+        let landscape = Gltf::of(&shapes::countryside([200, 200], 600, 1));
+        args.levels = vec![
+            demo::street().save(scratch.path().join("demo.glb")),
+            landscape.save(scratch.path().join("landscape.glb")),
+        ];
+    }
+    let views = args.views.map(std::fs::read_to_string).transpose()?.unwrap_or_default();
+    for part in Part::value_variants().iter().filter(|part| args.only.is_empty() || args.only.contains(part)) {
+        match part {
+            Part::Bake => args.levels.iter().try_for_each(|level| baking::interfaces(level, scratch.path()))?,
+            Part::Width => baking::width(&args.levels[0])?,
+            Part::Large => baking::large(scratch.path())?,
+            Part::BuildScript => baking::build_script()?,
+            Part::Stream => streaming::run(scratch.path())?,
+            Part::Shade => shading::levels(&args.levels, &views)?,
+            Part::Crowds => shading::crowds()?,
+        }
+    }
+    Ok(())
+}
