@@ -39,3 +39,15 @@ pub fn texture(
         texture_binding_view_dimension: Some(shape),
     }
 }
+
+/// A vertex buffer's layout, as a pipeline lists it.
+#[cfg(all(feature = "maps", feature = "wgpu-29"))]
+pub fn vertex_buffer(layout: wgpu::VertexBufferLayout) -> wgpu::VertexBufferLayout {
+    layout
+}
+
+/// A vertex buffer's layout, as a pipeline lists it.
+#[cfg(all(feature = "maps", not(feature = "wgpu-29")))]
+pub fn vertex_buffer(layout: wgpu::VertexBufferLayout) -> Option<wgpu::VertexBufferLayout> {
+    Some(layout)
+}

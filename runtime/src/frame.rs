@@ -33,6 +33,8 @@ pub struct Sun {
     pub toward: Vec3,
     /// How its shadows look.
     pub style: Style,
+    /// The brightest sun gets the shadow map.
+    pub brightness: f32,
     /// Nothing further than this casts.
     pub ray_metres: f32,
     /// The most samples of one volume on a ray. A ray that runs out is dark.
@@ -42,7 +44,7 @@ pub struct Sun {
 impl Sun {
     /// A sun with the default style.
     pub fn toward(toward: impl Into<Vec3>) -> Self {
-        Self { toward: toward.into(), style: Style::default(), ray_metres: 150.0, steps: 64 }
+        Self { toward: toward.into(), style: Style::default(), brightness: 1.0, ray_metres: 150.0, steps: 64 }
     }
 }
 
@@ -66,6 +68,8 @@ pub struct Lamp {
     pub spot: Option<Spot>,
     /// Switches its shadows off without renumbering the others.
     pub casts: bool,
+    /// Gives it a shadow map of the moving casters, when maps are drawn.
+    pub map: bool,
     /// Samples of the depth buffer on a ray. The field gets twice as many.
     pub steps: u32,
     /// How its shadows look.
@@ -81,9 +85,16 @@ impl Lamp {
             radius: 0.0,
             spot: None,
             casts: true,
+            map: false,
             steps: 32,
             style: Style::default(),
         }
+    }
+
+    /// A rectangle that shines to one side. Its shadows are as soft as those of a disc of the same area.
+    pub fn rectangle(centre: impl Into<DVec3>, facing: Vec3, sides: [f32; 2], range: f32) -> Self {
+        let spot = Some(Spot { direction: facing, half_angle_radians: std::f32::consts::FRAC_PI_2 });
+        Self { spot, radius: (sides[0] * sides[1] / std::f32::consts::PI).abs().sqrt(), ..Self::point(centre, range) }
     }
 }
 

@@ -42,7 +42,7 @@ shared!(GpuLight = "SbLight" {
 });
 shared!(GpuFrame = "SbFrame" {
     eye: Vec3, max_lift: f32, trees: [[u32; 4]; 3], atlas_texel: Vec3, lamp_count: u32,
-    contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32,
+    contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32, glass_layer: u32, _pad: [u32; 3],
     lights: [GpuLight; MAX_SUNS + MAX_LAMPS],
 });
 shared!(GpuNode = "SbNode" { low: Vec3, skip: u32, high: Vec3, shape: u32 });

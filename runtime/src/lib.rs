@@ -26,6 +26,8 @@ mod frame;
 mod gpu;
 mod grid;
 mod layout;
+#[cfg(feature = "maps")]
+pub mod maps;
 mod mask;
 mod rebake;
 mod reload;

@@ -62,13 +62,14 @@ impl Mask {
     ) {
         let [width, height] = view.size();
         let lamp_layers = gpu.frame.lamp_count.div_ceil(4);
+        let last_layer = lamp_layers.max(gpu.frame.glass_layer);
         self.targets.take_if(|targets| {
             let size = targets.mask.texture().size();
             !Arc::ptr_eq(&targets.device, &gpu.identity)
                 || (size.width, size.height) != (width, height)
-                || size.depth_or_array_layers <= lamp_layers
+                || size.depth_or_array_layers <= last_layer
         });
-        let targets = self.targets.get_or_insert_with(|| Targets::new(gpu, [width, height, 1 + lamp_layers], timing));
+        let targets = self.targets.get_or_insert_with(|| Targets::new(gpu, [width, height, 1 + last_layer], timing));
         if targets.library.1 != gpu.scene_group {
             targets.library = (gpu.library_group(&targets.mask, &targets.tiles), gpu.scene_group.clone());
         }
@@ -78,8 +79,10 @@ impl Mask {
 
         let (suns, lamps) = gpu.frame.lights.split_at(crate::MAX_SUNS);
         let [sun_cones, lamp_cones] = [suns, lamps].map(|lights| lights.iter().any(|light| light.cones > 0));
-        let sun = Variant { contact: gpu.frame.contact_reach > 0.0, cones: sun_cones, ..view.variant() };
-        let lamp = Variant { lamps: true, cones: lamp_cones, ..view.variant() };
+        let [sun_maps, lamp_maps] = [suns, lamps].map(|lights| lights.iter().any(|light| light.map != 0));
+        let sun =
+            Variant { maps: sun_maps, contact: gpu.frame.contact_reach > 0.0, cones: sun_cones, ..view.variant() };
+        let lamp = Variant { lamps: true, maps: lamp_maps, cones: lamp_cones, ..view.variant() };
 
         let tiles = |layers: u32| [width.div_ceil(TILE[0]), height.div_ceil(TILE[1]), layers];
         let corners = |lights: u32| [corner_count(width).div_ceil(8), corner_count(height).div_ceil(8), lights];
@@ -108,6 +111,9 @@ impl Mask {
                 commands.set_bind_group(1, targets.view_group(gpu, pass, variant, view), &[]);
                 if let Some((_, group)) = gpu.host.as_ref().and_then(|host| host.bindings.as_ref()) {
                     commands.set_bind_group(2, group, &[]);
+                }
+                if let Some((_, group)) = gpu.map_bindings.as_ref().filter(|_| variant.maps) {
+                    commands.set_bind_group(3, group, &[]);
                 }
                 commands.dispatch_workgroups(x, y, z);
             }

@@ -57,6 +57,8 @@ pub struct Shadows {
     reloader: Option<Reloader>,
     events: Vec<Event>,
     proxies_given: usize,
+    #[cfg(feature = "maps")]
+    maps: (Option<crate::maps::Maps>, crate::maps::Lights),
 }
 
 impl Shadows {
@@ -73,6 +75,8 @@ impl Shadows {
             reloader: None,
             events: Vec::new(),
             proxies_given: 0,
+            #[cfg(feature = "maps")]
+            maps: Default::default(),
         }
     }
 
@@ -81,6 +85,8 @@ impl Shadows {
     pub fn recover(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.gpu = Gpu::new(device, queue, self.options.vram_bytes, &mut self.residency);
         self.scene.trees.set_host(None);
+        #[cfg(feature = "maps")]
+        self.maps.0.take();
     }
 
     /// Loads a pack. This reads its coarsest levels now; the rest streams in.
@@ -203,6 +209,22 @@ impl Shadows {
             rebind,
         );
         self.proxies_given = frame.proxies.len();
+        #[cfg(feature = "maps")]
+        {
+            self.maps.1 = crate::maps::Lights::of(frame, self.scene.trees.anchor, self.options.units_per_metre);
+        }
+    }
+
+    /// Records this frame's shadow maps. Call it once, between [`Shadows::update`] and [`Shadows::record`], and submit
+    /// the encoder. In a frame without it, no map is sampled.
+    #[cfg(feature = "maps")]
+    pub fn draw_maps(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: crate::maps::MapFrame,
+    ) -> crate::maps::MapCounters {
+        let (maps, lights) = &mut self.maps;
+        maps.get_or_insert_with(|| crate::maps::Maps::new(&self.gpu.device)).draw(&mut self.gpu, encoder, lights, frame)
     }
 
     /// Records the passes that turn a view's depth buffer into its mask.

@@ -18,6 +18,13 @@ pub struct Camera {
     pub reversed_depth: bool,
 }
 
+impl Camera {
+    pub(crate) fn forward(&self) -> DVec3 {
+        let [deeper, further] = [2, 3].map(|row| self.clip_from_eye.as_dmat4().row(row).truncate());
+        further.try_normalize().unwrap_or(deeper.normalize_or_zero() * if self.reversed_depth { -1.0 } else { 1.0 })
+    }
+}
+
 /// What the host drew, for one view.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
@@ -87,10 +94,7 @@ impl View<'_> {
         let from_pixel = to_pixel.inverse();
 
         let point = |x: f64, depth: f64| from_pixel.project_point3(DVec3::new(width / 2.0 + x, height / 2.0, depth));
-        let deeper =
-            to_pixel.row(2).truncate().normalize_or_zero() * if self.camera.reversed_depth { -1.0 } else { 1.0 };
-        let perspective = to_pixel.row(3).truncate().try_normalize();
-        let forward = perspective.unwrap_or(deeper);
+        let (forward, perspective) = (self.camera.forward(), to_pixel.row(3).truncate().try_normalize());
         if (point(0.0, 0.75) - point(0.0, 0.25)).dot(forward).is_sign_negative() != self.camera.reversed_depth {
             return Err(Error::Input("the camera's `reversed_depth` disagrees with its matrix; switch it"));
         }

@@ -28,6 +28,8 @@ pub struct Variant {
     pub contact: bool,
     /// Some light is sampled with several cones.
     pub cones: bool,
+    /// Shadow maps are bound, in group 3.
+    pub maps: bool,
 }
 
 /// The compute passes. Each has the entry point `main`, the scene in group 0 and the view in group 1.
@@ -46,10 +48,10 @@ pub enum Pass {
 fn march(group: u32, cones: bool, host_field: Option<&str>) -> String {
     let [across, down] = TILE;
     let files = wgsl!("style", "scene", "field", "penumbra", "march", "light");
-    let host_field = host_field.unwrap_or(NO_HOST_FIELD);
+    let (has_host, host_field) = (host_field.is_some(), host_field.unwrap_or(NO_HOST_FIELD));
     format!(
         "const SB_GROUP = {group}u;\nconst SB_TILE = vec2({across}u, {down}u);\nconst SB_HAS_CONES = {cones};\n\
-         {files}{host_field}\n"
+         const SB_HAS_HOST = {has_host};\n{files}{host_field}\n"
     )
 }
 
@@ -61,12 +63,12 @@ pub fn library(group: u32, host_field: Option<&str>) -> String {
 
 /// One pass.
 pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
-    let Variant { lamps, multisampled, normals, contact, cones } = variant;
+    let Variant { lamps, multisampled, normals, contact, cones, maps } = variant;
     let texture = |multisampled: bool| if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
     let (has_normals, many_normals) = (normals.is_some(), normals == Some(true));
     let (depth_texture, normal_texture) = (texture(multisampled), texture(many_normals));
     let constants = format!(
-        "const SB_CELL = {CELL};\nalias SbDepthTexture = {depth_texture};\nalias SbNormalTexture = {normal_texture};\n\
+        "const SB_CELL = {CELL};\nconst SB_MAPS = {maps};\nalias SbDepthTexture = {depth_texture};\nalias SbNormalTexture = {normal_texture};\n\
          const SB_MULTISAMPLED = {multisampled};\nconst SB_HAS_NORMALS = {has_normals};\n\
          const SB_NORMALS_MULTISAMPLED = {many_normals};\nconst SB_LAMPS = {lamps};\nconst SB_CONTACT = {contact};\n"
     );
@@ -76,5 +78,33 @@ pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
         Pass::Refine => wgsl!("depth", "screen", "shade", "join", "refine"),
         Pass::LampTiles => wgsl!("depth", "cull", "lamp_tiles"),
     };
-    constants + &march(0, cones, host_field) + files
+    constants + &march(0, cones, host_field) + files + if maps { wgsl!("maps") } else { wgsl!("no_maps") }
+}
+
+/// Defines `shadow_wind`.
+pub const WIND: &str = wgsl!("wind");
+
+/// Draws a caster into a shadow map. Its attributes are a position at 0; UVs at 1; joints and weights at 2 and 3;
+/// and a matrix for each copy at 4 to 7.
+pub fn caster(cutout: bool, skinned: bool, copies: bool) -> String {
+    const IDENTITY: &str = "mat4x4(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0)";
+    let (uv_field, uv) = if cutout { ("@location(1) uv: vec2<f32>,", "a.uv") } else { ("", "vec2(0.0)") };
+    let (skin_fields, skin) = match skinned {
+        true => (
+            "@location(2) joints: vec4<u32>, @location(3) weights: vec4<f32>,",
+            ["x", "y", "z", "w"].map(|at| format!("sb_palette[a.joints.{at}] * a.weights.{at}")).join(" + "),
+        ),
+        false => ("", IDENTITY.into()),
+    };
+    let (copy_fields, copy) = match copies {
+        true => {
+            ((4..8).map(|at| format!("@location({at}) c{at}: vec4<f32>,")).collect(), "mat4x4(a.c4, a.c5, a.c6, a.c7)")
+        }
+        false => (String::new(), IDENTITY),
+    };
+    format!(
+        "struct SbAttributes {{ @location(0) position: vec3<f32>, {uv_field} {skin_fields} {copy_fields} }}\n\
+         fn sb_inputs(a: SbAttributes) -> SbInputs {{ return SbInputs({uv}, {skin}, {copy}); }}\n{}",
+        wgsl!("wind", "caster"),
+    )
 }

@@ -124,20 +124,11 @@ fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<
     return vec2(abs(above), min(abs(above) / max(closing, 1e-6), SB_LEAP));
 }
 
-// A sphere, a capsule and a box are each a box with a radius around it.
-fn sb_proxy(core: vec3<f32>, radius: f32, point: vec3<f32>) -> f32 {
-    let beyond = abs(point) - core;
-    return length(max(beyond, vec3(0.0))) + min(max(beyond.x, max(beyond.y, beyond.z)), 0.0) - radius;
-}
-
 fn sb_sample(shape: SbShape, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
-    if shape.kind < SB_PROXY {
+    if !SB_HAS_HOST || shape.kind != SB_HOST {
         return sb_sample_volume(shape.kind, shape.size, shape.voxel, point, toward);
     }
-    var exact = sb_proxy(shape.size, shape.extent, point);
-    if shape.kind == SB_HOST {
-        exact = shadow_host_distance(point);
-    }
+    let exact = shadow_host_distance(point);
     // The thickness ends a ray in a finite number of steps. Adding it to the distance keeps the outline true.
     let thickness = SB_SHEET_THICKNESS * shape.voxel;
     return SbSample(exact + thickness, 0.0, shape.voxel, thickness, false, 0.0, vec3(0.0), 0.0);

@@ -69,7 +69,13 @@ fn shadow_style_lamp(visibility: f32, pixel: vec2<f32>, lamp: u32) -> vec3<f32> 
 
 // The styled term from the mask.
 fn shadow_sun(pixel: vec2<f32>, sun: u32) -> vec3<f32> {
-    return shadow_style_sun(shadow_sun_visibility(pixel, sun), pixel, sun);
+    let term = shadow_style_sun(shadow_sun_visibility(pixel, sun), pixel, sun);
+    let layer = sb_frame.glass_layer;
+    if layer == 0u || layer >= textureNumLayers(sb_mask) || sb_frame.lights[sun % SB_SUNS].map == 0u {
+        return term;
+    }
+    let glass = textureLoad(sb_mask, min(vec2<u32>(pixel), textureDimensions(sb_mask) - 1u), layer, 0).rgb;
+    return term * mix(vec3(1.0), glass, shadow_sun_visibility(pixel, sun));
 }
 
 fn shadow_lamp(pixel: vec2<f32>, lamp: u32) -> vec3<f32> {

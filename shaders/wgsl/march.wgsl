@@ -69,11 +69,39 @@ fn sb_away(texel: vec3<f32>, toward: vec3<f32>) -> vec3<f32> {
     return away / max(length(away), 0.05);
 }
 
+// A proxy is a box with a radius around it, so a ray's nearest approach to it needs no march.
+fn sb_pass_proxy(shape: SbShape, origin: vec3<f32>, ray: SbRay, so_far: SbTrace) -> SbTrace {
+    let core = shape.size;
+    if distance(origin, clamp(origin, -core, core)) < shape.extent + shape.voxel {
+        return so_far;
+    }
+    // The squared distance to the core is convex along the ray, so halving on its slope finds the least.
+    let toward = vec4(ray.toward, 0.0) * shape.to_local;
+    var t = -dot(origin, toward);
+    var step = 0.5 * dot(core, abs(toward));
+    for (var halvings = 0; halvings < 8; halvings++) {
+        let point = origin + toward * t;
+        t -= step * sign(dot(point - clamp(point, -core, core), toward));
+        step *= 0.5;
+    }
+    t = clamp(t, 0.0, ray.length);
+    let point = origin + toward * t;
+    let gap = distance(point, clamp(point, -core, core)) - shape.extent;
+    let room = SB_CONE_OVER_HEIGHT * t * dot(ray.normal, ray.toward);
+    let radius = min(min(t * ray.spread, ray.widest), room);
+    let visibility = min(so_far.visibility, saturate((gap - 0.1 * shape.voxel) / max(radius, 1e-20)));
+    let resolved = so_far.resolved && (gap >= min(ray.guard, room) || radius > SB_SMOOTH_GUARDS * ray.guard);
+    return SbTrace(visibility, resolved, so_far.steps + 1u, select(so_far.hit, t, visibility == 0.0));
+}
+
 // Marches in the shape's own space, so that any transform casts.
 fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     var origin = vec4(ray.origin, 1.0) * shape.to_local;
-    if shape.kind == SB_REMOVED || (shape.kind == SB_PROXY && sb_proxy(shape.size, shape.extent, origin) < shape.voxel) {
+    if shape.kind == SB_REMOVED {
         return so_far;
+    }
+    if shape.kind == SB_PROXY {
+        return sb_pass_proxy(shape, origin, ray, so_far);
     }
     let stretched = vec4(ray.toward, 0.0) * shape.to_local;
     let scale = length(stretched);
@@ -95,7 +123,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
 
     var trace = so_far;
     var penumbra = sb_penumbra_start(so_far.visibility);
-    var lift = SB_LIFT * select(shape.voxel, shape.extent, shape.kind < SB_PROXY);
+    var lift = SB_LIFT * select(shape.extent, shape.voxel, shape.kind == SB_HOST);
     // The last sample that was free, and the step from there.
     var t = span.x;
     var step = 0.0;
@@ -110,7 +138,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         let found = sb_sample(shape, point, toward - normal * select(0.0, rise, at * rise < lift));
         let distance = found.distance + found.outside;
         let height = max(at * rise, lift);
-        let held = select(1e30, SB_WIDEST_CONE + found.outside, shape.kind < SB_PROXY);
+        let held = select(SB_WIDEST_CONE + found.outside, 1e30, SB_HAS_HOST && shape.kind == SB_HOST);
         let radius = min(min(at * ray.spread, ray.widest * scale), held);
         var room = SB_CONE_OVER_HEIGHT * height;
         var thinned = distance;
@@ -165,6 +193,9 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     return trace;
 }
 
+// Set where a shadow map stands in for volumes and proxies.
+var<private> sb_only_host = false;
+
 // Marches every shape whose box the ray's cone touches.
 fn sb_trace(ray: SbRay) -> SbTrace {
     var trace = SbTrace(1.0, true, 0u, ray.length);
@@ -186,13 +217,16 @@ fn sb_trace(ray: SbRay) -> SbTrace {
             let furthest = dot(select(node.low, node.high, ray.toward > vec3(0.0)) - ray.origin, ray.toward);
             let margin = min(clamp(furthest, 0.0, ray.length) * ray.spread, ray.widest) + ray.guard;
             let span = sb_span(ray.origin, inverse, node.low - margin, node.high + margin, ray.length);
-            at = select(node.skip, at + 1u, span.x <= span.y);
+            // A fragment's helper invocations may read zeros, and must still get to the end.
+            at = max(select(node.skip, 0u, span.x <= span.y), at + 1u);
             shape = select(SB_NO_SHAPE, node.shape, span.x <= span.y);
         }
         if shape == SB_NO_SHAPE {
             break;
         }
-        trace = sb_march(sb_shapes[shape], ray, trace);
+        if !sb_only_host || sb_shapes[shape].kind == SB_HOST {
+            trace = sb_march(sb_shapes[shape], ray, trace);
+        }
     }
     trace.visibility = sb_penumbra_ease(trace.visibility);
     return trace;

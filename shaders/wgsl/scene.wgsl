@@ -21,7 +21,7 @@ struct SbLight {
     size: f32,
     steps: u32,
     cones: u32,
-    // 1 + the first layer of this light's shadow map, or 0.
+    // 0 without a shadow map. Otherwise a sun's has bits for its layers, and a lamp's is 1 + its first face.
     map: u32,
     style: SbStyle,
 }
@@ -38,6 +38,8 @@ struct SbFrame {
     contact_steps: u32,
     contact_strength: f32,
     sun_count: u32,
+    // The layer of the mask that has the colour that glass gives the mapped sun, or 0.
+    glass_layer: u32,
     lights: array<SbLight, SB_LIGHTS>,
 }
 

@@ -16,7 +16,16 @@ fn sb_shade(light: u32, texel: SbTexel, guard_pixels: f32) -> SbTrace {
     }
     let surface = sb_surface(texel);
     let ray = sb_ray_to(light, surface.position, surface.normal, guard_pixels * surface.footprint);
+    let mapped = sb_map_share(light, surface.position);
+    sb_only_host = SB_MAPS && mapped > 0.0;
     var trace = sb_visibility(light, ray);
+    if SB_MAPS && mapped > 0.0 && mapped < 1.0 {
+        // At a map's edge, the field fades in.
+        sb_only_host = false;
+        let whole = sb_visibility(light, ray);
+        trace.visibility = min(trace.visibility, mix(whole.visibility, 1.0, mapped));
+        trace.resolved = whole.resolved;
+    }
     if SB_LAMPS && trace.visibility > 0.0 {
         let steps = sb_frame.lights[light].steps;
         if sb_screen_trace(surface, ray.toward, ray.length, steps, ray.length / f32(steps)) < 1.0 {

@@ -137,6 +137,12 @@ impl Model {
         &self.instances
     }
 
+    /// A box around all of it.
+    pub fn bounds(&self) -> Bounds {
+        let boxes: Vec<_> = self.meshes.iter().map(Mesh::bounds).collect();
+        self.instances.iter().fold(Bounds::EMPTY, |all, one| all.union(boxes[one.mesh].transformed(one.transform)))
+    }
+
     /// The name of the movable part that an instance belongs to, if any.
     pub fn part_of(&self, instance: &Instance) -> Option<&str> {
         Some(&self.parts.get(instance.part?)?.name)

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use glam::{DAffine3, Mat4};
-use shadowbake_runtime::{Camera, View};
+use shadowbake_runtime::maps::{Attribute, Caster, MapCounters, MapFrame, MapSettings, Method};
+use shadowbake_runtime::{Bounds, Camera, Shadows, View};
 use wgpu::{BufferUsages, TextureFormat};
 
 use super::{Stage, cleared};
 use crate::Model;
 
+const WIDEST_MAP_METRES: f64 = 70.0;
 const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
 
 /// A model on the GPU.
@@ -46,6 +48,18 @@ impl Buffers {
     }
 }
 
+/// A map that fits the bounds if they are small enough, and otherwise lies ahead of the camera.
+pub fn map_over(bounds: Bounds, units_per_metre: f64) -> MapSettings {
+    let (settings, radius) = (
+        MapSettings { method: Method::Map, size: 4096, ..MapSettings::default() },
+        bounds.size().length() / 2.0 / units_per_metre,
+    );
+    match radius <= WIDEST_MAP_METRES {
+        true => MapSettings { focus: Some(bounds.centre()), radius_metres: radius as f32, ..settings },
+        false => MapSettings { radius_metres: WIDEST_MAP_METRES as f32, ..settings },
+    }
+}
+
 impl Geometry {
     pub fn new(stage: &Stage, model: &Model, transform: DAffine3) -> Self {
         let (mut corners, mut draws) = (Vec::new(), Vec::new());
@@ -56,6 +70,21 @@ impl Geometry {
         }
         model.instances().iter().for_each(|instance| draws[instance.mesh].1.push(transform * instance.transform));
         Self { corners: stage.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX), draws }
+    }
+
+    /// Draws it into the sun's static map, and returns what that cost.
+    pub fn draw_maps(
+        &self,
+        shadows: &mut Shadows,
+        encoder: &mut wgpu::CommandEncoder,
+        camera: Camera,
+        settings: MapSettings,
+    ) -> MapCounters {
+        let copies = self.draws.iter().flat_map(|(corners, copies)| copies.iter().map(move |copy| (corners, copy)));
+        let casters: Vec<_> = copies
+            .map(|(corners, copy)| Caster::new(Attribute::new(&self.corners, 12), corners.clone(), *copy))
+            .collect();
+        shadows.draw_maps(encoder, MapFrame { camera, settings, casters: &casters, own_draws: None })
     }
 
     pub fn draw(&self, stage: &Stage, camera: Camera, target: Target) -> Buffers {

@@ -95,8 +95,11 @@ pub fn module(device: &wgpu::Device, label: &str, source: String) -> wgpu::Shade
     })
 }
 
-pub fn pipeline_layout(device: &wgpu::Device, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
-    let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+pub fn pipeline_layout<'a>(
+    device: &wgpu::Device,
+    groups: impl IntoIterator<Item = Option<&'a wgpu::BindGroupLayout>>,
+) -> wgpu::PipelineLayout {
+    let groups: Vec<_> = groups.into_iter().collect();
     device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         label: None,
         bind_group_layouts: &groups,
@@ -108,11 +111,11 @@ pub fn compute_pipeline(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     entry: &str,
-    groups: &[&wgpu::BindGroupLayout],
+    groups: &[Option<&wgpu::BindGroupLayout>],
 ) -> wgpu::ComputePipeline {
     device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some("shadowbake"),
-        layout: Some(&pipeline_layout(device, groups)),
+        layout: Some(&pipeline_layout(device, groups.iter().copied())),
         module,
         entry_point: Some(entry),
         // The shaders set what they read.

@@ -43,6 +43,8 @@ pub struct Gpu {
     pub memory: Memory,
     pub host: Option<HostField>,
     pub frame: GpuFrame,
+    /// Set once shadow maps have been drawn.
+    pub map_bindings: Option<(wgpu::BindGroupLayout, wgpu::BindGroup)>,
     pub library_layout: wgpu::BindGroupLayout,
     /// Replaced whenever anything in it is, which tells masks to bind again.
     pub scene_group: wgpu::BindGroup,
@@ -106,6 +108,7 @@ impl Gpu {
             device: device.clone(),
             queue: queue.clone(),
             host: None,
+            map_bindings: None,
             blank_normals: blank_mask.texture().create_view(&Default::default()),
             frame: Zeroable::zeroed(),
             identity: Arc::new(()),
@@ -169,13 +172,17 @@ impl Gpu {
 
         let size = self.memory.atlas.view.texture().size();
         frame.atlas_texel = glam::UVec3::new(size.width, size.height, size.depth_or_array_layers).as_vec3().recip();
-        if frame != self.frame {
-            queue.write_buffer(&buffers.frame, 0, bytemuck::bytes_of(&frame));
-            self.frame = frame;
-        }
+        self.write_frame(frame);
         if rebind {
             self.scene_group = bind::group(&self.device, &self.scene_layout, self.buffers.bindings(&self.memory));
             self.maskless_group = self.library_group(&self.blank_mask, &self.blank_tiles);
+        }
+    }
+
+    pub fn write_frame(&mut self, frame: GpuFrame) {
+        if frame != self.frame {
+            self.queue.write_buffer(&self.buffers.frame, 0, bytemuck::bytes_of(&frame));
+            self.frame = frame;
         }
     }
 
@@ -203,7 +210,8 @@ impl Gpu {
             ];
             let view_layout = bind::layout(&self.device, "shadowbake view", ShaderStages::COMPUTE, &types);
             let host_layout = self.host.as_ref().and_then(|host| host.bindings.as_ref()).map(|(layout, _)| layout);
-            let groups: Vec<_> = [&self.scene_layout, &view_layout].into_iter().chain(host_layout).collect();
+            let map_layout = self.map_bindings.as_ref().filter(|_| variant.maps).map(|(layout, _)| layout);
+            let groups = [Some(&self.scene_layout), Some(&view_layout), host_layout, map_layout];
             let source = shadowbake_shaders::pass(pass, variant, self.host.as_ref().map(|host| host.wgsl.as_str()));
 
             let module = bind::module(&self.device, "shadowbake pass", source);

@@ -1,10 +1,11 @@
 //! Walks through a level: `cargo run --release -p shadowbake-tests --example walk [LEVEL.glb]`.
 //!
 //! W, A, S and D move, the arrows turn, and Q and E go down and up. Space cycles the presets, T switches the torch,
-//! C contact shadows and Escape quits. `world.rs` is the part to copy: it has every call to the runtime.
+//! C contact shadows, M the shadow method, and Escape quits. `world.rs` is the part to copy: it has every call to the runtime.
 
+mod movers;
 mod renderer;
-#[path = "../window.rs"]
+#[path = "../common/window.rs"]
 mod window;
 mod world;
 
@@ -27,6 +28,7 @@ impl window::Game for Walk {
     fn press(&mut self, key: KeyCode) {
         match key {
             KeyCode::Space => self.world.preset += 1,
+            KeyCode::KeyM => self.world.method += 1,
             KeyCode::KeyT => self.world.torch ^= true,
             KeyCode::KeyC => self.world.contact ^= true,
             _ => {}

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, Mat4, Vec4};
+use glam::{DAffine3, Mat4, Vec3, Vec4};
 use shadowbake::stage::{self, Stage};
 use shadowbake_fixtures::Triangle;
+use shadowbake_runtime::maps::{Attribute, Caster, WIND_WGSL, Wind};
 use shadowbake_runtime::{Camera, Frame, Shadows};
 use wgpu::BufferUsages;
 
@@ -13,7 +14,18 @@ const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 #[derive(Clone, Copy, PartialEq)]
 pub struct MeshId(usize);
 
+/// How the vertex shader moves a copy's corners.
+#[derive(Clone, Copy)]
+pub enum Motion {
+    Rigid,
+    Skinned,
+    /// About this root, in the world.
+    Wind(Vec3),
+}
+
 pub struct Renderer {
+    pub palette: wgpu::Buffer,
+    corners_per_joint: u32,
     depth_only: wgpu::RenderPipeline,
     lit: wgpu::RenderPipeline,
     uniform: wgpu::Buffer,
@@ -26,16 +38,20 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(stage: &Stage, format: wgpu::TextureFormat, shadows: &Shadows) -> Self {
-        let module = &stage.module(&(shadows.wgsl(1) + include_str!("walk.wgsl")));
-        let own = stage.layout(&[stage::UNIFORM]);
+        let module = &stage.module(&(shadows.wgsl(1) + WIND_WGSL + include_str!("walk.wgsl")));
+        let own = stage.layout(&[stage::UNIFORM; 2]);
         let pipeline = |groups: &[&wgpu::BindGroupLayout], format| {
             stage.mesh_pipeline(module, groups, format, DEPTH, 1, wgpu::CompareFunction::GreaterEqual)
         };
-        let uniform = stage.buffer(&[0; 96], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let uniform = stage.buffer(&[0; 128], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let palette =
+            stage.buffer(&[0; 6 * 64], BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_DST);
         Self {
             depth_only: pipeline(&[&own], None),
             lit: pipeline(&[&own, shadows.layout()], Some(format)),
-            group: stage.group(&own, &[uniform.as_entire_binding()]),
+            group: stage.group(&own, &[uniform.as_entire_binding(), palette.as_entire_binding()]),
+            palette,
+            corners_per_joint: 1,
             uniform,
             meshes: Vec::new(),
             copies: stage.buffer(&[], BufferUsages::VERTEX),
@@ -49,6 +65,25 @@ impl Renderer {
         MeshId(self.meshes.len() - 1)
     }
 
+    /// A mesh of one copy of `limb` for each joint.
+    pub fn add_skinned(&mut self, stage: &Stage, limb: &[Triangle], joints: usize) -> MeshId {
+        self.corners_per_joint = 3 * limb.len() as u32;
+        self.add(stage, &limb.repeat(joints))
+    }
+
+    pub fn caster(&self, MeshId(mesh): MeshId, transform: DAffine3) -> Caster<'_> {
+        Caster::new(Attribute::new(&self.meshes[mesh], 12), 0..self.meshes[mesh].size() as u32 / 12, transform)
+    }
+
+    pub fn pose(&self, stage: &Stage, palette: &[Mat4], wind: Wind) {
+        stage.queue.write_buffer(&self.palette, 0, bytemuck::cast_slice(palette));
+        stage.queue.write_buffer(
+            &self.uniform,
+            96,
+            bytemuck::bytes_of(&[wind.to_vec4(), Vec4::splat(self.corners_per_joint as f32)]),
+        );
+    }
+
     /// Uploads a frame, relative to the eye, and returns the depth buffer that it will be drawn into.
     pub fn prepare(
         &mut self,
@@ -56,7 +91,7 @@ impl Renderer {
         size: [u32; 2],
         camera: Camera,
         frame: &Frame,
-        copies: impl Iterator<Item = (MeshId, DAffine3)>,
+        copies: impl Iterator<Item = (MeshId, DAffine3, Motion)>,
     ) -> wgpu::TextureView {
         if [self.depth.texture().width(), self.depth.texture().height()] != size {
             self.depth = stage.texture(size, DEPTH, 1);
@@ -72,8 +107,15 @@ impl Renderer {
 
         self.draws.clear();
         let mut matrices = Vec::new();
-        for ((mesh, transform), at) in copies.zip(0..) {
-            matrices.push(Mat4::from((DAffine3::from_translation(-camera.eye) * transform).as_affine3a()));
+        for ((mesh, transform, motion), at) in copies.zip(0..) {
+            // The matrix's unused last row carries the motion.
+            let mut matrix = Mat4::from((DAffine3::from_translation(-camera.eye) * transform).as_affine3a());
+            (matrix.x_axis.w, matrix.y_axis.w, matrix.z_axis.w) = match motion {
+                Motion::Rigid => (0.0, 0.0, 0.0),
+                Motion::Skinned => (1.0, 0.0, 0.0),
+                Motion::Wind(root) => (2.0, root.x, root.z),
+            };
+            matrices.push(matrix);
             match self.draws.last_mut() {
                 Some((last, range)) if *last == mesh => range.end += 1,
                 _ => self.draws.push((mesh, at..at + 1)),

@@ -3,9 +3,12 @@ struct Scene {
     toward_sun: vec3<f32>,
     // Its position, and its range.
     torch: vec4<f32>,
+    wind: vec4<f32>,
+    corners_per_joint: f32,
 }
 
 @group(0) @binding(0) var<uniform> scene: Scene;
+@group(0) @binding(1) var<uniform> palette: array<mat4x4<f32>, 6>;
 
 struct Copy {
     @location(1) x: vec4<f32>,
@@ -20,9 +23,16 @@ struct Corner {
 }
 
 @vertex
-fn vertex(@location(0) corner: vec3<f32>, copy: Copy) -> Corner {
-    let position = mat4x4(copy.x, copy.y, copy.z, copy.w) * vec4(corner, 1.0);
-    return Corner(scene.clip_from_eye * position, position.xyz);
+fn vertex(@location(0) corner: vec3<f32>, copy: Copy, @builtin(vertex_index) index: u32) -> Corner {
+    var posed = vec4(corner, 1.0);
+    if copy.x.w == 1.0 {
+        posed = palette[index / u32(scene.corners_per_joint)] * posed;
+    }
+    var position = (mat4x4(copy.x, copy.y, copy.z, copy.w) * posed).xyz;
+    if copy.x.w == 2.0 {
+        position += shadow_wind(vec3(copy.y.w, 0.0, copy.z.w), corner.y, scene.wind);
+    }
+    return Corner(scene.clip_from_eye * vec4(position, 1.0), position);
 }
 
 @fragment

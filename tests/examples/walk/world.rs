@@ -1,14 +1,15 @@
-//! A level, a moving sun, a figure made of proxies, swinging doors and a torch.
+//! A level, a moving sun, a figure, grass, swinging doors and a torch.
 
 use std::path::Path;
 
 use glam::{DAffine3, DQuat, DVec3};
 use shadowbake::stage::{self, Stage};
 use shadowbake::{Bake, Model, Settings};
-use shadowbake_fixtures::shapes;
+use shadowbake_runtime::maps::{Caster, MapFrame, MapSettings, Method};
 use shadowbake_runtime::{Contact, Frame, InstanceId, Lamp, Mask, Options, Pack, Proxy, Shadows, Style, Sun, View};
 
-use crate::renderer::{MeshId, Renderer};
+use crate::movers::{self, Movers};
+use crate::renderer::{MeshId, Motion, Renderer};
 use crate::window::Outcome;
 
 struct Door {
@@ -21,6 +22,7 @@ pub struct World {
     pub eye: DVec3,
     pub seconds: f64,
     pub preset: usize,
+    pub method: usize,
     pub torch: bool,
     pub contact: bool,
     shadows: Shadows,
@@ -29,7 +31,7 @@ pub struct World {
     renderer: Renderer,
     /// Each copy of a mesh, and the door that it belongs to.
     level: Vec<(MeshId, DAffine3, Option<usize>)>,
-    limb: MeshId,
+    movers: Movers,
 }
 
 impl World {
@@ -53,11 +55,12 @@ impl World {
         let meshes: Vec<_> = model.meshes().iter().map(|mesh| renderer.add(stage, mesh.triangles())).collect();
         let door_of = |instance| doors.iter().position(|door| Some(door.name.as_str()) == model.part_of(instance));
         let level = model.instances().iter().map(|one| (meshes[one.mesh], one.transform, door_of(one))).collect();
-        let (limb, eye) = (renderer.add(stage, &shapes::sphere([0.0; 3], 1.0, 8)), DVec3::new(2.5, 2.2, 5.0));
+        let (movers, eye) = (Movers::new(stage, &mut renderer), DVec3::new(2.5, 2.2, 5.0));
         Ok(Self {
             eye,
             seconds: 0.0,
             preset: 0,
+            method: 0,
             torch: true,
             contact: true,
             shadows,
@@ -65,22 +68,8 @@ impl World {
             doors,
             renderer,
             level,
-            limb,
+            movers,
         })
-    }
-
-    /// Each limb's two ends and its radius.
-    fn figure(&self) -> [(DVec3, DVec3, f64); 6] {
-        let (turn, swing) = (DQuat::from_rotation_y(0.5 * self.seconds), 0.3 * (5.0 * self.seconds).sin());
-        let at = |x: f64, y: f64, z: f64| DVec3::new(-2.0, 0.0, 2.0) + turn * DVec3::new(1.2 + x, y, z);
-        [
-            (at(0.0, 1.6, 0.0), at(0.0, 1.65, 0.0), 0.12),
-            (at(0.0, 1.0, 0.0), at(0.0, 1.3, 0.0), 0.18),
-            (at(-0.1, 0.85, 0.0), at(-0.1, 0.1, swing), 0.08),
-            (at(0.1, 0.85, 0.0), at(0.1, 0.1, -swing), 0.08),
-            (at(-0.25, 1.35, 0.0), at(-0.3, 0.85, -swing), 0.055),
-            (at(0.25, 1.35, 0.0), at(0.3, 0.85, swing), 0.055),
-        ]
     }
 
     pub fn draw(&mut self, stage: &Stage, target: &wgpu::TextureView, forward: DVec3) -> Outcome {
@@ -88,7 +77,7 @@ impl World {
         for door in &self.doors {
             self.shadows.set_transform(door.instance, door.rest * swing)?;
         }
-        let (style, figure) = (Style::PRESETS[self.preset % Style::PRESETS.len()].1, self.figure());
+        let (style, figure) = (Style::PRESETS[self.preset % Style::PRESETS.len()].1, movers::limbs(self.seconds));
         let sun = Sun {
             style,
             ..Sun::toward(
@@ -97,11 +86,14 @@ impl World {
         };
         let torch =
             Lamp { radius: 0.05, style, ..Lamp::point(self.eye + forward.cross(DVec3::Y) * 0.6 + forward, 8.0) };
+        // Where a map has the figure's own outline, it needs no proxies.
+        let method = [Method::Both, Method::Field, Method::Map][self.method % 3];
+        let proxies = figure.map(|(from, to, radius)| Proxy::capsule(from, to, radius as f32));
         let frame = Frame {
             eye: self.eye,
             suns: &[sun],
-            lamps: &[torch][..usize::from(self.torch)],
-            proxies: &figure.map(|(from, to, radius)| Proxy::capsule(from, to, radius as f32)),
+            lamps: &[Lamp { map: method != Method::Field, ..torch }][..usize::from(self.torch)],
+            proxies: if method == Method::Field { &proxies } else { &[] },
             contact: self.contact.then(Contact::default),
         };
         self.shadows.update(&frame);
@@ -112,25 +104,32 @@ impl World {
             .level
             .iter()
             .map(|&(mesh, transform, door)| (mesh, door.map_or(transform, |door| swung(door) * transform)));
-        let limbs = figure.map(|(from, to, radius)| {
-            let (along, length) = (to - from).normalize_and_length();
-            let size = DVec3::new(0.0, length / 2.0, 0.0) + 0.95 * radius;
-            (
-                self.limb,
-                DAffine3::from_scale_rotation_translation(
-                    size,
-                    DQuat::from_rotation_arc(DVec3::Y, along),
-                    from.midpoint(to),
-                ),
-            )
-        });
         let size = [target.texture().width(), target.texture().height()];
         let camera = stage::look_at(self.eye, self.eye + forward, 60.0, size, 0.05);
-        let depth = self.renderer.prepare(stage, size, camera, &frame, level.chain(limbs));
+        self.renderer.pose(stage, &movers::palette(self.seconds), movers::wind(self.seconds));
+        let tufts =
+            self.movers.tufts.iter().map(|&tuft| (self.movers.blade, tuft, Motion::Wind(tuft.translation.as_vec3())));
+        let still = level.clone().map(|(mesh, transform)| (mesh, transform, Motion::Rigid));
+        let copies = still.chain([(self.movers.figure, DAffine3::IDENTITY, Motion::Skinned)]).chain(tufts);
+        let depth = self.renderer.prepare(stage, size, camera, &frame, copies);
+        // Doors are in the field, so they go into a map only when it replaces the field.
+        let rigid = level.zip(&self.level).map(|((mesh, transform), (_, _, door))| Caster {
+            moving: door.is_some(),
+            ..self.renderer.caster(mesh, transform)
+        });
+        let casters: Vec<_> =
+            rigid.filter(|_| method == Method::Map).chain(self.movers.casters(&self.renderer, self.seconds)).collect();
+        let settings = MapSettings {
+            method,
+            radius_metres: 16.0,
+            dynamic_focus: Some((DVec3::new(-1.0, 1.0, 0.0), 5.0)),
+            ..MapSettings::default()
+        };
 
-        // Depth first, then the mask, then the lighting that reads it.
+        // Depth first, then the maps and the mask, then the lighting that reads it.
         let mut encoder = stage.device.create_command_encoder(&Default::default());
         self.renderer.draw(&mut encoder, None);
+        self.shadows.draw_maps(&mut encoder, MapFrame { camera, settings, casters: &casters, own_draws: None });
         self.shadows.record(&mut encoder, &View { camera, depth: &depth, normals: None }, &mut self.mask)?;
         self.renderer.draw(&mut encoder, Some((target, self.shadows.bind_group(Some(&self.mask)))));
         stage.queue.submit([encoder.finish()]);

@@ -3,6 +3,7 @@
 mod hosts;
 mod instances;
 mod lamps;
+mod maps;
 mod march;
 mod movers;
 mod streaming;

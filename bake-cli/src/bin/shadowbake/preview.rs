@@ -9,6 +9,7 @@ use shadowbake::format::Pack;
 use shadowbake::glam::{DAffine3, DVec3};
 use shadowbake::stage::{self, Geometry, Show, Stage, Target};
 use shadowbake::{Bake, Error, Model, plumbing};
+use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun};
 
 use crate::args::{SettingsArgs, tuple};
@@ -57,6 +58,9 @@ pub struct PreviewArgs {
     /// `high` centres penumbrae on the true edge
     #[arg(long, default_value = "fast", value_parser = named(&[("fast", Quality::Fast), ("high", Quality::High)]))]
     quality: Quality,
+    /// `map` shades the sun by a shadow map, with no field
+    #[arg(long, default_value = "field", value_parser = named(&[("field", Method::Field), ("map", Method::Map)]))]
+    method: Method,
     /// The GPU memory budget, in millions of bytes
     #[arg(long, value_name = "MB", default_value_t = 1000.0, value_parser = within(0.0, 1e6))]
     vram_mb: f32,
@@ -102,10 +106,6 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let (model, units, name) =
         (Model::read_visible(&args.level, &asset.settings)?, asset.settings.units_per_metre, asset.name.clone());
     bake.assets.push(asset);
-    let pack = match &args.pack {
-        Some(path) => Pack::open(path)?,
-        None => Pack::from_bytes(bake.to_bytes()?)?,
-    };
 
     let stage = Stage::new()?;
     let (vram_bytes, units_per_metre) = ((f64::from(args.vram_mb) * 1e6) as u64, units as f32);
@@ -117,21 +117,17 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         ..Options::default()
     };
     let mut shadows = Shadows::new(&stage.device, &stage.queue, options);
-    // In a pack of several, the level's own asset; it may have been baked from a folder.
-    let mut assets = pack.entries().iter().map(|entry| entry.key.asset());
-    let asset = assets
-        .clone()
-        .find(|&asset| asset == name)
-        .or_else(|| assets.find(|asset| asset.rsplit('/').next() == Some(&name)));
-    let placed = shadows.load(pack.clone()).and_then(|id| shadows.place(id, asset, DAffine3::IDENTITY));
-    placed.map_err(|cause| Error::new(&args.level, cause, "check --pack"))?;
+    if args.method == Method::Field {
+        place_pack(args, &bake, &name, &mut shadows)?;
+    }
 
     let (centre, radius) = busiest_sphere(&model);
     let target = args.target.map_or(centre, DVec3::from);
     let distance = 0.9 * radius / f64::from(args.fov / 2.0).to_radians().sin();
     let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
     let camera = stage::look_at(eye, target, args.fov, args.size, (NEAR_METRES * units).min(radius / 10.0) as f32);
-    let buffers = Geometry::new(&stage, &model, DAffine3::IDENTITY).draw(&stage, camera, Target::new(args.size));
+    let geometry = Geometry::new(&stage, &model, DAffine3::IDENTITY);
+    let buffers = geometry.draw(&stage, camera, Target::new(args.size));
 
     let style = Style {
         softness: args.sun_size.map_or(args.style.softness, Softness::Degrees),
@@ -159,6 +155,9 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         }
     }
 
+    if args.method == Method::Map {
+        stage.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, stage::map_over(model.bounds(), units)));
+    }
     let (view, mut mask) = (buffers.view(!args.no_normals), Mask::default());
     stage.shade(&mut shadows, &view, &mut mask)?;
     if let Some(output) = &args.output {
@@ -181,6 +180,21 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         ))?;
     }
     Ok(())
+}
+
+fn place_pack(args: &PreviewArgs, bake: &Bake, name: &str, shadows: &mut Shadows) -> Result<(), Error> {
+    let pack = match &args.pack {
+        Some(path) => Pack::open(path)?,
+        None => Pack::from_bytes(bake.to_bytes()?)?,
+    };
+    // In a pack of several, the level's own asset; it may have been baked from a folder.
+    let mut assets = pack.entries().iter().map(|entry| entry.key.asset());
+    let asset = assets
+        .clone()
+        .find(|&asset| asset == name)
+        .or_else(|| assets.find(|asset| asset.rsplit('/').next() == Some(name)));
+    let placed = shadows.load(pack.clone()).and_then(|id| shadows.place(id, asset, DAffine3::IDENTITY));
+    placed.map(drop).map_err(|cause| Error::new(&args.level, cause, "check --pack"))
 }
 
 /// A sphere around most of the corners, so that a huge ground plane does not shrink the town on it to a dot.

@@ -1,6 +1,7 @@
 //! Times every feature through every interface: `cargo run --release -p shadowbake-tests -- [LEVEL.glb]...`.
 
 mod baking;
+mod methods;
 mod shading;
 mod streaming;
 

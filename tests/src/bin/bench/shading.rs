@@ -11,8 +11,9 @@ use shadowbake_runtime::{Contact, Frame, Lamp, Options, Pack, Proxy, Quality, St
 use shadowbake_tests::{Rig, bake, sun};
 
 use crate::Outcome;
+use crate::methods::{self, Scene};
 
-const SIZE: [u32; 2] = [1920, 1080];
+pub const SIZE: [u32; 2] = [1920, 1080];
 
 fn rig() -> Rig {
     Rig::new(Options { timing: true, upload_bytes_per_frame: 64 << 20, ..Options::default() })
@@ -24,8 +25,12 @@ fn draw(rig: &Rig, geometry: &Geometry, eye: DVec3, target: DVec3) -> Buffers {
 
 /// The milliseconds of all of a frame's passes.
 fn time(rig: &mut Rig, buffers: &Buffers, frame: Frame) -> f64 {
+    rig.stage.settle(&mut rig.shadows, &Frame { eye: buffers.camera.eye, ..frame });
+    time_as_it_is(rig, buffers)
+}
+
+pub fn time_as_it_is(rig: &mut Rig, buffers: &Buffers) -> f64 {
     let Rig { stage, shadows, mask, .. } = rig;
-    stage.settle(shadows, &Frame { eye: buffers.camera.eye, ..frame });
     let times = stage.time(|encoder| {
         shadows.record(encoder, &buffers.view(true), mask).map_or(Vec::new(), |()| mask.pass_times().to_vec())
     });
@@ -58,8 +63,8 @@ pub fn levels(levels: &[PathBuf], listed: &str) -> Outcome {
     for level in levels {
         let (mut rig, pack, mut random) = (rig(), Pack::from_bytes(Bake::new(level)?.to_bytes()?)?, Random(1));
         rig.place(pack.clone());
-        let geometry =
-            Geometry::new(&rig.stage, &Model::read_visible(level, &Settings::default())?, DAffine3::IDENTITY);
+        let model = Model::read_visible(level, &Settings::default())?;
+        let geometry = Geometry::new(&rig.stage, &model, DAffine3::IDENTITY);
         let (mut field, first) = (Field::new(&pack, pack.find(None, glam::DMat3::IDENTITY)?), rows.len());
         for [eye, target, toward] in views_of(level, &pack, listed) {
             let (buffers, sun) = (draw(&rig, &geometry, eye, target), sun(toward.as_vec3(), 3.0));
@@ -86,7 +91,9 @@ pub fn levels(levels: &[PathBuf], listed: &str) -> Outcome {
                 Frame { proxies, ..plain },
                 Frame { lamps, ..Frame::default() },
             ];
-            rows.push(frames.map(|frame| time(&mut rig, &buffers, frame)));
+            let times = frames.map(|frame| time(&mut rig, &buffers, frame));
+            let scene = Scene { model: &model, geometry: &geometry, buffers: &buffers, toward_sun: toward };
+            rows.push([&times[..], &methods::compare(&mut rig, scene)].concat());
         }
         report(
             &format!("{} on {}", level.file_name().unwrap_or_default().display(), rig.stage.adapter),
@@ -97,13 +104,14 @@ pub fn levels(levels: &[PathBuf], listed: &str) -> Outcome {
     Ok(())
 }
 
-fn report(name: &str, rows: &[[f64; 5]]) {
-    let [sun, high, contact, proxies, lamps] =
+fn report(name: &str, rows: &[Vec<f64>]) {
+    let [sun, high, contact, proxies, lamps, field_wrong, map_wrong, map] =
         std::array::from_fn(|at| rows.iter().map(|row| row[at]).sum::<f64>() / rows.len() as f64);
     let (contact, proxies) = (contact - sun, proxies - sun);
     println!(
         "shade {name}: sun {sun:.3} ms, high quality {high:.3}, contact +{contact:.3}, 256 proxies +{proxies:.3}, 16 lamps {lamps:.3}"
     );
+    println!("  field {field_wrong:.2}% wrong in {sun:.3} ms; map {map_wrong:.2}% wrong in {map:.3} ms");
 }
 
 /// A street-level view of a city of 256 buildings, and of one of 10,000.

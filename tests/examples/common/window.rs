@@ -56,7 +56,7 @@ impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>
             .get_capabilities(&self.stage.hardware)
             .formats
             .into_iter()
-            .find(|format| format.is_srgb())
+            .find(|format| format.has_srgb_suffix())
             .unwrap_or(config.format);
         window.request_redraw();
         self.running = Some(Running {
