@@ -86,7 +86,9 @@ fn sb_pass_proxy(shape: SbShape, origin: vec3<f32>, ray: SbRay, so_far: SbTrace)
     }
     t = clamp(t, 0.0, ray.length);
     let point = origin + toward * t;
-    let gap = distance(point, clamp(point, -core, core)) - shape.extent;
+    // Halving could step over a thin core.
+    let through = sb_span(origin, sb_inverse(toward), -core, core, ray.length);
+    let gap = select(distance(point, clamp(point, -core, core)), 0.0, through.x <= through.y) - shape.extent;
     let room = SB_CONE_OVER_HEIGHT * t * dot(ray.normal, ray.toward);
     let radius = min(min(t * ray.spread, ray.widest), room);
     let visibility = min(so_far.visibility, saturate((gap - 0.1 * shape.voxel) / max(radius, 1e-20)));

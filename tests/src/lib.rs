@@ -208,3 +208,11 @@ impl Shot {
 pub fn difference(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).filter(|(a, b)| (*a - *b).abs() > 0.1).count() as f32 / a.len() as f32
 }
+
+/// Compiles the manual's samples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runtime.md")]
+#[doc = include_str!("../../docs/settings.md")]
+#[doc = include_str!("../../docs/maps.md")]
+#[doc = include_str!("../../docs/pipeline.md")]
+struct Manual;
