@@ -11,10 +11,11 @@ use crate::{Model, Settings};
 
 /// The finest edge voxel that the baker picks for anything but a tiny asset.
 const FINEST_METRES: f64 = 1.0 / 128.0 * 1.25;
-/// By default an asset gets this many bricks, and this many bytes. One with more triangles than bricks gets
-/// more of both in proportion.
+/// By default an asset gets this many bricks, and this many bytes. One with more than the usual triangles
+/// gets more of both in proportion.
 const DEFAULT_BRICKS: f64 = 400_000.0;
 const DEFAULT_BYTES: f64 = 39e6;
+const USUAL_TRIANGLES: f64 = 1e6;
 /// Over 8 GB on the GPU.
 pub const MAX_BRICKS: f64 = 16_000_000.0;
 const COSTS_KEPT: usize = 10;
@@ -71,7 +72,7 @@ pub fn bake(request: Request, context: &Context, advance: &(dyn Fn(f64) + Sync))
     }
     let plan = plan::plan(model, key.matrix(), settings)?;
     let triangles: usize = plan.volumes.iter().map(|planned| planned.soup.len()).sum();
-    let allowance = (triangles as f64 / DEFAULT_BRICKS).max(1.0);
+    let allowance = (triangles as f64 / USUAL_TRIANGLES).max(1.0);
     let mut bricks = budget.unwrap_or(DEFAULT_BRICKS * allowance).min(MAX_BRICKS / 2.0);
     let mut tried = 0.0;
     let (volumes, estimates, chosen_bricks) = loop {

@@ -22,6 +22,8 @@
 mod budget;
 mod compat;
 mod error;
+#[cfg(feature = "flat")]
+pub mod flat;
 mod frame;
 mod gpu;
 mod grid;

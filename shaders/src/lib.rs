@@ -7,6 +7,8 @@ macro_rules! wgsl {
     };
 }
 
+pub mod flat;
+
 /// The pixels of a tile, across and down. Lamps are culled by tile, and a workgroup shades one.
 pub const TILE: [u32; 2] = [16, 16];
 

@@ -32,7 +32,7 @@ struct SbTexel {
 struct SbSurface {
     position: vec3<f32>,
     normal: vec3<f32>,
-    // How far apart neighbouring pixels are on it.
+    // How far apart neighbouring pixels are on it; less toward the horizon, where a guard would take in a whole town.
     footprint: f32,
     // How far off `position` could have been before it was raised by as much.
     error: f32,
@@ -108,5 +108,5 @@ fn sb_surface(texel: SbTexel) -> SbSurface {
     let width = length(changes[0]);
     // Rasterisers snap corners to 1/256 of a pixel.
     let error = 0.02 * width + rounding * abs(dot(changes[2], normal));
-    return SbSurface(position + sb_view.eye + normal * error, normal, width / max(abs(dot(normal, away)), 0.02), error);
+    return SbSurface(position + sb_view.eye + normal * error, normal, width / max(abs(dot(normal, away)), 0.15), error);
 }

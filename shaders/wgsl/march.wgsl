@@ -217,7 +217,7 @@ fn sb_trace(ray: SbRay) -> SbTrace {
             }
             let node = sb_nodes[range.x + at];
             let furthest = dot(select(node.low, node.high, ray.toward > vec3(0.0)) - ray.origin, ray.toward);
-            let margin = min(clamp(furthest, 0.0, ray.length) * ray.spread, ray.widest) + ray.guard;
+            let margin = min(clamp(furthest, 0.0, ray.length) * ray.spread, ray.widest) + min(ray.guard, SB_CONE_OVER_HEIGHT * max(furthest, 0.0));
             let span = sb_span(ray.origin, inverse, node.low - margin, node.high + margin, ray.length);
             // A fragment's helper invocations may read zeros, and must still get to the end.
             at = max(select(node.skip, 0u, span.x <= span.y), at + 1u);

@@ -1,5 +1,7 @@
 //! A rig for rendered probes: it bakes triangles, draws them, and compares the result with ray casts.
 
+pub mod canvas;
+
 use glam::{DAffine3, DVec3, Vec3};
 use shadowbake::stage::{self, Buffers, Geometry, Stage, Target};
 use shadowbake::{Model, Settings};
@@ -214,5 +216,6 @@ pub fn difference(a: &[f32], b: &[f32]) -> f32 {
 #[doc = include_str!("../../docs/runtime.md")]
 #[doc = include_str!("../../docs/settings.md")]
 #[doc = include_str!("../../docs/maps.md")]
+#[doc = include_str!("../../docs/2d.md")]
 #[doc = include_str!("../../docs/pipeline.md")]
 struct Manual;

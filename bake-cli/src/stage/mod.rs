@@ -13,7 +13,7 @@ use glam::{DVec3, Mat4};
 use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View};
 
 pub use self::geometry::{Buffers, Geometry, Target, map_over};
-pub use self::objects::{UNIFORM, cleared};
+pub use self::objects::{STORAGE, TEXTURE, UNIFORM, cleared};
 pub use self::picture::{Show, write_png};
 use crate::Error;
 

@@ -1,5 +1,6 @@
 //! Rendered probes. Each asserts both light and shadow, pixel by pixel, or has a control frame beside it.
 
+mod flat;
 mod hosts;
 mod instances;
 mod lamps;

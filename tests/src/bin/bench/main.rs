@@ -1,6 +1,7 @@
 //! Times every feature through every interface: `cargo run --release -p shadowbake-tests -- [LEVEL.glb]...`.
 
 mod baking;
+mod flat;
 mod methods;
 mod shading;
 mod streaming;
@@ -22,6 +23,7 @@ enum Part {
     Stream,
     Shade,
     Crowds,
+    Flat,
 }
 
 #[derive(Parser)]
@@ -60,6 +62,7 @@ fn main() -> Outcome {
             Part::BuildScript => baking::build_script()?,
             Part::Stream => streaming::run(scratch.path())?,
             Part::Shade => shading::levels(&args.levels, &views)?,
+            Part::Flat => flat::run(),
             Part::Crowds => shading::crowds()?,
         }
     }
