@@ -60,7 +60,7 @@ fn march(group: u32, cones: bool, host_field: Option<&str>) -> String {
 /// The functions for a host's own shaders, with their bindings in `group`. `host_field` is WGSL that defines
 /// `shadow_host_distance`.
 pub fn library(group: u32, host_field: Option<&str>) -> String {
-    march(group, true, host_field) + wgsl!("library")
+    march(group, true, host_field) + "const SB_ONE_TRACE = false;\n" + wgsl!("library")
 }
 
 /// One pass.

@@ -1,4 +1,5 @@
-// Marches one ray for each light at each corner of the cells. The result is negative if it passed near something.
+// Marches one ray for each light at each corner of the cells. The result is negative if it passed near something,
+// and 2 larger if nothing but proxies mattered.
 
 @group(1) @binding(3) var sb_corners_out: texture_storage_2d_array<r32float, write>;
 
@@ -30,5 +31,6 @@ fn main(@builtin(global_invocation_id) thread: vec3<u32>, @builtin(num_workgroup
     }
     let light = select(corner.z % SB_SUNS, SB_SUNS + corner.z, SB_LAMPS);
     let trace = sb_shade(light, sb_texel(pixel), SB_GUARD_PIXELS);
-    textureStore(sb_corners_out, corner.xy, light, vec4(select(-trace.visibility, trace.visibility, trace.resolved)));
+    let size = trace.visibility + select(0.0, 2.0, sb_only_proxies);
+    textureStore(sb_corners_out, corner.xy, light, vec4(select(-size, size, trace.resolved)));
 }

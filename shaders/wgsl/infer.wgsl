@@ -25,14 +25,17 @@ fn sb_infer(pixel: vec2<i32>, first_light: u32, lights: u32) -> vec4<f32> {
     let in_plane = abs(dot(depths - texel.place.z, weights)) <= 2.0 * tolerance;
 
     var inferred = vec4(0.0);
+    sb_only_proxies = true;
     for (var left = lights; left != 0u; left &= left - 1u) {
         let light = first_light + firstTrailingBit(left);
-        let corners = vec4(
+        let stored = vec4(
             textureLoad(sb_corners, cell, light, 0).r,
             textureLoad(sb_corners, cell + vec2(1, 0), light, 0).r,
             textureLoad(sb_corners, cell + vec2(0, 1), light, 0).r,
             textureLoad(sb_corners, cell + 1, light, 0).r,
         );
+        let field_is_clear = abs(stored) > vec4(1.5);
+        let corners = select(stored, stored - 2.0 * sign(stored), field_is_clear);
         let least = min(min(corners.x, corners.y), min(corners.z, corners.w));
         let most = max(max(corners.x, corners.y), max(corners.z, corners.w));
         let agree = least >= 0.0 && most - least < SB_MAX_CHANGE;
@@ -45,6 +48,7 @@ fn sb_infer(pixel: vec2<i32>, first_light: u32, lights: u32) -> vec4<f32> {
             let surface = sb_surface(texel);
             visibility *= f32(dot(surface.normal, sb_ray_to(light, surface.position, surface.normal, 0.0).toward) > 0.0);
         }
+        sb_only_proxies &= visibility >= 0.0 || (in_plane && all(field_is_clear));
         inferred = select(inferred, vec4(visibility), vec4(0u, 1u, 2u, 3u) == vec4(light % 4u));
     }
     return inferred;
@@ -82,7 +86,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     workgroupBarrier();
     if unknown != 0u {
         if sb_tile_first + place < arrayLength(&sb_list.pixels) {
-            let known = pack4x8unorm(inferred) | layer << (8u * firstTrailingBit(unknown));
+            let known = pack4x8unorm(inferred) | (layer | u32(sb_only_proxies) << 7u) << (8u * firstTrailingBit(unknown));
             sb_list.pixels[sb_tile_first + place] = vec2(id.x | id.y << 14u | unknown << 28u, known);
         } else {
             // Only many lamps over fine detail fill the list. The corners' blend is then the best there is.

@@ -2,6 +2,8 @@
 
 @group(1) @binding(3) var sb_tiles_out: texture_storage_2d<rgba32uint, write>;
 
+const SB_ONE_TRACE = false;
+
 var<workgroup> sb_lows: array<vec3<f32>, 64>;
 var<workgroup> sb_highs: array<vec3<f32>, 64>;
 

@@ -197,14 +197,17 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
 
 // Set where a shadow map stands in for volumes and proxies.
 var<private> sb_only_host = false;
+// Set by a trace that found everything but the proxies well clear, and for one that may take that as known.
+var<private> sb_only_proxies = false;
 
 // Marches every shape whose box the ray's cone touches.
 fn sb_trace(ray: SbRay) -> SbTrace {
     var trace = SbTrace(1.0, true, 0u, ray.length);
     let inverse = sb_inverse(ray.toward);
-    var tree = 0u;
+    // Still shapes, then moving ones, then proxies.
+    var tree = select(0u, 2u, sb_only_proxies);
     var at = 0u;
-    var range = sb_frame.trees[0].xy;
+    var range = select(sb_frame.trees[1].xy, sb_frame.trees[0].xy, sb_only_proxies);
     while trace.visibility > 0.0 {
         // Find the next shape first, so that neighbouring rays march together.
         var shape = SB_NO_SHAPE;
@@ -212,7 +215,8 @@ fn sb_trace(ray: SbRay) -> SbTrace {
             if at >= range.y {
                 tree++;
                 at = 0u;
-                range = select(sb_frame.trees[2].xy, sb_frame.trees[1].xy, tree == 1u);
+                range = select(sb_frame.trees[0].xy, sb_frame.trees[2].xy, tree == 1u);
+                sb_only_proxies |= SB_ONE_TRACE && tree == 2u && trace.resolved && trace.visibility == 1.0;
                 continue;
             }
             let node = sb_nodes[range.x + at];

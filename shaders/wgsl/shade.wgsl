@@ -1,7 +1,8 @@
 // Shades one pixel for one light, with a ray.
 
 // The pixels that need rays of their own. The first word has x, y and a bit for each light of the layer that needs
-// one. The second has a byte for each other light, and the layer in the byte of the first that does.
+// one. The second has a byte for each other light, and in the byte of the first that does, the layer and a
+// top bit if only proxies are in doubt.
 struct SbList {
     count: atomic<u32>,
     pixels: array<vec2<u32>>,
@@ -9,6 +10,9 @@ struct SbList {
 
 @group(1) @binding(4) var sb_tiles: texture_2d<u32>;
 @group(1) @binding(6) var<storage, read_write> sb_list: SbList;
+
+// With cones or maps a pixel takes several traces, and one's finding says nothing of the next.
+const SB_ONE_TRACE = !SB_HAS_CONES && !SB_MAPS;
 
 fn sb_shade(light: u32, texel: SbTexel, guard_pixels: f32) -> SbTrace {
     if sb_is_sky(texel) {
