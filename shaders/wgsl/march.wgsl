@@ -12,6 +12,7 @@ const SB_CONE_OVER_HEIGHT = 0.75;
 const SB_WIDEST_CONE = 2.2;
 // A penumbra this many guards wide is smooth between rays, however near they pass to its edge.
 const SB_SMOOTH_GUARDS = 4.0;
+const SB_HARD_SPREAD = 0.008;
 // A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
 const SB_NEAR_VOXELS = 1.5;
 
@@ -151,8 +152,8 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
                 continue;
             }
             lift = min(lift, needed);
-            // A wide penumbra hides the blur.
-            let blur = select(found.blur * saturate(1.0 - at * ray.spread / (1.5 * found.voxel)), 0.0, dodged);
+            // Only near-hard shadows sidestep. In a penumbra, rays that did and rays that did not would mottle.
+            let blur = select(found.blur * saturate(2.0 - ray.spread / SB_HARD_SPREAD), 0.0, dodged);
             if distance < found.thickness {
                 if blur == 0.0 || found.coarse || step == 0.0 {
                     trace.hit = at / scale;
@@ -181,6 +182,10 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
             break;
         }
         step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + select(0.0, SB_OVERSTEP * found.thickness, distance < SB_NEAR_VOXELS * found.voxel), found.leap);
+        // A penumbra only a few voxels wide needs closer samples, or it shows where they happened to fall.
+        if found.blur > 0.0 && radius > 0.0 && radius < 3.0 * found.voxel && distance < min(2.0 * found.voxel, 0.7 * height) {
+            step = max(distance - 0.7 * found.voxel, 0.3 * found.voxel);
+        }
         // A grazing ray that is short of steps, with only its own plane near, climbs away from it. That loses only
         // low and distant occluders.
         if 8u * left < 3u * ray.steps && abs(distance - height) < 0.1 * height {

@@ -13,9 +13,13 @@ fn texel(picture: u32, x: u32, y: u32) -> Option<[u8; 3]> {
     let grain = ((x * 7 + y * 13) * (x + y * 3) % 11) as u8;
     let from = |centre: [f32; 2]| (x as f32 - centre[0]).hypot(y as f32 - centre[1]);
     match picture {
-        FLOOR => Some([if x % 8 == 0 || y % 8 == 0 { 70 } else { 100 + grain }; 3]),
-        WALL => Some(if y % 4 == 0 || (x + y / 4 * 4) % 8 == 0 { [90, 80, 80] } else { [220 + grain, 190, 170] }),
-        BARREL => (from([7.5, 7.5]) < 5.5).then_some(if from([7.5, 7.5]) > 4.4 || x % 3 == 0 {
+        FLOOR => Some([if x.is_multiple_of(8) || y.is_multiple_of(8) { 70 } else { 100 + grain }; 3]),
+        WALL => Some(if y.is_multiple_of(4) || (x + y / 4 * 4).is_multiple_of(8) {
+            [90, 80, 80]
+        } else {
+            [220 + grain, 190, 170]
+        }),
+        BARREL => (from([7.5, 7.5]) < 5.5).then_some(if from([7.5, 7.5]) > 4.4 || x.is_multiple_of(3) {
             [60, 35, 20]
         } else {
             [150, 90, 40]

@@ -72,7 +72,7 @@ fn the_field_is_within_a_texel_of_an_exact_transform() {
         // The field's texels are 2×2 pixels, and solid if any is. This screen starts on an odd row of them.
         let texel_is_solid = |at: usize| {
             [0, 1, 200, 201].iter().any(|step| {
-                solid.get(((at / 200 + 1) & !1).saturating_sub(1) * 200 + (at % 200 & !1) + step) == Some(&true)
+                solid.get(((at / 200 + 1) & !1).saturating_sub(1) * 200 + ((at % 200) & !1) + step) == Some(&true)
             })
         };
         let coarse: Vec<bool> = (0..solid.len()).map(texel_is_solid).collect();
