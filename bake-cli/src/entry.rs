@@ -15,7 +15,7 @@ const FINEST_METRES: f64 = 1.0 / 128.0 * 1.25;
 /// gets more of both in proportion.
 const DEFAULT_BRICKS: f64 = 400_000.0;
 const DEFAULT_BYTES: f64 = 39e6;
-const USUAL_TRIANGLES: f64 = 1e6;
+const USUAL_TRIANGLES: f64 = 3e6;
 /// Over 8 GB on the GPU.
 pub const MAX_BRICKS: f64 = 16_000_000.0;
 const COSTS_KEPT: usize = 10;

@@ -144,7 +144,7 @@ impl Soup {
         for (at, corners) in self.triangles.iter().enumerate() {
             let run = self.run_of(at);
             let (depths, before) = (self.depths(ladder, at, run), boxes.0.len());
-            if depths.face > 0 {
+            if run.voxel.is_some() {
                 let side = f64::from(SEEN_VOXELS) * ladder.voxel(depths.face);
                 let [a, b, c] = corners.map(|corner| corner.as_dvec3() / side);
                 // Coarser levels add a third; a sliver costs by its length.
