@@ -5,9 +5,23 @@ pub const SPRITES: &str = concat!("const SB_GROUP = 0u;\n", wgsl!("style", "flat
 /// Makes the field: entry points `seed`, `flood` and `finish`.
 pub const FLOOD: &str = concat!("const SB_GROUP = 0u;\n", wgsl!("style", "flat/scene", "flat/flood"));
 
+/// A horizon's rays are followed until they are this many pixels apart.
+const WIDEST_WEDGE: f32 = 2.0;
+
+/// How many directions the horizon of a light with this range, in pixels, needs.
+pub fn directions(range: f32) -> u32 {
+    ((8.0 * range / WIDEST_WEDGE) as u32).clamp(64, 4096)
+}
+
 /// The functions for a host's own sprite shaders, with their bindings in `group`.
 pub fn library(group: u32) -> String {
-    format!("const SB_GROUP = {group}u;\n{}", wgsl!("style", "penumbra", "flat/scene", "flat/trace"))
+    let files = wgsl!("style", "penumbra", "flat/scene", "flat/field", "flat/horizon", "flat/trace");
+    format!("const SB_GROUP = {group}u;\n{files}")
+}
+
+/// Surveys the lights' horizons: entry point `main`.
+pub fn survey() -> String {
+    format!("{}const SB_WIDEST_WEDGE = {WIDEST_WEDGE:?};\n{}", library(0), wgsl!("flat/survey"))
 }
 
 /// Adds up every light: entry point `main`.

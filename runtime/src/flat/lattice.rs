@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::{DVec2, UVec2, Vec2, Vec3, Vec4};
+use shadowbake_shaders::flat;
 
 use super::{Camera, Extent, Light, Settings, Sprite};
 use crate::layout::{GpuStyle, shared};
@@ -9,11 +10,19 @@ use crate::layout::{GpuStyle, shared};
 shared!(GpuSprite = "SbSprite" {
     centre: Vec2, right: Vec2, down: Vec2, escape: f32, elevation: f32, uv: Vec4, casts: u32, receives: u32, _pad: [u32; 2]
 });
-shared!(GpuLight2d = "SbLight2d" { position: Vec2, height: f32, range: f32, colour: Vec3, radius: f32 });
+shared!(GpuLight2d = "SbLight2d" {
+    position: Vec2, height: f32, range: f32, colour: Vec3, radius: f32,
+    horizon: u32, directions: u32, _pad: [u32; 2],
+});
 shared!(GpuFlat = "SbFlat" {
     corner: Vec2, mask_size: Vec2, grid: Vec2, snap: f32, pixels_per_unit: f32,
     texel: f32, max_distance: f32, steps: u32, light_count: u32, style: GpuStyle,
 });
+
+/// Long jumps are made by texels this far apart. It is even, as the accumulating pass works in pairs of pixels.
+pub const FAR_SPACING: u32 = 4;
+/// Lights past this many directions in all have no horizon, so all of their pixels trace.
+const MAX_DIRECTIONS: u32 = 1 << 21;
 
 /// Stands for the ground, where there is no sprite.
 pub fn ground() -> GpuSprite {
@@ -34,8 +43,7 @@ impl Lattice {
     /// The guard band shrinks if the mask would be over `max_side`.
     pub fn new(camera: Camera, settings: &Settings, max_side: u32) -> Self {
         let (size, texel) = (UVec2::from(camera.size), (settings.scale.recip().round() as u32).clamp(1, 8));
-        // Even, as the accumulating pass works in pairs of pixels.
-        let step = if texel % 2 == 0 { texel } else { 2 * texel };
+        let step = texel * FAR_SPACING;
         let guard = settings.guard_pixels.min(max_side.saturating_sub(size.max_element() + 2 * step) / 2);
         let zoom = f64::from(camera.pixels_per_unit);
         let corner = ((screen_corner(camera) - f64::from(guard)) / f64::from(step)).floor() * f64::from(step);
@@ -70,14 +78,23 @@ impl Lattice {
         }
     }
 
-    pub fn light(&self, light: &Light) -> GpuLight2d {
+    /// Its horizon takes the words from `next_word` on.
+    pub fn light(&self, light: &Light, next_word: &mut u32) -> GpuLight2d {
         let zoom = self.zoom as f32;
         let (range, radius) = (
             light.range.map_or(0.0, |range| (range * zoom).max(1e-3)),
             if light.casts { light.radius.max(0.0) * zoom } else { -1.0 },
         );
+        let position = self.pixel(light.position);
+        let reaches_mask = position.distance(position.clamp(Vec2::ZERO, self.mask_size.as_vec2())) < range;
+        let is_surveyed = light.casts && reaches_mask && *next_word < MAX_DIRECTIONS;
+        let (horizon, directions) = (*next_word, if is_surveyed { flat::directions(range) } else { 0 });
+        *next_word += directions;
         GpuLight2d {
-            position: self.pixel(light.position),
+            position,
+            horizon,
+            directions,
+            _pad: [0; 2],
             height: light.height,
             range,
             colour: light.colour.into(),
@@ -110,7 +127,7 @@ fn screen_corner(camera: Camera) -> DVec2 {
 #[test]
 fn structures_match_the_shaders() {
     crate::layout::tests::assert_layouts(
-        &shadowbake_shaders::flat::accumulate(),
+        &flat::accumulate(),
         &[GpuSprite::LAYOUT, GpuLight2d::LAYOUT, GpuFlat::LAYOUT],
     );
 }

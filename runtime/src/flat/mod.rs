@@ -17,6 +17,8 @@ use crate::{Error, wgpu};
 pub const OWN_CASTER: u32 = 1;
 /// The ground and the host's own casters come before the sprites.
 const FIRST_SPRITE: u32 = 2;
+/// The most workgroups along one side of a dispatch.
+const MAX_LIGHTS: usize = u16::MAX as usize;
 
 /// The field and the passes for one 2D view.
 pub struct Shadows2d {
@@ -48,6 +50,7 @@ impl Shadows2d {
                 uniform: buffer(BufferUsages::UNIFORM),
                 sprites: buffer(BufferUsages::STORAGE),
                 lights: buffer(BufferUsages::STORAGE),
+                horizons: buffer(BufferUsages::STORAGE),
             },
             targets: None,
             no_surfaces: bind::view(
@@ -79,16 +82,20 @@ impl Shadows2d {
                 "the 2D camera is unusable; give it a size that the device allows, and a positive zoom",
             ));
         }
+        if lights.len() > MAX_LIGHTS {
+            return Err(Error::Input("there are over 65,535 2D lights; leave out those that are far off the screen"));
+        }
         let lattice = Lattice::new(camera, &settings, max_side);
         let mut rebuild = self.take_sprites(&lattice, batches)
             | (self.built.replace((lattice, settings.revision)) != Some((lattice, settings.revision)));
         self.built.take_if(|_| own_draws.is_some());
-        self.lights.clear();
-        self.lights.extend(lights.iter().map(|light| lattice.light(light)));
+        let mut horizon_words = 0;
+        self.lights.splice(.., lights.iter().map(|light| lattice.light(light, &mut horizon_words)));
 
         let Self { device, queue, buffers, .. } = self;
         let grew = bind::reserve(device, &mut buffers.sprites, size_of_val(&self.sprites[..]))
-            | bind::reserve(device, &mut buffers.lights, size_of_val(&self.lights[..]));
+            | bind::reserve(device, &mut buffers.lights, size_of_val(&self.lights[..]))
+            | bind::reserve(device, &mut buffers.horizons, 4 * horizon_words as usize);
         self.targets.take_if(|targets| grew || targets.key != (camera.size, lattice.mask_size, lattice.texel));
         rebuild |= self.targets.is_none() || own_draws.is_some();
         self.targets
@@ -100,8 +107,9 @@ impl Shadows2d {
         if rebuild {
             self.queue.write_buffer(&self.buffers.sprites, 0, bytemuck::cast_slice(&self.sprites));
             self.draw_masks(encoder, &lattice, own_draws);
-            self.flood(encoder, &lattice);
+            self.flood(encoder);
         }
+        self.survey(encoder);
         if accumulate {
             self.accumulate(encoder, camera.size, surfaces);
         }
@@ -161,15 +169,24 @@ impl Shadows2d {
         }
     }
 
-    fn flood(&mut self, encoder: &mut wgpu::CommandEncoder, lattice: &Lattice) {
+    fn flood(&mut self, encoder: &mut wgpu::CommandEncoder) {
         let Some(Targets { floods, .. }) = &self.targets else { return };
-        let (mut pass, size) =
-            (timer::compute_pass(encoder, &mut self.timer, "field"), lattice.mask_size / lattice.texel);
-        for (at, group) in floods.iter().enumerate() {
+        let mut pass = timer::compute_pass(encoder, &mut self.timer, "field");
+        for (at, (group, size)) in floods.iter().enumerate() {
             pass.set_pipeline(&self.pipelines.flood[usize::from(at > 0) + usize::from(at + 1 == floods.len())]);
             pass.set_bind_group(0, group, &[]);
             pass.dispatch_workgroups(size.x.div_ceil(16), size.y.div_ceil(8), 1);
         }
+    }
+
+    fn survey(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let Some(Targets { survey: [library, output], .. }) = &self.targets else { return };
+        let directions = self.lights.iter().map(|light| light.directions).max().unwrap_or(0);
+        let mut pass = timer::compute_pass(encoder, &mut self.timer, "horizons");
+        pass.set_pipeline(&self.pipelines.survey);
+        pass.set_bind_group(0, library, &[]);
+        pass.set_bind_group(1, output, &[]);
+        pass.dispatch_workgroups(directions.div_ceil(64), self.lights.len() as u32, 1);
     }
 
     fn accumulate(
@@ -221,7 +238,7 @@ impl Shadows2d {
         self.targets.as_ref().map(|targets| &targets.library[usize::from(self.all_cast)])
     }
 
-    /// The GPU milliseconds of the `field` and `light` passes, a few frames late.
+    /// The GPU milliseconds of the `field`, `horizons` and `light` passes, a few frames late.
     pub fn pass_times(&self) -> &[(&'static str, f64)] {
         self.timer.as_ref().map_or(&[], Timer::latest)
     }

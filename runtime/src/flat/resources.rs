@@ -3,7 +3,7 @@
 use shadowbake_shaders::flat;
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureFormat, TextureViewDimension as Shape};
 
-use super::lattice::Lattice;
+use super::lattice::{FAR_SPACING, Lattice};
 use crate::gpu::bind;
 use crate::wgpu;
 
@@ -16,10 +16,12 @@ pub struct Pipelines {
     pub library_layout: wgpu::BindGroupLayout,
     pub output_layout: wgpu::BindGroupLayout,
     flood_layout: wgpu::BindGroupLayout,
+    survey_layout: wgpu::BindGroupLayout,
     /// For the casters' mask, and for the owners'.
     pub sprites: [wgpu::RenderPipeline; 2],
     /// Seed, flood and finish.
     pub flood: [wgpu::ComputePipeline; 3],
+    pub survey: wgpu::ComputePipeline,
     pub accumulate: wgpu::ComputePipeline,
 }
 
@@ -45,13 +47,17 @@ impl Pipelines {
             bind::FILTER,
             IDS_READ,
             IDS_READ,
+            bind::STORAGE,
         ];
         let (flood_layout, library_layout) =
             (layout(ShaderStages::COMPUTE, &flood), layout(ShaderStages::FRAGMENT | ShaderStages::COMPUTE, &library));
         let output_layout = layout(ShaderStages::COMPUTE, &[floats_out, any_texture]);
 
-        let [sprites, flood, accumulate] = [flat::SPRITES.into(), flat::FLOOD.into(), flat::accumulate()]
-            .map(|source| bind::module(device, "shadowbake 2D", source));
+        let survey_layout = layout(ShaderStages::COMPUTE, &[bind::WRITTEN_STORAGE]);
+
+        let [sprites, flood, survey, accumulate] =
+            [flat::SPRITES.into(), flat::FLOOD.into(), flat::survey(), flat::accumulate()]
+                .map(|source| bind::module(device, "shadowbake 2D", source));
         let draw = |entry| {
             device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some("shadowbake sprites"),
@@ -88,6 +94,8 @@ impl Pipelines {
                 "main",
                 &[Some(&library_layout), Some(&output_layout)],
             ),
+            survey: bind::compute_pipeline(device, &survey, "main", &[Some(&library_layout), Some(&survey_layout)]),
+            survey_layout,
             sprite_layout,
             library_layout,
             output_layout,
@@ -100,6 +108,7 @@ pub struct Buffers {
     pub uniform: wgpu::Buffer,
     pub sprites: wgpu::Buffer,
     pub lights: wgpu::Buffer,
+    pub horizons: wgpu::Buffer,
 }
 
 pub struct Targets {
@@ -107,8 +116,9 @@ pub struct Targets {
     /// Which caster, and which sprite of any kind, covers each pixel.
     pub masks: [wgpu::TextureView; 2],
     pub light: wgpu::TextureView,
-    /// A group for the seeding pass, for each flood, and for the last pass.
-    pub floods: Vec<wgpu::BindGroup>,
+    /// For the seeding pass, each flood and the last pass: a group, and the texels that take part.
+    pub floods: Vec<(wgpu::BindGroup, glam::UVec2)>,
+    pub survey: [wgpu::BindGroup; 2],
     /// With the owners' mask, and with the casters' in its place for when every sprite casts.
     pub library: [wgpu::BindGroup; 2],
     pub sprite_groups: Vec<(wgpu::TextureView, wgpu::BindGroup)>,
@@ -136,25 +146,35 @@ impl Targets {
             [IDS, IDS, FLOATS].map(|format| texture(size.into(), format, bind::WRITTEN_AND_READ));
         let scene = || [&buffers.uniform, &buffers.sprites].map(wgpu::Buffer::as_entire_binding).into_iter();
 
-        let jumps = (0..size.max_element().next_power_of_two().ilog2()).rev().map(|power| 1 << power);
-        let flood = |(at, jump): (usize, i32)| {
-            let uniform = bind::buffer(device, "shadowbake jump", 4, BufferUsages::UNIFORM);
-            queue.write_buffer(&uniform, 0, &jump.to_le_bytes());
+        // An even number of long jumps ends in the texture that has the short ones' results.
+        let doublings = (size.max_element() / FAR_SPACING).next_power_of_two().ilog2();
+        let long = (0..doublings).rev().chain((doublings % 2 == 1).then_some(0));
+        let long = long.map(|power| [FAR_SPACING << power, FAR_SPACING]);
+        let jumps = [[0, 1], [4, 1], [2, 1], [1, 1]].into_iter().chain(long).map(|jump| (jump, size / jump[1]));
+        let flood = |(at, (jump, texels)): (usize, ([u32; 2], _))| {
+            let uniform = bind::buffer(device, "shadowbake jump", size_of_val(&jump), BufferUsages::UNIFORM);
+            queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&jump));
             let (from, to) = if at % 2 == 0 { (&seeds, &other_seeds) } else { (&other_seeds, &seeds) };
             let textures = [&masks[0], from, to, &field].map(BindingResource::TextureView);
-            bind::group(device, &pipelines.flood_layout, scene().chain(textures).chain([uniform.as_entire_binding()]))
+            let resources = scene().chain(textures).chain([uniform.as_entire_binding()]);
+            (bind::group(device, &pipelines.flood_layout, resources), texels)
         };
         let filter = bind::linear_sampler(device, None);
-        let library = |owners: &wgpu::TextureView| {
+        let library = |owners: &wgpu::TextureView, horizons: &wgpu::Buffer| {
             let [field, casters, owners] = [&field, &masks[0], owners].map(BindingResource::TextureView);
             let rest = [buffers.lights.as_entire_binding(), field, BindingResource::Sampler(&filter), casters, owners];
-            bind::group(device, &pipelines.library_layout, scene().chain(rest))
+            bind::group(device, &pipelines.library_layout, scene().chain(rest).chain([horizons.as_entire_binding()]))
         };
         Self {
             key: (screen, lattice.mask_size, lattice.texel),
             light: texture(screen, FLOATS, bind::WRITTEN_AND_READ),
-            floods: [0].into_iter().chain(jumps).chain([1]).enumerate().map(flood).collect(),
-            library: [library(&masks[1]), library(&masks[0])],
+            floods: jumps.chain([([1, FAR_SPACING], size)]).enumerate().map(flood).collect(),
+            // A buffer that a pass writes cannot also be bound for reading, so another fills its place.
+            survey: [
+                library(&masks[0], &buffers.lights),
+                bind::group(device, &pipelines.survey_layout, [buffers.horizons.as_entire_binding()]),
+            ],
+            library: [&masks[1], &masks[0]].map(|owners| library(owners, &buffers.horizons)),
             sprite_groups: Vec::new(),
             output: None,
             masks,

@@ -13,6 +13,34 @@ fn sb_surface_at(pixel: vec2<i32>, owner: u32) -> vec4<f32> {
     return textureLoad(sb_surfaces, clamp(pixel, vec2(0), last), 0) + vec4(0.0, 0.0, 0.0, sb_sprites[owner].elevation);
 }
 
+fn sb_first_light(lights: vec2<u32>) -> u32 {
+    return select(firstTrailingBit(lights.x), 32u + firstTrailingBit(lights.y), lights.x == 0u);
+}
+
+fn sb_other_lights(lights: vec2<u32>) -> vec2<u32> {
+    return lights & (lights - select(vec2(1u, 0u), vec2(0u, 1u), lights.x == 0u));
+}
+
+fn sb_escape(owner: u32) -> f32 {
+    return select(1e30, sb_sprites[owner].escape, sb_sprites[owner].receives != 0u);
+}
+
+// Drops the lights that give a whole block nothing. Then threads trace side by side, though to different lights.
+fn sb_lights_seen(lights: vec2<u32>, batch: u32, middle: vec2<f32>, escape: f32) -> vec2<u32> {
+    let shadows_are_black = sb_flat.snap == 0.0 && all(sb_styled(sb_flat.style, 0.0, vec2(0u)) == vec3(0.0));
+    var seen = lights;
+    for (var left = lights; shadows_are_black && any(left != vec2(0u)); left = sb_other_lights(left)) {
+        let light = sb_lights[batch + sb_first_light(left)];
+        let offset = middle - light.position;
+        let length = max(length(offset), 1e-3);
+        let side = vec2(-offset.y, offset.x) * (0.7 / length);
+        if sb_is_beyond(sb_horizon(light, middle - side), length, escape) & sb_is_beyond(sb_horizon(light, middle + side), length, escape) {
+            seen ^= left ^ sb_other_lights(left);
+        }
+    }
+    return seen;
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     // Blocks lie on the field's lattice, so they hold still as the camera pans.
@@ -27,16 +55,16 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(workgroup_id) til
     let kinds = owners ^ casters << vec4(16u);
     let apart = sb_flat.texel < 2.0 || sb_flat.snap > 0.0 || (kinds.x != kinds.y && kinds.x != kinds.z && kinds.y == kinds.z && kinds.x == kinds.w);
     let low = vec3(vec2<f32>(16 * vec2<i32>(tile.xy) - shift) + sb_flat.corner - 1.0, 0.0);
+    let escape = 1.0 + max(max(sb_escape(owners.x), sb_escape(owners.y)), max(sb_escape(owners.z), sb_escape(owners.w)));
 
     var sums: mat4x3<f32>;
     for (var batch = 0u; batch < sb_flat.light_count; batch += 64u) {
         let own = sb_lights[min(batch + thread, sb_flat.light_count - 1u)];
         let reaches = own.range == 0.0 || sb_sphere_meets_box(vec3(own.position, 0.0), own.range, low, low + vec3(18.0, 18.0, 0.0));
-        var lights = sb_gather_lights(thread, reaches && batch + thread < sb_flat.light_count);
+        let near = sb_gather_lights(thread, reaches && batch + thread < sb_flat.light_count);
         workgroupBarrier();
-        while any(lights != vec2(0u)) {
-            let light = sb_lights[batch + select(firstTrailingBit(lights.x), 32u + firstTrailingBit(lights.y), lights.x == 0u)];
-            lights &= lights - select(vec2(1u, 0u), vec2(0u, 1u), lights.x == 0u);
+        for (var left = sb_lights_seen(near, batch, middle, escape); any(left != vec2(0u)); left = sb_other_lights(left)) {
+            let light = sb_lights[batch + sb_first_light(left)];
             let colours = mat4x3(
                 sb_unshadowed(points[0], surfaces[0], light),
                 sb_unshadowed(points[1], surfaces[1], light),

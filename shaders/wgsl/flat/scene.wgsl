@@ -20,6 +20,9 @@ struct SbLight2d {
     colour: vec3<f32>,
     // Negative if it does not cast.
     radius: f32,
+    // Where its horizon starts, and how many directions that has; none if it was not surveyed.
+    horizon: u32,
+    directions: u32,
 }
 
 struct SbFlat {

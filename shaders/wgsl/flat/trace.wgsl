@@ -1,33 +1,18 @@
-// Traces the 2D field, and the functions for hosts' own sprite shaders. `pixel` is the fragment's position.
-
-@group(SB_GROUP) @binding(2) var<storage> sb_lights: array<SbLight2d>;
-@group(SB_GROUP) @binding(3) var sb_field: texture_2d<f32>;
-@group(SB_GROUP) @binding(4) var sb_filter: sampler;
-@group(SB_GROUP) @binding(5) var sb_casters: texture_2d<u32>;
-@group(SB_GROUP) @binding(6) var sb_owners: texture_2d<u32>;
+// Traces from a pixel to a light, and the functions for hosts' own sprite shaders. `pixel` is the fragment's position.
 
 // A light that gives less than this is not traced.
 const SB_FAINTEST = 0.01;
 // Near outlines a ray walks the mask pixel by pixel. It may do so this far, besides leaving its own sprite.
 const SB_WALK_PIXELS = 256.0;
 
-fn sb_distance(point: vec2<f32>) -> f32 {
-    return textureSampleLevel(sb_field, sb_filter, point / sb_flat.mask_size, 0.0).r * sb_flat.pixels_per_unit;
-}
-
-fn sb_in_mask(mask: texture_2d<u32>, point: vec2<f32>) -> u32 {
-    return textureLoad(mask, vec2<u32>(clamp(point, vec2(0.0), sb_flat.mask_size - 1.0)), 0).r;
-}
-
-// Whether a caster other than `own` is at a point.
-fn sb_stops(point: vec2<f32>, own: u32) -> bool {
-    let caster = sb_in_mask(sb_casters, point);
-    return caster != 0u && caster != own;
-}
-
 // The share of a shadow that is left this far from its caster.
 fn sb_fade(t: f32) -> f32 {
     return saturate(3.0 - 3.0 * t / sb_flat.max_distance);
+}
+
+// Whether a point this far from a light is in full shadow, if it can escape that far through its own sprite.
+fn sb_is_beyond(horizon: SbHorizon, length: f32, escape: f32) -> bool {
+    return horizon.stopped < SB_NEVER && horizon.stopped + escape < length && sb_fade(length - horizon.clear) == 1.0;
 }
 
 fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
@@ -39,13 +24,17 @@ fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
         origin = (floor((point - sb_flat.grid) / sb_flat.snap) + 0.5) * sb_flat.snap + sb_flat.grid;
     }
     let length = max(distance(origin, light.position), 1e-3);
-    let toward = (light.position - origin) / length;
-    // A torch that is sunk into its wall shines out of it.
-    let sunk = select(0.0, max(light.radius, 2.0 * sb_flat.texel), sb_stops(light.position, 0u));
-    let leaves = (select(vec2(0.0), sb_flat.mask_size, toward > vec2(0.0)) - origin) / select(toward, vec2(-1e-9), toward == vec2(0.0));
-    let end = min(min(length - sunk, sb_flat.max_distance), min(leaves.x, leaves.y));
     let escape = sb_sprites[owner].escape;
-    let around_light = max(sb_distance(light.position), 0.0);
+    let horizon = sb_horizon(light, origin);
+    if length <= horizon.clear {
+        return 1.0;
+    }
+    if sb_is_beyond(horizon, length, escape) {
+        return 0.0;
+    }
+    let toward = (light.position - origin) / length;
+    let end = min(min(length - max(sb_sunk(light), horizon.clear - 1.0), sb_flat.max_distance), sb_within_mask(origin, toward).y);
+    let around_light = sb_distance(light.position);
 
     var penumbra = sb_penumbra_start(1.0);
     var most_room = 0.0;
@@ -55,29 +44,18 @@ fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
     var left = f32(sb_flat.steps);
     let walk_cost = left / (SB_WALK_PIXELS + escape);
     while t < end {
-        if left <= 0.0 {
-            // Out of steps is dark, never a leak.
-            return min(sb_penumbra_ease(penumbra.least), 1.0 - sb_fade(t));
-        }
         let at = origin + toward * t;
         let room = sb_distance(at);
-        // The cone is no wider than the room at either end, so the walls around them dim nothing.
+        // Nor is the cone wider than the most room so far, so the walls around the pixel dim nothing.
         most_room = max(most_room, room);
-        let radius = min(min(2.0 * light.radius * t / length, light.radius), 0.8 * min(most_room, around_light + 0.05 * (length - t)) - sb_flat.texel);
+        let radius = min(min(2.0 * light.radius * t / length, 0.8 * most_room - sb_flat.texel), sb_widest_cone(light, around_light, length - t));
         penumbra = sb_penumbra_add(penumbra, select(2.0, mix(1.0, max(room + 0.5, 0.0) / radius, sb_fade(t)), radius > 0.5), step);
-        step = room - 0.75 * sb_flat.texel;
-        if step >= 1.0 {
-            left -= min(1.0, step * walk_cost);
-        } else {
-            let own = select(0u, owner, t <= escape);
-            let next = at + toward * min(1.0, end - t);
-            // A diagonal wall's pixels touch only at their corners.
-            if sb_stops(next, own) || (sb_stops(vec2(at.x, next.y), own) && sb_stops(vec2(next.x, at.y), own)) {
-                return min(sb_penumbra_ease(penumbra.least), 1.0 - sb_fade(t));
-            }
-            step = 1.0;
-            left -= walk_cost;
+        step = sb_step_2d(at, toward, room, end - t, select(0u, owner, t <= escape));
+        // Out of steps is dark, never a leak.
+        if step == 0.0 || left <= 0.0 {
+            return min(sb_penumbra_ease(penumbra.least), 1.0 - sb_fade(t));
         }
+        left -= min(1.0, step * walk_cost);
         t += step;
     }
     return sb_penumbra_ease(penumbra.least);

@@ -1,0 +1,34 @@
+// A light's horizon: for each direction, how far its light goes undimmed, and where it is stopped.
+
+@group(SB_GROUP) @binding(7) var<storage> sb_horizons: array<u32>;
+
+// Directions are even along a diamond, which needs no arc tangent. The widest are this many radians a turn.
+const SB_TURN = 8.0;
+const SB_NEVER = 65535.0;
+
+struct SbHorizon {
+    clear: f32,
+    stopped: f32,
+}
+
+fn sb_direction(turn: f32) -> vec2<f32> {
+    let x = abs(4.0 * turn - 2.0) - 1.0;
+    return normalize(vec2(x, (1.0 - abs(x)) * sign(0.5 - turn)));
+}
+
+fn sb_pack_horizon(horizon: SbHorizon) -> u32 {
+    return u32(min(horizon.clear, SB_NEVER)) | u32(ceil(horizon.stopped)) << 16u;
+}
+
+// What holds for both rays beside the way from a light to a point.
+fn sb_horizon(light: SbLight2d, point: vec2<f32>) -> SbHorizon {
+    if light.directions == 0u {
+        return SbHorizon(0.0, SB_NEVER);
+    }
+    let offset = point - light.position;
+    let x = offset.x / max(abs(offset.x) + abs(offset.y), 1e-9);
+    let first = min(u32(select(3.0 + x, 1.0 - x, offset.y > 0.0) * 0.25 * f32(light.directions)), light.directions - 1u);
+    let a = sb_horizons[light.horizon + first];
+    let b = sb_horizons[light.horizon + select(first + 1u, 0u, first + 1u == light.directions)];
+    return SbHorizon(f32(min(a & 0xffffu, b & 0xffffu)), f32(max(a, b) >> 16u));
+}
