@@ -2,11 +2,23 @@
 
 /// Draws sprites into a mask: vertex entry points `casters` and `owners`, and `fragment`.
 pub const SPRITES: &str = concat!("const SB_GROUP = 0u;\n", wgsl!("style", "flat/scene", "flat/sprites"));
-/// Makes the field: entry points `seed`, `flood` and `finish`.
-pub const FLOOD: &str = concat!("const SB_GROUP = 0u;\n", wgsl!("style", "flat/scene", "flat/flood"));
+/// The texels that a workgroup seeds.
+pub const SEED_TILE: [u32; 2] = [16, 16];
+/// The pixels that a workgroup lights.
+pub const TILE: [u32; 2] = [32, 16];
+/// Floods pass between texels this far apart.
+pub const FLOOD_SPACING: u32 = 4;
 
 /// A horizon's rays are followed until they are this many pixels apart.
 const WIDEST_WEDGE: f32 = 2.0;
+
+/// Makes the field: entry points `seed`, `flood` and `finish`.
+pub fn flood() -> String {
+    let ([across, down], files) = (SEED_TILE, wgsl!("style", "flat/scene", "flat/flood"));
+    format!(
+        "const SB_GROUP = 0u;\nconst SB_SEED_TILE = vec2({across}i, {down}i);\nconst SB_SPACING = {FLOOD_SPACING};\n{files}"
+    )
+}
 
 /// How many directions the horizon of a light with this range, in pixels, needs.
 pub fn directions(range: f32) -> u32 {
@@ -26,5 +38,6 @@ pub fn survey() -> String {
 
 /// Adds up every light: entry point `main`.
 pub fn accumulate() -> String {
-    library(0) + wgsl!("cull", "flat/accumulate")
+    let ([across, down], files) = (TILE.map(|pixels| pixels / 2), wgsl!("cull", "flat/accumulate"));
+    format!("{}const SB_TILE_BLOCKS = vec2({across}u, {down}u);\n{files}", library(0))
 }

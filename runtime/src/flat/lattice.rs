@@ -19,8 +19,6 @@ shared!(GpuFlat = "SbFlat" {
     texel: f32, max_distance: f32, steps: u32, light_count: u32, style: GpuStyle,
 });
 
-/// Long jumps are made by texels this far apart. It is even, as the accumulating pass works in pairs of pixels.
-pub const FAR_SPACING: u32 = 4;
 /// Lights past this many directions in all have no horizon, so all of their pixels trace.
 const MAX_DIRECTIONS: u32 = 1 << 21;
 
@@ -43,7 +41,7 @@ impl Lattice {
     /// The guard band shrinks if the mask would be over `max_side`.
     pub fn new(camera: Camera, settings: &Settings, max_side: u32) -> Self {
         let (size, texel) = (UVec2::from(camera.size), (settings.scale.recip().round() as u32).clamp(1, 8));
-        let step = texel * FAR_SPACING;
+        let step = texel * flat::FLOOD_SPACING;
         let guard = settings.guard_pixels.min(max_side.saturating_sub(size.max_element() + 2 * step) / 2);
         let zoom = f64::from(camera.pixels_per_unit);
         let corner = ((screen_corner(camera) - f64::from(guard)) / f64::from(step)).floor() * f64::from(step);

@@ -4,6 +4,7 @@ mod lattice;
 mod resources;
 mod scene;
 
+use shadowbake_shaders::flat::TILE;
 use wgpu::{BindingResource, BufferUsages};
 
 use self::lattice::{GpuFlat, GpuLight2d, GpuSprite, Lattice};
@@ -172,10 +173,10 @@ impl Shadows2d {
     fn flood(&mut self, encoder: &mut wgpu::CommandEncoder) {
         let Some(Targets { floods, .. }) = &self.targets else { return };
         let mut pass = timer::compute_pass(encoder, &mut self.timer, "field");
-        for (at, (group, size)) in floods.iter().enumerate() {
+        for (at, (group, [across, down])) in floods.iter().enumerate() {
             pass.set_pipeline(&self.pipelines.flood[usize::from(at > 0) + usize::from(at + 1 == floods.len())]);
             pass.set_bind_group(0, group, &[]);
-            pass.dispatch_workgroups(size.x.div_ceil(16), size.y.div_ceil(8), 1);
+            pass.dispatch_workgroups(*across, *down, 1);
         }
     }
 
@@ -215,7 +216,7 @@ impl Shadows2d {
         pass.set_pipeline(&self.pipelines.accumulate);
         pass.set_bind_group(0, &library[usize::from(self.all_cast)], &[]);
         pass.set_bind_group(1, &output.get_or_insert_with(bind).1, &[]);
-        pass.dispatch_workgroups((width + 1).div_ceil(16), (height + 1).div_ceil(16), 1);
+        pass.dispatch_workgroups((width + 1).div_ceil(TILE[0]), (height + 1).div_ceil(TILE[1]), 1);
     }
 
     /// The sum of all lights at each pixel of the screen, as `Rgba16Float`. `None` before the first frame.

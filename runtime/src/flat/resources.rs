@@ -1,9 +1,10 @@
 //! The 2D pipelines, and the textures for one size of screen.
 
+use glam::UVec2;
 use shadowbake_shaders::flat;
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureFormat, TextureViewDimension as Shape};
 
-use super::lattice::{FAR_SPACING, Lattice};
+use super::lattice::Lattice;
 use crate::gpu::bind;
 use crate::wgpu;
 
@@ -56,7 +57,7 @@ impl Pipelines {
         let survey_layout = layout(ShaderStages::COMPUTE, &[bind::WRITTEN_STORAGE]);
 
         let [sprites, flood, survey, accumulate] =
-            [flat::SPRITES.into(), flat::FLOOD.into(), flat::survey(), flat::accumulate()]
+            [flat::SPRITES.into(), flat::flood(), flat::survey(), flat::accumulate()]
                 .map(|source| bind::module(device, "shadowbake 2D", source));
         let draw = |entry| {
             device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -112,12 +113,12 @@ pub struct Buffers {
 }
 
 pub struct Targets {
-    pub key: ([u32; 2], glam::UVec2, u32),
+    pub key: ([u32; 2], UVec2, u32),
     /// Which caster, and which sprite of any kind, covers each pixel.
     pub masks: [wgpu::TextureView; 2],
     pub light: wgpu::TextureView,
-    /// For the seeding pass, each flood and the last pass: a group, and the texels that take part.
-    pub floods: Vec<(wgpu::BindGroup, glam::UVec2)>,
+    /// For the seeding pass, each flood and the last pass: a bind group, and the workgroups.
+    pub floods: Vec<(wgpu::BindGroup, [u32; 2])>,
     pub survey: [wgpu::BindGroup; 2],
     /// With the owners' mask, and with the casters' in its place for when every sprite casts.
     pub library: [wgpu::BindGroup; 2],
@@ -146,18 +147,19 @@ impl Targets {
             [IDS, IDS, FLOATS].map(|format| texture(size.into(), format, bind::WRITTEN_AND_READ));
         let scene = || [&buffers.uniform, &buffers.sprites].map(wgpu::Buffer::as_entire_binding).into_iter();
 
-        // An even number of long jumps ends in the texture that has the short ones' results.
-        let doublings = (size.max_element() / FAR_SPACING).next_power_of_two().ilog2();
-        let long = (0..doublings).rev().chain((doublings % 2 == 1).then_some(0));
-        let long = long.map(|power| [FAR_SPACING << power, FAR_SPACING]);
-        let jumps = [[0, 1], [4, 1], [2, 1], [1, 1]].into_iter().chain(long).map(|jump| (jump, size / jump[1]));
-        let flood = |(at, (jump, texels)): (usize, ([u32; 2], _))| {
-            let uniform = bind::buffer(device, "shadowbake jump", size_of_val(&jump), BufferUsages::UNIFORM);
-            queue.write_buffer(&uniform, 0, bytemuck::bytes_of(&jump));
+        // Each flood reaches five times as far. An even number of them ends in the texture that was seeded.
+        let sparse = size / flat::FLOOD_SPACING;
+        let count = ((2 * sparse.max_element()).ilog(5) + 1).next_multiple_of(2);
+        let groups = |threads: UVec2, side: [u32; 2]| [threads.x.div_ceil(side[0]), threads.y.div_ceil(side[1])];
+        let jumps = (0..count).rev().map(|power| (flat::FLOOD_SPACING * 5u32.pow(power), groups(sparse, [8; 2])));
+        let passes = [(0, groups(size, flat::SEED_TILE))].into_iter().chain(jumps).chain([(0, groups(size, [8; 2]))]);
+        let flood = |(at, (jump, groups)): (usize, (u32, _))| {
+            let uniform = bind::buffer(device, "shadowbake jump", 4, BufferUsages::UNIFORM);
+            queue.write_buffer(&uniform, 0, &jump.to_le_bytes());
             let (from, to) = if at % 2 == 0 { (&seeds, &other_seeds) } else { (&other_seeds, &seeds) };
             let textures = [&masks[0], from, to, &field].map(BindingResource::TextureView);
             let resources = scene().chain(textures).chain([uniform.as_entire_binding()]);
-            (bind::group(device, &pipelines.flood_layout, resources), texels)
+            (bind::group(device, &pipelines.flood_layout, resources), groups)
         };
         let filter = bind::linear_sampler(device, None);
         let library = |owners: &wgpu::TextureView, horizons: &wgpu::Buffer| {
@@ -168,7 +170,7 @@ impl Targets {
         Self {
             key: (screen, lattice.mask_size, lattice.texel),
             light: texture(screen, FLOATS, bind::WRITTEN_AND_READ),
-            floods: jumps.chain([([1, FAR_SPACING], size)]).enumerate().map(flood).collect(),
+            floods: passes.enumerate().map(flood).collect(),
             // A buffer that a pass writes cannot also be bound for reading, so another fills its place.
             survey: [
                 library(&masks[0], &buffers.lights),

@@ -1,5 +1,6 @@
-// Jump flooding (Rong and Tan, 2006) from the outlines in the mask to a signed field. Seeds are integers, so large
-// targets lose nothing. Short jumps are made by every texel, and then long ones by a sparse lattice of them.
+// From the outlines in the mask to a signed field. Each texel finds any outline that is near it exactly. A sparse
+// lattice of texels then spreads those by jump flooding (Rong and Tan, 2006). Seeds are integers, so large targets
+// lose nothing.
 
 const SB_NO_SEED = 0x7fff7fffu;
 
@@ -7,8 +8,14 @@ const SB_NO_SEED = 0x7fff7fffu;
 @group(0) @binding(3) var sb_seeds: texture_2d<u32>;
 @group(0) @binding(4) var sb_seeds_out: texture_storage_2d<r32uint, write>;
 @group(0) @binding(5) var sb_field_out: texture_storage_2d<rgba16float, write>;
-// How far a flood looks, and the spacing of the texels that take part.
-@group(0) @binding(6) var<uniform> sb_flood: vec2<i32>;
+@group(0) @binding(6) var<uniform> sb_jump: i32;
+
+// A workgroup seeds a tile. With this margin around it, each row's texels are the bits of a word.
+const SB_MARGIN = 8;
+const SB_ROWS = SB_SEED_TILE.y + 2 * SB_MARGIN;
+
+var<workgroup> sb_solid: array<atomic<u32>, SB_ROWS>;
+var<workgroup> sb_outline: array<u32, SB_ROWS>;
 
 // A texel is solid if any of its pixels is, so a wall one pixel thick is kept.
 fn sb_is_solid(texel: vec2<i32>) -> bool {
@@ -23,48 +30,73 @@ fn sb_is_solid(texel: vec2<i32>) -> bool {
     return any_caster != 0u;
 }
 
-@compute @workgroup_size(16, 8)
-fn seed(@builtin(global_invocation_id) id: vec3<u32>) {
-    let at = vec2<i32>(id.xy);
-    let outline = sb_is_solid(at) && !(sb_is_solid(at + vec2(1, 0)) && sb_is_solid(at - vec2(1, 0)) && sb_is_solid(at + vec2(0, 1)) && sb_is_solid(at - vec2(0, 1)));
-    textureStore(sb_seeds_out, at, vec4(select(SB_NO_SEED, id.x | id.y << 16u, outline)));
+@compute @workgroup_size(SB_SEED_TILE.x, SB_SEED_TILE.y)
+fn seed(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_id) local: vec3<u32>, @builtin(local_invocation_index) index: u32) {
+    let thread = i32(index);
+    if thread < SB_ROWS {
+        atomicStore(&sb_solid[thread], 0u);
+    }
+    workgroupBarrier();
+    let corner = vec2<i32>(id.xy - local.xy) - SB_MARGIN;
+    for (var row = thread >> 5u; row < SB_ROWS; row += SB_SEED_TILE.x * SB_SEED_TILE.y / 32) {
+        if sb_is_solid(corner + vec2(thread & 31, row)) {
+            atomicOr(&sb_solid[row], 1u << (index & 31u));
+        }
+    }
+    workgroupBarrier();
+    if thread > 0 && thread < SB_ROWS - 1 {
+        let solid = atomicLoad(&sb_solid[thread]);
+        sb_outline[thread] = solid & ~(solid << 1u & solid >> 1u & atomicLoad(&sb_solid[thread - 1]) & atomicLoad(&sb_solid[thread + 1]));
+    }
+    workgroupBarrier();
+
+    // The squared distance, then the offset, so that the least is the nearest.
+    var best = 0xffffffffu;
+    for (var down = 1; down < 2 * SB_MARGIN; down++) {
+        let row = sb_outline[i32(local.y) + down] >> local.x;
+        let left = countLeadingZeros((row & 0x1feu) << 23u);
+        let right = countTrailingZeros(row >> 8u & 0xffu);
+        let offset = vec2(select(i32(right), -i32(left), left < right), down - SB_MARGIN);
+        best = min(best, u32(dot(offset, offset) << 16u | (offset.x + SB_MARGIN) << 8u | down));
+    }
+    let nearest = vec2<u32>(max(vec2<i32>(id.xy + vec2(best >> 8u & 255u, best & 255u)) - SB_MARGIN, vec2(0)));
+    if all(id.xy < textureDimensions(sb_seeds)) {
+        // An empty row counts 32 zeros.
+        textureStore(sb_seeds_out, id.xy, vec4(select(SB_NO_SEED, nearest.x | nearest.y << 16u, (best >> 16u) < 32u * 32u)));
+    }
 }
 
 // The nearer of a seed so far, which has its squared distance beside it, and the one that `other` knows of.
-fn sb_nearer(best: vec2<u32>, at: vec2<i32>, other: vec2<i32>, spacing: i32) -> vec2<u32> {
-    let seed = textureLoad(sb_seeds, clamp(other, vec2(0), vec2<i32>(textureDimensions(sb_seeds)) - spacing), 0).r;
+fn sb_nearer(best: vec2<u32>, at: vec2<i32>, other: vec2<i32>) -> vec2<u32> {
+    let seed = textureLoad(sb_seeds, other, 0).r;
     let offset = vec2<i32>(vec2(seed & 0xffffu, seed >> 16u)) - at;
     let squared = u32(dot(offset, offset));
     return select(best, vec2(seed, squared), squared < best.y);
 }
 
-fn sb_nearest_of_nine(at: vec2<i32>, jump: i32, spacing: i32) -> vec2<u32> {
-    var best = vec2(SB_NO_SEED, 0xffffffffu);
-    for (var y = -1; y <= 1; y++) {
-        best = sb_nearer(best, at, at + vec2(-1, y) * jump, spacing);
-        best = sb_nearer(best, at, at + vec2(0, y) * jump, spacing);
-        best = sb_nearer(best, at, at + vec2(1, y) * jump, spacing);
-    }
-    return best;
+fn sb_on_lattice(texel: vec2<i32>) -> vec2<i32> {
+    return clamp(texel, vec2(0), vec2<i32>(textureDimensions(sb_seeds)) - SB_SPACING);
 }
 
-@compute @workgroup_size(16, 8)
+// Five taps each way, since a pass over so few texels costs more to start than to run.
+@compute @workgroup_size(8, 8)
 fn flood(@builtin(global_invocation_id) id: vec3<u32>) {
-    let at = vec2<i32>(id.xy) * sb_flood.y;
-    if all(vec2<u32>(at) < textureDimensions(sb_seeds)) {
-        textureStore(sb_seeds_out, at, vec4(sb_nearest_of_nine(at, sb_flood.x, sb_flood.y).x));
+    let at = sb_on_lattice(vec2<i32>(id.xy) * SB_SPACING);
+    var best = vec2(SB_NO_SEED, 0xffffffffu);
+    for (var y = -2; y <= 2; y++) {
+        for (var x = -2; x <= 2; x++) {
+            best = sb_nearer(best, at, sb_on_lattice(at + vec2(x, y) * sb_jump));
+        }
     }
+    textureStore(sb_seeds_out, at, vec4(best.x));
 }
 
-// One more jump of a texel mends most of flooding's mistakes, and the lattice gives what is far away.
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(8, 8)
 fn finish(@builtin(global_invocation_id) id: vec3<u32>) {
-    let at = vec2<i32>(id.xy);
-    let spacing = sb_flood.y;
-    let corner = at & vec2(-spacing);
-    var best = sb_nearest_of_nine(at, 1, 1);
+    let at = vec2<i32>(min(id.xy, textureDimensions(sb_seeds) - 1u));
+    var best = sb_nearer(vec2(SB_NO_SEED, 0xffffffffu), at, at);
     for (var side = 0; side < 4; side++) {
-        best = sb_nearer(best, at, corner + vec2(side & 1, side >> 1u) * spacing, spacing);
+        best = sb_nearer(best, at, sb_on_lattice((at & vec2(-SB_SPACING)) + vec2(side & 1, side >> 1u) * SB_SPACING));
     }
     let distance = sqrt(f32(best.y));
     let texels = select(distance, -distance, sb_is_solid(at)) - 0.5;

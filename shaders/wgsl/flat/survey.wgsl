@@ -18,24 +18,19 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let around_light = sb_distance(light.position);
 
     var t = max(sb_sunk(light), within.x);
-    var horizon = SbHorizon(SB_NEVER, SB_NEVER);
-    for (var steps = 0; steps < SB_SURVEY_STEPS && t < end; steps++) {
+    var clear = SB_NEVER;
+    var step = 1.0;
+    for (var steps = 0; steps < SB_SURVEY_STEPS && t < end && step > 0.0; steps++) {
         let at = light.position + toward * t;
         let room = sb_distance(at);
-        var step = sb_step_2d(at, toward, room, 1.0, 0u);
-        if step == 0.0 {
-            horizon.stopped = t + 1.0;
-            break;
-        }
-        // Under a pixel apart, no caster fits between two rays.
+        step = sb_step_2d(at, toward, room, 1.0, 0u);
         let cone = sb_widest_cone(light, around_light, t + step);
-        let wedge = (t + step) * spread;
-        if horizon.clear == SB_NEVER && (cone > 0.5 || wedge > 1.0) {
-            let spare = room - max(cone, 0.0) - 0.5 * wedge;
-            horizon.clear = select(SB_NEVER, t, spare < 1.0);
+        if clear == SB_NEVER && cone > 0.5 {
+            let spare = room - cone - 0.5 * (t + step) * spread;
+            clear = select(SB_NEVER, t, spare < 1.0);
             step = select(min(step, spare), step, spare < 1.0);
         }
         t += step;
     }
-    sb_horizons_out[light.horizon + id.x] = sb_pack_horizon(SbHorizon(min(horizon.clear, t), horizon.stopped));
+    sb_horizons_out[light.horizon + id.x] = sb_pack_horizon(min(clear, t), t, step == 0.0);
 }

@@ -50,15 +50,25 @@ fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
         most_room = max(most_room, room);
         let radius = min(min(2.0 * light.radius * t / length, 0.8 * most_room - sb_flat.texel), sb_widest_cone(light, around_light, length - t));
         penumbra = sb_penumbra_add(penumbra, select(2.0, mix(1.0, max(room + 0.5, 0.0) / radius, sb_fade(t)), radius > 0.5), step);
-        step = sb_step_2d(at, toward, room, end - t, select(0u, owner, t <= escape));
+        if length - t < horizon.open {
+            // The way is known to be open from here, so only the penumbra is left to find.
+            step = max(room, sb_flat.texel);
+        } else {
+            step = select(0.0, sb_step_2d(at, toward, room, end - t, select(0u, owner, t <= escape)), left > 0.0);
+            left -= min(1.0, step * walk_cost);
+        }
         // Out of steps is dark, never a leak.
-        if step == 0.0 || left <= 0.0 {
+        if step == 0.0 {
             return min(sb_penumbra_ease(penumbra.least), 1.0 - sb_fade(t));
         }
-        left -= min(1.0, step * walk_cost);
         t += step;
     }
     return sb_penumbra_ease(penumbra.least);
+}
+
+// Further than this, a light is too faint.
+fn sb_reach(light: SbLight2d) -> f32 {
+    return select(light.range * (1.0 - sqrt(SB_FAINTEST)), 1e30, light.range == 0.0);
 }
 
 // A light's colour at a point, before shadows; zero where it is too faint, or the surface faces away. `surface` is a
