@@ -13,7 +13,6 @@ pub const NO_SHAPE: u32 = u32::MAX;
 const MAX_LIFT_METRES: f32 = 0.5;
 /// More steps than this could trip a driver's watchdog.
 const MAX_STEPS: u32 = 1024;
-const HIGH_QUALITY_CONES: u32 = 8;
 
 /// Declares a structure, and for tests the offset of each field under its WGSL name.
 macro_rules! shared {
@@ -61,9 +60,9 @@ impl From<Style> for GpuStyle {
     }
 }
 
-fn light(style: Style, steps: u32) -> GpuLight {
-    let cones = if style.quality == Quality::High { HIGH_QUALITY_CONES } else { 0 };
-    GpuLight { steps: steps.clamp(1, MAX_STEPS), cones, style: style.into(), ..Zeroable::zeroed() }
+fn light(style: Style, steps: u32, size: f32) -> GpuLight {
+    let cones = if style.quality == Quality::High && size > 0.0 { shadowbake_shaders::CONES } else { 1 };
+    GpuLight { steps: steps.clamp(1, MAX_STEPS), size, cones, style: style.into(), ..Zeroable::zeroed() }
 }
 
 impl GpuFrame {
@@ -84,7 +83,7 @@ impl GpuFrame {
         for (gpu, sun) in suns.iter_mut().zip(frame.suns) {
             let (reach, size) = (sun.ray_metres.min(1e12) * units_per_metre, sun.style.softness.radians());
             if let Some(place) = sun.toward.try_normalize().filter(|_| (reach + size).is_finite()) {
-                *gpu = GpuLight { place, reach, size, ..light(sun.style, sun.steps) };
+                *gpu = GpuLight { place, reach, ..light(sun.style, sun.steps, size) };
             }
         }
         for (gpu, lamp) in lamps.iter_mut().zip(frame.lamps).filter(|(_, lamp)| lamp.casts && lamp.position.is_finite())
@@ -98,8 +97,7 @@ impl GpuFrame {
                 reach: lamp.range.min(1e12),
                 axis,
                 cone_cosine,
-                size: lamp.radius.max(0.0),
-                ..light(lamp.style, lamp.steps)
+                ..light(lamp.style, lamp.steps, lamp.radius.max(0.0))
             };
         }
         gpu

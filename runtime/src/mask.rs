@@ -12,8 +12,8 @@ use crate::{View, wgpu};
 
 /// Hosts that swap between depth buffers keep a binding for each.
 const BINDINGS_KEPT: usize = 21;
-/// The refining pass has a thread for this many pixels. Few views list more, and then its threads loop.
-const PIXELS_PER_REFINER: u32 = 6;
+/// The refining pass has a team of threads for this many pixels. Few views list more, and then they loop.
+const PIXELS_PER_REFINER: u32 = 10;
 
 /// The visibility of every light at every pixel of one view. Keep one for each view; it sizes itself.
 #[derive(Default)]
@@ -78,26 +78,32 @@ impl Mask {
         }
 
         let (suns, lamps) = gpu.frame.lights.split_at(crate::MAX_SUNS);
-        let [sun_cones, lamp_cones] = [suns, lamps].map(|lights| lights.iter().any(|light| light.cones > 0));
+        let [sun_cones, lamp_cones] = [suns, lamps].map(|lights| lights.iter().any(|light| light.cones > 1));
         let [sun_maps, lamp_maps] = [suns, lamps].map(|lights| lights.iter().any(|light| light.map != 0));
         let sun =
             Variant { maps: sun_maps, contact: gpu.frame.contact_reach > 0.0, cones: sun_cones, ..view.variant() };
         let lamp = Variant { lamps: true, maps: lamp_maps, cones: lamp_cones, ..view.variant() };
 
         let tiles = |layers: u32| [width.div_ceil(TILE[0]), height.div_ceil(TILE[1]), layers];
-        let corners = |lights: u32| [corner_count(width).div_ceil(8), corner_count(height).div_ceil(8), lights];
+        let corners = |variant: Variant, lights: u32| {
+            let [across, down] = variant.corners();
+            [corner_count(width).div_ceil(across), corner_count(height).div_ceil(down), lights]
+        };
         let (sun_count, lamp_count) = (gpu.frame.sun_count, gpu.frame.lamp_count);
-        let refiners = [(width * height).div_ceil(64 * PIXELS_PER_REFINER).min(u16::MAX.into()), 1, 1];
+        let refiners = |variant: Variant| {
+            let teams = (width * height).div_ceil(PIXELS_PER_REFINER);
+            [teams.div_ceil(variant.corners().iter().product()).min(u16::MAX.into()), 1, 1]
+        };
         let suns = [
-            (Pass::Corners, Variant { contact: false, ..sun }, corners(sun_count)),
+            (Pass::Corners, Variant { contact: false, ..sun }, corners(sun, sun_count)),
             (Pass::Infer, sun, tiles(1)),
-            (Pass::Refine, sun, refiners),
+            (Pass::Refine, sun, refiners(sun)),
         ];
         let lamps = [
             (Pass::LampTiles, view.variant(), tiles(1)),
-            (Pass::Corners, lamp, corners(lamp_count)),
+            (Pass::Corners, lamp, corners(lamp, lamp_count)),
             (Pass::Infer, lamp, tiles(lamp_layers)),
-            (Pass::Refine, lamp, refiners),
+            (Pass::Refine, lamp, refiners(lamp)),
         ];
         targets.timer.iter_mut().for_each(Timer::begin);
         for (name, _, passes) in [("sun", sun_count, &suns[..]), ("lamps", lamp_count, &lamps)]

@@ -61,7 +61,7 @@ pub enum Quality {
     /// One cone. The penumbra lies outside the true edge.
     #[default]
     Fast,
-    /// Several cones where one is not clear. The penumbra is centred on the edge, as an area light's is.
+    /// Three cones. The penumbra is centred on the edge, as an area light's is.
     High,
 }
 

@@ -15,6 +15,9 @@ pub const TILE: [u32; 2] = [16, 16];
 /// The pixels along a side of a cell. Rays are first marched only at the corners of cells.
 pub const CELL: u32 = 4;
 
+/// The cones that stand for the disc of a light of high quality.
+pub const CONES: u32 = 3;
+
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
 
 /// What a pass is compiled for.
@@ -34,6 +37,13 @@ pub struct Variant {
     pub maps: bool,
 }
 
+impl Variant {
+    /// The corners that a workgroup marches, across and down. It marches as many listed pixels.
+    pub fn corners(self) -> [u32; 2] {
+        if self.cones { [8, 4] } else { [8, 8] }
+    }
+}
+
 /// The compute passes. Each has the entry point `main`, the scene in group 0 and the view in group 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
@@ -47,12 +57,12 @@ pub enum Pass {
     Refine,
 }
 
-fn march(group: u32, cones: bool, host_field: Option<&str>) -> String {
+fn march(group: u32, host_field: Option<&str>) -> String {
     let [across, down] = TILE;
     let files = wgsl!("style", "scene", "field", "penumbra", "march", "light");
     let (has_host, host_field) = (host_field.is_some(), host_field.unwrap_or(NO_HOST_FIELD));
     format!(
-        "const SB_GROUP = {group}u;\nconst SB_TILE = vec2({across}u, {down}u);\nconst SB_HAS_CONES = {cones};\n\
+        "const SB_GROUP = {group}u;\nconst SB_TILE = vec2({across}u, {down}u);\n\
          const SB_HAS_HOST = {has_host};\n{files}{host_field}\n"
     )
 }
@@ -60,7 +70,7 @@ fn march(group: u32, cones: bool, host_field: Option<&str>) -> String {
 /// The functions for a host's own shaders, with their bindings in `group`. `host_field` is WGSL that defines
 /// `shadow_host_distance`.
 pub fn library(group: u32, host_field: Option<&str>) -> String {
-    march(group, true, host_field) + "const SB_ONE_TRACE = false;\n" + wgsl!("library")
+    march(group, host_field) + "const SB_ONE_TRACE = false;\n" + wgsl!("library")
 }
 
 /// One pass.
@@ -69,8 +79,10 @@ pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
     let texture = |multisampled: bool| if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
     let (has_normals, many_normals) = (normals.is_some(), normals == Some(true));
     let (depth_texture, normal_texture) = (texture(multisampled), texture(many_normals));
+    let ([across, down], team) = (variant.corners(), if cones { CONES } else { 1 });
     let constants = format!(
-        "const SB_CELL = {CELL};\nconst SB_MAPS = {maps};\nalias SbDepthTexture = {depth_texture};\nalias SbNormalTexture = {normal_texture};\n\
+        "const SB_CORNERS = vec2({across}u, {down}u);\nconst SB_TEAM = {team}u;\n\
+         const SB_CELL = {CELL};\nconst SB_MAPS = {maps};\nalias SbDepthTexture = {depth_texture};\nalias SbNormalTexture = {normal_texture};\n\
          const SB_MULTISAMPLED = {multisampled};\nconst SB_HAS_NORMALS = {has_normals};\n\
          const SB_NORMALS_MULTISAMPLED = {many_normals};\nconst SB_LAMPS = {lamps};\nconst SB_CONTACT = {contact};\n"
     );
@@ -80,7 +92,7 @@ pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
         Pass::Refine => wgsl!("depth", "screen", "shade", "join", "refine"),
         Pass::LampTiles => wgsl!("depth", "cull", "lamp_tiles"),
     };
-    constants + &march(0, cones, host_field) + files + if maps { wgsl!("maps") } else { wgsl!("no_maps") }
+    constants + &march(0, host_field) + files + if maps { wgsl!("maps") } else { wgsl!("no_maps") }
 }
 
 /// Defines `shadow_wind`.

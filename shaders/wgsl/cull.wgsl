@@ -2,14 +2,20 @@
 
 var<workgroup> sb_reaching: array<atomic<u32>, 2>;
 
-// Each of 64 threads gives the answer for its own light, and all get the set.
-fn sb_gather_lights(light: u32, reaches: bool) -> vec2<u32> {
-    if light < 2u {
-        atomicStore(&sb_reaching[light], 0u);
+// The set that has only this one of 64 lights, if it reaches.
+fn sb_light_bit(light: u32, reaches: bool) -> vec2<u32> {
+    return select(vec2(0u), vec2(u32(reaches) << (light % 32u)), vec2(0u, 1u) == vec2(light / 32u));
+}
+
+// Each thread gives the lights that it found, and all get the tile's.
+fn sb_gather_lights(thread: u32, found: vec2<u32>) -> vec2<u32> {
+    if thread < 2u {
+        atomicStore(&sb_reaching[thread], 0u);
     }
     workgroupBarrier();
-    if reaches && light < 64u {
-        atomicOr(&sb_reaching[light / 32u], 1u << (light % 32u));
+    if any(found != vec2(0u)) {
+        atomicOr(&sb_reaching[0], found.x);
+        atomicOr(&sb_reaching[1], found.y);
     }
     workgroupBarrier();
     return vec2(atomicLoad(&sb_reaching[0]), atomicLoad(&sb_reaching[1]));

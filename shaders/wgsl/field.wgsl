@@ -63,8 +63,11 @@ fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32
         entry = sb_descend(entry, fixed, 12u);
         if entry >> 30u == SB_NODE {
             entry = sb_descend(entry, fixed, 9u);
-            for (var shift = 6u; entry >> 30u == SB_NODE; shift -= 3u) {
-                entry = sb_descend(entry, fixed, shift);
+            if entry >> 30u == SB_NODE {
+                entry = sb_descend(entry, fixed, 6u);
+                for (var shift = 3u; entry >> 30u == SB_NODE; shift -= 3u) {
+                    entry = sb_descend(entry, fixed, shift);
+                }
             }
         }
     }

@@ -4,13 +4,10 @@
 
 const SB_ONE_TRACE = false;
 
-var<workgroup> sb_lows: array<vec3<f32>, 64>;
-var<workgroup> sb_highs: array<vec3<f32>, 64>;
-
-@compute @workgroup_size(64)
+@compute @workgroup_size(32)
 fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     // A box for each thread's patch of pixels, since one around a tile with a depth edge in it would be huge.
-    let patch_size = SB_TILE / 8u;
+    let patch_size = SB_TILE / vec2(8u, 4u);
     let corner = tile.xy * SB_TILE + vec2(thread % 8u, thread / 8u) * patch_size;
     var low = vec3(1e30);
     var high = vec3(-1e30);
@@ -22,20 +19,15 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
             high = max(high, position);
         }
     }
-    sb_lows[thread] = low;
-    sb_highs[thread] = high;
-    workgroupBarrier();
-
-    let lamp = sb_frame.lights[SB_SUNS + thread];
-    // The sphere around a spot light's cone.
-    let narrow = lamp.cone_cosine > 0.5;
-    let radius = select(lamp.reach, lamp.reach / (2.0 * lamp.cone_cosine), narrow);
-    let centre = lamp.place + lamp.axis * select(0.0, radius, narrow);
-    var reaches = false;
-    for (var at = 0u; at < 64u && !reaches && lamp.reach > 0.0; at++) {
-        reaches = sb_lows[at].x <= sb_highs[at].x && sb_sphere_meets_box(centre, radius, sb_lows[at], sb_highs[at]);
+    var found = vec2(0u);
+    for (var index = 0u; index < sb_frame.lamp_count && low.x <= high.x; index++) {
+        let lamp = &sb_frame.lights[SB_SUNS + index];
+        // The sphere around a spot light's cone.
+        let narrow = (*lamp).cone_cosine > 0.5;
+        let radius = select((*lamp).reach, (*lamp).reach / (2.0 * (*lamp).cone_cosine), narrow);
+        found |= sb_light_bit(index, sb_sphere_meets_box((*lamp).place + (*lamp).axis * select(0.0, radius, narrow), radius, low, high));
     }
-    let lamps = sb_gather_lights(thread, reaches);
+    let lamps = sb_gather_lights(thread, found);
     if thread == 0u {
         textureStore(sb_tiles_out, tile.xy, vec4(lamps, 0u, 0u));
     }

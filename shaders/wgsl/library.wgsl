@@ -26,10 +26,15 @@ fn sb_march_light(position: vec3<f32>, normal: vec3<f32>, light: u32) -> f32 {
     if !sb_casts(light) {
         return 1.0;
     }
-    if !sb_reaches(light, origin) {
+    let ray = sb_ray_to(light, origin, normal, 0.0);
+    if !sb_reaches(light, origin) || sb_faces_away(ray) {
         return 0.0;
     }
-    return sb_visibility(light, sb_ray_to(light, origin, normal, 0.0)).visibility;
+    var sum = 0.0;
+    for (var cone = 0u; cone < sb_frame.lights[light].cones; cone++) {
+        sum += sb_trace(sb_cone(light, ray, cone)).ratio;
+    }
+    return sb_penumbra_ease(sum / f32(sb_frame.lights[light].cones));
 }
 
 fn sb_sun(sun: u32) -> u32 {

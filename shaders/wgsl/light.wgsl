@@ -1,7 +1,15 @@
-// From a light and a surface to a ray, and from that to a visibility.
+// From a light and a surface to a ray, and from that to the cones that stand for the light's disc.
 
 // Where glTF's range window, 1 - (distance / range)^4, is under 2%, a lamp gives too little light to shadow.
 const SB_USEFUL_RANGE = 0.995;
+// A penumbra this many guards wide is smooth between rays, however near they pass to its edge.
+const SB_SMOOTH_GUARDS = 4.0;
+// A lone cone that is wider than this does not sidestep, since rays that did and rays that did not would mottle.
+const SB_HARD_SPREAD = 0.008;
+// Cones lie on a ring of this radius and have this width, in diameters of the light. Each reaches as far as the next
+// begins, so the penumbra has no steps, and easing their mean centres it on the edge.
+const SB_RING = 0.4;
+const SB_CONE_WIDTH = 0.6;
 
 fn sb_reaches(light: u32, position: vec3<f32>) -> bool {
     let lamp = &sb_frame.lights[light];
@@ -13,57 +21,38 @@ fn sb_reaches(light: u32, position: vec3<f32>) -> bool {
 fn sb_ray_to(light: u32, position: vec3<f32>, normal: vec3<f32>, guard: f32) -> SbRay {
     let source = &sb_frame.lights[light];
     let size = (*source).size;
-    if light < SB_SUNS {
-        return SbRay(position, normal, (*source).place, (*source).reach, size, 1e30, guard, (*source).steps);
+    var ray = SbRay(position, normal, (*source).place, (*source).reach, size, 1e30, guard, SB_SMOOTH_GUARDS * guard, 0.0, (*source).steps);
+    if light >= SB_SUNS {
+        ray.length = max(distance((*source).place, position), 1e-12);
+        ray.toward = ((*source).place - position) / ray.length;
+        ray.spread = 2.0 * size / ray.length;
+        // Nothing further from the ray than the lamp's radius can hide it, so walls beside a large lamp do not dim it.
+        ray.widest = size;
+        ray.steps *= 2u;
     }
-    let length = max(distance((*source).place, position), 1e-12);
-    // Nothing further from the ray than the lamp's radius can hide it, so walls beside a large lamp do not dim it.
-    return SbRay(position, normal, ((*source).place - position) / length, length, 2.0 * size / length, size, guard, 2u * (*source).steps);
+    ray.sidestep = saturate(2.0 - ray.spread / SB_HARD_SPREAD);
+    return ray;
 }
 
-// With `cones`, a ray that is not wholly clear is redone as that many narrow ones spread over the light's disc.
-// That centres the penumbra on the true edge, where one cone gives only its outer half.
-fn sb_visibility(light: u32, wide: SbRay) -> SbTrace {
-    if dot(wide.normal, wide.toward) <= 0.0 {
-        return SbTrace(0.0, false, 0u, 0.0);
-    }
-    let cones = select(0u, sb_frame.lights[light].cones, SB_HAS_CONES && wide.spread > 0.0);
-    var ray = wide;
-    if cones > 0u {
-        ray.spread *= 0.5;
-    }
-    var result: SbTrace;
-    for (var cone = 0u; ; cone++) {
-        let trace = sb_trace(ray);
-        if cone == 0u {
-            if cones == 0u || trace.visibility >= 1.0 {
-                return trace;
-            }
-            result = trace;
-            result.visibility = 0.0;
-        } else {
-            result.visibility += trace.visibility / f32(cones);
-            result.steps += trace.steps;
-        }
-        if cone == cones {
-            break;
-        }
-        ray = sb_narrow_cone(wide, cone, cones);
-    }
-    return result;
+fn sb_faces_away(ray: SbRay) -> bool {
+    return dot(ray.normal, ray.toward) <= 0.0;
 }
 
-// Cones lie on a sunflower spiral, which covers a disc evenly and gives no two the same offset from any edge.
-fn sb_narrow_cone(wide: SbRay, cone: u32, cones: u32) -> SbRay {
-    let side = sb_beside(wide.toward);
-    let angle = 2.39996323 * f32(cone);
-    let radius = 0.5 * wide.spread * sqrt((f32(cone) + 0.5) / f32(cones));
-    var toward = wide.toward + radius * (cos(angle) * side + sin(angle) * cross(wide.toward, side));
+// One cone gives only the outer half of a penumbra, so a light of high quality has several.
+fn sb_cone(light: u32, whole: SbRay, cone: u32) -> SbRay {
+    if sb_frame.lights[light].cones == 1u {
+        return whole;
+    }
+    let side = sb_beside(whole.toward);
+    // Turned a little, so that no two have the same offset from an upright or a level edge.
+    let angle = 0.3 + 6.2831853 * f32(cone) / f32(sb_frame.lights[light].cones);
+    var toward = whole.toward + SB_RING * whole.spread * (cos(angle) * side + sin(angle) * cross(whole.toward, side));
     // The part of the disc that is under the horizon is the host's N·L to dim, not ours.
-    toward += wide.normal * max(0.25 * dot(wide.toward, wide.normal) - dot(toward, wide.normal), 0.0);
-    var ray = wide;
+    toward += whole.normal * max(0.25 * dot(whole.toward, whole.normal) - dot(toward, whole.normal), 0.0);
+    var ray = whole;
     ray.toward = normalize(toward);
-    ray.spread = wide.spread / f32(cones);
-    ray.guard = 0.0;
+    ray.spread *= SB_CONE_WIDTH;
+    ray.sharp *= 0.25;
+    ray.sidestep = 1.0;
     return ray;
 }

@@ -10,9 +10,6 @@ const SB_OVERSTEP = 0.3;
 const SB_CONE_OVER_HEIGHT = 0.75;
 // Top bricks hold no distance beyond 16 voxels, so a cone wider than this many bricks would be dimmed by nothing.
 const SB_WIDEST_CONE = 2.2;
-// A penumbra this many guards wide is smooth between rays, however near they pass to its edge.
-const SB_SMOOTH_GUARDS = 4.0;
-const SB_HARD_SPREAD = 0.008;
 // A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
 const SB_NEAR_VOXELS = 1.5;
 
@@ -26,11 +23,16 @@ struct SbRay {
     widest: f32,
     // The ray also stands for its neighbours this far away, unless it passes nearer than that to something.
     guard: f32,
+    // It may pass nearer where the cone's radius is over this, as the shadow is smooth there.
+    sharp: f32,
+    // How much of a brick's blur it may sidestep, from 0 to 1.
+    sidestep: f32,
     steps: u32,
 }
 
 struct SbTrace {
-    visibility: f32,
+    // The least distance over the cone's radius, up to 1. `sb_penumbra_ease` makes a visibility of it.
+    ratio: f32,
     // Nothing sharp came within the guard.
     resolved: bool,
     steps: u32,
@@ -92,9 +94,9 @@ fn sb_pass_proxy(shape: SbShape, origin: vec3<f32>, ray: SbRay, so_far: SbTrace)
     let gap = select(distance(point, clamp(point, -core, core)), 0.0, through.x <= through.y) - shape.extent;
     let room = SB_CONE_OVER_HEIGHT * t * dot(ray.normal, ray.toward);
     let radius = min(min(t * ray.spread, ray.widest), room);
-    let visibility = min(so_far.visibility, saturate((gap - 0.1 * shape.voxel) / max(radius, 1e-20)));
-    let resolved = so_far.resolved && (gap >= min(ray.guard, room) || radius > SB_SMOOTH_GUARDS * ray.guard);
-    return SbTrace(visibility, resolved, so_far.steps + 1u, select(so_far.hit, t, visibility == 0.0));
+    let ratio = min(so_far.ratio, saturate((gap - 0.1 * shape.voxel) / max(radius, 1e-20)));
+    let resolved = so_far.resolved && (gap >= min(ray.guard, room) || radius > ray.sharp);
+    return SbTrace(ratio, resolved, so_far.steps + 1u, select(so_far.hit, t, ratio == 0.0));
 }
 
 // Marches in the shape's own space, so that any transform casts.
@@ -125,7 +127,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     }
 
     var trace = so_far;
-    var penumbra = sb_penumbra_start(so_far.visibility);
+    var penumbra = sb_penumbra_start(so_far.ratio);
     var lift = SB_LIFT * select(shape.extent, shape.voxel, shape.kind == SB_HOST);
     // The last sample that was free, and the step from there.
     var t = span.x;
@@ -133,7 +135,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     var dodged = false;
     var left = ray.steps;
     // Out of steps means hugging a wall, and dark is the safe guess.
-    trace.visibility = 0.0;
+    trace.ratio = 0.0;
     for (; left > 0u; left--) {
         // Sliding along at the lift until the true ray rises past it leaves distant shadows where they belong.
         let at = t + step;
@@ -152,8 +154,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
                 continue;
             }
             lift = min(lift, needed);
-            // Only near-hard shadows sidestep. In a penumbra, rays that did and rays that did not would mottle.
-            let blur = select(found.blur * saturate(2.0 - ray.spread / SB_HARD_SPREAD), 0.0, dodged);
+            let blur = select(found.blur * ray.sidestep, 0.0, dodged);
             if distance < found.thickness {
                 if blur == 0.0 || found.coarse || step == 0.0 {
                     trace.hit = at / scale;
@@ -163,6 +164,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
                 // from its last free sample, so a wall still stops it.
                 origin += sb_away(found.texel, toward) * blur;
                 dodged = true;
+                trace.resolved &= radius > ray.sharp * scale;
                 step = 0.0;
                 penumbra = sb_penumbra_start(penumbra.least);
                 continue;
@@ -171,19 +173,19 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
             room = SB_CONE_OVER_HEIGHT * max(sb_thinned(height, found.thickness, found.voxel), 0.0);
         }
 
-        trace.resolved = trace.resolved && (thinned >= min(guard, room) || min(radius, room) > SB_SMOOTH_GUARDS * guard);
+        trace.resolved = trace.resolved && (thinned >= min(guard, room) || min(radius, room) > ray.sharp * scale);
         penumbra = sb_penumbra_add(penumbra, thinned / max(min(radius, room), 1e-20), step);
         if penumbra.least <= SB_UMBRA {
             trace.hit = at / scale;
             break;
         }
         if at >= span.y {
-            trace.visibility = penumbra.least;
+            trace.ratio = penumbra.least;
             break;
         }
         step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + select(0.0, SB_OVERSTEP * found.thickness, distance < SB_NEAR_VOXELS * found.voxel), found.leap);
         // A penumbra only a few voxels wide needs closer samples, or it shows where they happened to fall.
-        if found.blur > 0.0 && radius > 0.0 && radius < 3.0 * found.voxel && distance < min(2.0 * found.voxel, 0.7 * height) {
+        if found.blur > 0.0 && ray.sidestep < 1.0 && radius < 3.0 * found.voxel && distance < min(2.0 * found.voxel, 0.7 * height) {
             step = max(distance - 0.7 * found.voxel, 0.3 * found.voxel);
         }
         // A grazing ray that is short of steps, with only its own plane near, climbs away from it. That loses only
@@ -195,7 +197,6 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         step = min(step, 1.00001 * span.y - at);
         t = at;
     }
-    trace.resolved = trace.resolved && !dodged && trace.visibility > 0.0;
     trace.steps += ray.steps - left + 1u;
     return trace;
 }
@@ -213,7 +214,7 @@ fn sb_trace(ray: SbRay) -> SbTrace {
     var tree = select(0u, 2u, sb_only_proxies);
     var at = 0u;
     var range = select(sb_frame.trees[1].xy, sb_frame.trees[0].xy, sb_only_proxies);
-    while trace.visibility > 0.0 {
+    while trace.ratio > 0.0 {
         // Find the next shape first, so that neighbouring rays march together.
         var shape = SB_NO_SHAPE;
         while shape == SB_NO_SHAPE && tree < 3u {
@@ -221,7 +222,7 @@ fn sb_trace(ray: SbRay) -> SbTrace {
                 tree++;
                 at = 0u;
                 range = select(sb_frame.trees[0].xy, sb_frame.trees[2].xy, tree == 1u);
-                sb_only_proxies |= SB_ONE_TRACE && tree == 2u && trace.resolved && trace.visibility == 1.0;
+                sb_only_proxies |= SB_ONE_TRACE && tree == 2u && trace.resolved && trace.ratio == 1.0;
                 continue;
             }
             let node = sb_nodes[range.x + at];
@@ -239,6 +240,5 @@ fn sb_trace(ray: SbRay) -> SbTrace {
             trace = sb_march(sb_shapes[shape], ray, trace);
         }
     }
-    trace.visibility = sb_penumbra_ease(trace.visibility);
     return trace;
 }

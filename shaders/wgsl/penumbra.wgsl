@@ -1,7 +1,10 @@
 // The penumbra estimator that 3D and 2D share: the least of distance / cone radius along a ray.
 
 // A ratio this low is full shadow, which spares a ray the many short steps of its last approach.
-const SB_UMBRA = 0.05;
+const SB_UMBRA = 0.025;
+
+// Half of a true disc shows at the edge itself, so the sooner the light comes back the less shadows swell.
+const SB_EASE = 1.5;
 
 // The last two ratios and the step between them, and the least ratio so far.
 struct SbPenumbra {
@@ -34,5 +37,11 @@ fn sb_penumbra_add(so_far: SbPenumbra, ratio: f32, step: f32) -> SbPenumbra {
 // A disc comes out from behind an edge quickly at first and slowly at the end, with no crease where it is clear.
 fn sb_penumbra_ease(ratio: f32) -> f32 {
     let lit = saturate((ratio - SB_UMBRA) / (1.0 - SB_UMBRA));
-    return lit * (2.0 - lit);
+    return 1.0 - (1.0 - lit) * (1.0 - lit) / (1.0 + SB_EASE * lit);
+}
+
+// The inverse of the ease.
+fn sb_penumbra_ratio(visibility: f32) -> f32 {
+    let half = 1.0 + 0.5 * SB_EASE * (1.0 - visibility);
+    return mix(SB_UMBRA, 1.0, half - sqrt(max(half * half - visibility, 0.0)));
 }

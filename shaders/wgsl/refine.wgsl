@@ -1,18 +1,31 @@
 // Marches the listed pixels.
 
-@compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) thread: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    for (var at = thread.x; at < min(atomicLoad(&sb_list.count), arrayLength(&sb_list.pixels)); at += 64u * groups.x) {
-        let listed = sb_list.pixels[at];
+var<workgroup> sb_listed: u32;
+
+@compute @workgroup_size(SB_THREADS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    if thread == 0u {
+        sb_listed = min(atomicLoad(&sb_list.count), arrayLength(&sb_list.pixels));
+    }
+    let count = workgroupUniformLoad(&sb_listed);
+    for (var first = group.x * SB_TEAMS; first < count; first += groups.x * SB_TEAMS) {
+        let at = first + thread / SB_TEAM;
+        let listed = select(vec2(0u), sb_list.pixels[min(at, count - 1u)], at < count);
         let pixel = vec2<i32>(vec2(listed.x, listed.x >> 14u) & vec2(0x3fffu));
-        let shift = 8u * firstTrailingBit(listed.x >> 28u);
-        let layer = select(0u, listed.y >> shift & 127u, SB_LAMPS);
-        var bytes = listed.y & ~(255u << shift);
-        for (var left = listed.x >> 28u; left != 0u; left &= left - 1u) {
+        let unknown = listed.x >> 28u;
+        let about = listed.y >> (8u * (firstTrailingBit(unknown) & 3u));
+        let layer = select(0u, about & 127u, SB_LAMPS);
+        var ratios = vec4(0.0);
+        for (var left = unknown; left != 0u; left &= left - 1u) {
             let channel = firstTrailingBit(left) % 4u;
-            sb_only_proxies = (listed.y >> shift & 128u) != 0u;
-            bytes |= u32(sb_shade(4u * layer + channel, sb_texel(pixel), 0.0).visibility * 255.0 + 0.5) << (8u * channel);
+            sb_only_proxies = (about & 128u) != 0u;
+            let trace = sb_shade(4u * layer + channel, sb_texel(pixel), 0.0, thread);
+            ratios = select(ratios, vec4(trace.ratio), sb_channels(1u << channel));
         }
-        sb_store(pixel, layer, unpack4x8unorm(bytes));
+        ratios = sb_team_mean(ratios, thread);
+        if unknown != 0u && thread % SB_TEAM == 0u {
+            let eased = vec4(sb_penumbra_ease(ratios.x), sb_penumbra_ease(ratios.y), sb_penumbra_ease(ratios.z), sb_penumbra_ease(ratios.w));
+            sb_store(pixel, layer, select(unpack4x8unorm(listed.y), eased, sb_channels(unknown)));
+        }
     }
 }

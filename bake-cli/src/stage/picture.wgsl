@@ -65,18 +65,18 @@ fn show_steps(pixel: vec2<f32>) -> vec3<f32> {
     if is_sky(pixel) {
         return vec3(0.0);
     }
-    let trace = sb_visibility(0u, sb_ray_to(0u, position_at(pixel) + sb_frame.eye, normal_at(pixel), 0.0));
+    let trace = sb_trace(sb_ray_to(0u, position_at(pixel) + sb_frame.eye, normal_at(pixel), 0.0));
     return saturate(1.5 - abs(4.0 * saturate(f32(trace.steps) / 64.0) - vec3(3.0, 2.0, 1.0)));
 }
 
 fn show_field(pixel: vec2<f32>) -> vec3<f32> {
     let near = unproject(pixel, select(0.0, 1.0, REVERSED));
     let toward = normalize(unproject(pixel, 0.5) - near);
-    var ray = SbRay(near + sb_frame.eye, toward, toward, 1e9, 0.0, 0.0, 0.0, 512u);
+    var ray = SbRay(near + sb_frame.eye, toward, toward, 1e9, 0.0, 0.0, 0.0, 0.0, 1.0, 512u);
     // A trace stops at any hit, so shorten it until there is no nearer one.
     for (var tries = 0; tries < 16; tries++) {
         let trace = sb_trace(ray);
-        if trace.visibility > 0.0 {
+        if trace.ratio > 0.0 {
             break;
         }
         ray.length = trace.hit * 0.9999;

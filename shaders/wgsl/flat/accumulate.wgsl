@@ -128,7 +128,8 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
     for (var batch = 0u; batch < sb_flat.light_count; batch += 64u) {
         let own = sb_lights[min(batch + thread, sb_flat.light_count - 1u)];
         let reaches = sb_sphere_meets_box(vec3(own.position, 0.0), sb_reach(own), low, low + vec3(2.0 * vec2<f32>(SB_TILE_BLOCKS), 0.0));
-        var lights = sb_lights_seen(sb_gather_lights(thread, reaches && batch + thread < sb_flat.light_count), batch, sb_point(first) + 0.5, escape);
+        let near = sb_gather_lights(thread, sb_light_bit(thread, reaches && batch + thread < sb_flat.light_count));
+        var lights = sb_lights_seen(near, batch, sb_point(first) + 0.5, escape);
         var sets = all_sets;
         // Rays that find the list full wait for the next round.
         for (var wanted = SB_LIST_ROOM + 1u; wanted > SB_LIST_ROOM;) {

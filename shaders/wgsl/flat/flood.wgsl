@@ -22,9 +22,12 @@ fn sb_is_solid(texel: vec2<i32>) -> bool {
     let side = i32(sb_flat.texel);
     let first = clamp(texel, vec2(0), vec2<i32>(textureDimensions(sb_seeds)) - 1) * side;
     var any_caster = 0u;
-    for (var y = 0; y < side; y++) {
-        for (var x = 0; x < side; x++) {
-            any_caster |= textureLoad(sb_casters, first + vec2(x, y), 0).r;
+    for (var y = 0; y < side; y += 2) {
+        for (var x = 0; x < side; x += 2) {
+            let near = first + vec2(x, y);
+            let far = min(near + 1, first + side - 1);
+            any_caster |= textureLoad(sb_casters, near, 0).r | textureLoad(sb_casters, vec2(far.x, near.y), 0).r;
+            any_caster |= textureLoad(sb_casters, far, 0).r | textureLoad(sb_casters, vec2(near.x, far.y), 0).r;
         }
     }
     return any_caster != 0u;
@@ -84,9 +87,12 @@ fn flood(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = sb_on_lattice(vec2<i32>(id.xy) * SB_SPACING);
     var best = vec2(SB_NO_SEED, 0xffffffffu);
     for (var y = -2; y <= 2; y++) {
-        for (var x = -2; x <= 2; x++) {
-            best = sb_nearer(best, at, sb_on_lattice(at + vec2(x, y) * sb_jump));
-        }
+        // Written out, because wgpu guards each loop, and the loads of a guarded one do not overlap.
+        best = sb_nearer(best, at, sb_on_lattice(at + vec2(-2, y) * sb_jump));
+        best = sb_nearer(best, at, sb_on_lattice(at + vec2(-1, y) * sb_jump));
+        best = sb_nearer(best, at, sb_on_lattice(at + vec2(0, y) * sb_jump));
+        best = sb_nearer(best, at, sb_on_lattice(at + vec2(1, y) * sb_jump));
+        best = sb_nearer(best, at, sb_on_lattice(at + vec2(2, y) * sb_jump));
     }
     textureStore(sb_seeds_out, at, vec4(best.x));
 }
@@ -95,9 +101,10 @@ fn flood(@builtin(global_invocation_id) id: vec3<u32>) {
 fn finish(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = vec2<i32>(min(id.xy, textureDimensions(sb_seeds) - 1u));
     var best = sb_nearer(vec2(SB_NO_SEED, 0xffffffffu), at, at);
-    for (var side = 0; side < 4; side++) {
-        best = sb_nearer(best, at, sb_on_lattice((at & vec2(-SB_SPACING)) + vec2(side & 1, side >> 1u) * SB_SPACING));
-    }
+    let near = at & vec2(-SB_SPACING);
+    let far = sb_on_lattice(near + SB_SPACING);
+    best = sb_nearer(sb_nearer(best, at, near), at, far);
+    best = sb_nearer(sb_nearer(best, at, vec2(near.x, far.y)), at, vec2(far.x, near.y));
     let distance = sqrt(f32(best.y));
     let texels = select(distance, -distance, sb_is_solid(at)) - 0.5;
     textureStore(sb_field_out, at, vec4(clamp(texels * sb_flat.texel / sb_flat.pixels_per_unit, -6e4, 6e4)));

@@ -36,9 +36,9 @@ fn bands_round_the_penumbra_and_dither_keeps_its_mean() {
         assert!(levels(&visibility) > 50 && levels(&term) == usize::from(bands));
     }
     let (visibility, term) = styled(Style { softness: Softness::Amount(1.0), ..Style::PS1 }, "rrr");
-    let dim: Vec<_> =
-        visibility.iter().zip(&term).filter(|(visibility, _)| (0.02..0.6).contains(*visibility)).collect();
-    let error = dim.iter().map(|(visibility, term)| *visibility - *term).sum::<f32>() / dim.len() as f32;
+    let half_lit: Vec<_> =
+        visibility.iter().zip(&term).filter(|(visibility, _)| (0.5..0.9).contains(*visibility)).collect();
+    let error = half_lit.iter().map(|(visibility, term)| *visibility - *term).sum::<f32>() / half_lit.len() as f32;
     assert!(levels(&term) == 2 && error.abs() < 0.06, "{error}");
 }
 
