@@ -75,14 +75,10 @@ pub fn bake(request: Request, context: &Context, advance: &(dyn Fn(f64) + Sync))
     let allowance = (triangles as f64 / USUAL_TRIANGLES).max(1.0);
     let mut bricks = budget.unwrap_or(DEFAULT_BRICKS * allowance).min(MAX_BRICKS / 2.0);
     let mut tried = 0.0;
-    let (volumes, estimates, chosen_bricks) = loop {
-        let edge_voxel = match settings.voxel_metres {
-            Some(metres) => metres * settings.units_per_metre,
-            None => finest_within(&plan, model, FINEST_METRES * settings.units_per_metre, bricks),
-        };
-        check_precision(&plan, settings)?;
-        let estimates = estimate(&plan, model, edge_voxel, f64::INFINITY);
-        let (chosen, asked) = estimates.iter().fold((0.0, 0.0), |sum, one| (sum.0 + one.chosen, sum.1 + one.asked));
+    check_precision(&plan, settings)?;
+    let (volumes, estimate) = loop {
+        let (edge_voxel, estimate) = choose_voxel(&plan, settings, bricks);
+        let asked = estimate.asked();
         if asked > MAX_BRICKS {
             let problem = format_args!("its voxel size would need about {:.0} GB of bricks", asked * 512e-9);
             let remedy = format_args!(
@@ -100,14 +96,14 @@ pub fn bake(request: Request, context: &Context, advance: &(dyn Fn(f64) + Sync))
         // The estimate cannot see where meshes pass through each other, so some levels need a second try.
         let room = DEFAULT_BYTES * allowance / volumes.iter().map(|(_, frames)| frames.len() as f64).sum::<f64>();
         if room >= 1.0 || budget.is_some() || asked > 0.0 || edge_voxel == tried {
-            break (volumes, estimates, chosen);
+            break (volumes, estimate);
         }
-        (bricks, tried) = (chosen * room, edge_voxel);
+        (bricks, tried) = (estimate.chosen() * room, edge_voxel);
     };
     let placements = plan.volumes.into_iter().zip(0..).flat_map(|(planned, volume)| {
         planned.placements.into_iter().map(move |(transform, name)| Placement { volume, transform, name })
     });
-    let (skipped, costs) = (model.skipped.clone(), costliest(model, &estimates));
+    let (skipped, costs) = (model.skipped.clone(), costliest(model, &estimate));
     let entry = Entry {
         key,
         source,
@@ -117,7 +113,7 @@ pub fn bake(request: Request, context: &Context, advance: &(dyn Fn(f64) + Sync))
         skipped,
         costs,
     };
-    Ok(BakedEntry { entry, volumes, chosen_bricks })
+    Ok(BakedEntry { entry, volumes, chosen_bricks: estimate.chosen() })
 }
 
 fn check_precision(plan: &Plan, settings: &Settings) -> Checked<()> {
@@ -132,32 +128,32 @@ fn check_precision(plan: &Plan, settings: &Settings) -> Checked<()> {
     Ok(())
 }
 
-fn estimate(plan: &Plan, model: &Model, edge_voxel: f64, limit: f64) -> Vec<Estimate> {
-    let mut by_mesh = vec![Estimate::default(); model.meshes.len()];
-    plan.volumes.iter().for_each(|planned| planned.soup.estimate(edge_voxel, limit, &mut by_mesh));
-    by_mesh
-}
-
-/// The finest edge voxel whose bricks fit the budget. The sizes are a fixed series, four to each doubling, so
-/// that an edit seldom changes the choice and with it every chunk.
-fn finest_within(plan: &Plan, model: &Model, finest: f64, budget: f64) -> f64 {
+/// The finest edge voxel whose bricks fit the budget, unless one is given. The sizes are a fixed series, four to each
+/// doubling, so that an edit seldom changes the choice and with it every chunk.
+fn choose_voxel(plan: &Plan, settings: &Settings, budget: f64) -> (f64, Estimate) {
+    let soups = || plan.volumes.iter().map(|planned| &planned.soup);
+    let finest = settings.voxel_metres.unwrap_or(FINEST_METRES) * settings.units_per_metre;
+    let sides = soups().filter(|_| settings.voxel_metres.is_none()).map(|soup| soup.bounds.size().max_element());
+    let coarsest = sides.fold(finest, |coarsest, side| coarsest.max(side / 32.0));
     let series =
         (0..60).flat_map(|doublings| [1.0, 1.2, 1.4, 1.6].map(|step| finest * step * (1u64 << doublings) as f64));
-    let coarsest =
-        plan.volumes.iter().map(|planned| planned.soup.bounds.size().max_element() / 32.0).fold(finest, f64::max);
     let sizes: Vec<f64> = series.take_while(|&voxel| voxel <= coarsest).collect();
-    let too_many =
-        |&voxel: &f64| estimate(plan, model, voxel, budget).iter().map(|one| one.chosen).sum::<f64>() > budget;
-    sizes[sizes.partition_point(too_many).min(sizes.len() - 1)]
+
+    let (mut left, mut best) = (&sizes[..sizes.len() - 1], None);
+    while let (finer, [voxel, coarser @ ..]) = left.split_at(left.len() / 2) {
+        let estimate = Estimate::new(soups(), *voxel, budget, false);
+        (left, best) = if estimate.chosen() <= budget { (finer, Some((*voxel, estimate))) } else { (coarser, best) };
+    }
+    let last = sizes[sizes.len() - 1];
+    best.unwrap_or_else(|| (last, Estimate::new(soups(), last, budget, true)))
 }
 
-fn costliest(model: &Model, estimates: &[Estimate]) -> Vec<Note> {
-    let bricks = |estimate: &Estimate| estimate.chosen + estimate.asked;
-    let total: f64 = estimates.iter().map(bricks).sum();
-    let notes = model.meshes.iter().zip(estimates).map(|(mesh, estimate)| Note {
+fn costliest(model: &Model, estimate: &Estimate) -> Vec<Note> {
+    let total = estimate.chosen() + estimate.asked();
+    let notes = model.meshes.iter().zip(estimate.by_mesh(model.meshes.len())).map(|(mesh, bricks)| Note {
         subject: mesh.name.clone(),
         text: format!("{} triangles", mesh.source_triangles),
-        amount: (1e6 * bricks(estimate) / total) as u64,
+        amount: (1e6 * bricks / total) as u64,
     });
     let mut notes: Vec<_> = notes.filter(|note| note.amount > 0).collect();
     notes.sort_by_key(|note| std::cmp::Reverse(note.amount));

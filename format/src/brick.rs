@@ -35,8 +35,38 @@ fn add_bytes(a: u64, b: u64) -> u64 {
     ((a & !TOP_BITS) + (b & !TOP_BITS)) ^ ((a ^ b) & TOP_BITS)
 }
 
+/// Appends bricks as they are stored. Nearly all differences fit four bits, so the low halves of all of them come
+/// first: that halves what the compressor has to search.
+pub(crate) fn put_all(bricks: &[Brick], out: &mut Vec<u8>) {
+    let start = out.len();
+    out.resize(start + size_of_val(bricks), 0);
+    let (lows, highs) = out[start..].as_chunks_mut::<{ SAMPLES / 2 }>().0.split_at_mut(bricks.len());
+    for ((brick, lows), highs) in bricks.iter().zip(lows).zip(highs) {
+        for ((pair, low), high) in difference(brick).as_chunks().0.iter().zip(lows).zip(highs) {
+            let pair = u16::from_le_bytes(*pair);
+            let zigzag = (pair << 1 & 0xfefe) ^ ((pair >> 7 & 0x0101) * 0xff);
+            let (first, second) = (zigzag as u8, (zigzag >> 8) as u8);
+            (*low, *high) = (first & 15 | second << 4, first >> 4 | second & 0xf0);
+        }
+    }
+}
+
+/// Undoes [`put_all`].
+pub(crate) fn take_all(bytes: &[u8]) -> Vec<Brick> {
+    let (lows, highs) = bytes.as_chunks::<{ SAMPLES / 2 }>().0.split_at(bytes.len() / SAMPLES);
+    let restore = |(lows, highs): (&[u8; SAMPLES / 2], &[u8; SAMPLES / 2])| {
+        let mut differences = [0; SAMPLES];
+        for ((pair, low), high) in differences.as_chunks_mut().0.iter_mut().zip(lows).zip(highs) {
+            let zigzag = u16::from_le_bytes([low & 15 | high << 4, low >> 4 | high & 0xf0]);
+            *pair = ((zigzag >> 1 & 0x7f7f) ^ ((zigzag & 0x0101) * 0xff)).to_le_bytes();
+        }
+        accumulate(differences)
+    };
+    lows.iter().zip(highs).map(restore).collect()
+}
+
 /// Differences along x, y and z, which turns a smooth field into small numbers.
-pub(crate) fn difference(brick: &Brick) -> Brick {
+fn difference(brick: &Brick) -> Brick {
     fn along<const STRIDE: usize>(from: &Brick) -> Brick {
         let keep: &Brick = &const {
             let (mut keep, mut at) = ([0; SAMPLES], 0);
@@ -56,8 +86,7 @@ pub(crate) fn difference(brick: &Brick) -> Brick {
 }
 
 /// Undoes [`difference`].
-pub(crate) fn accumulate(differences: &Brick) -> Brick {
-    let mut brick = *differences;
+fn accumulate(mut brick: Brick) -> Brick {
     let mut below = [0; SIDE];
     for slice in brick.as_chunks_mut::<SIDE>().0.chunks_exact_mut(SIDE) {
         let mut behind = 0;

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use glam::{DAffine3, DVec3};
 use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::CParameter;
 
 use crate::Bounds;
 
@@ -94,7 +95,14 @@ impl Record for String {
 const ZSTD_LEVEL: i32 = 1;
 
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    thread_local!(static ZSTD: RefCell<Compressor<'static>> = Compressor::new(ZSTD_LEVEL).expect("a valid level").into());
+    fn compressor() -> std::io::Result<Compressor<'static>> {
+        let mut zstd = Compressor::new(ZSTD_LEVEL)?;
+        // Short matches among differences are chance, and cost more than their bytes would.
+        zstd.set_parameter(CParameter::MinMatch(7))?;
+        zstd.set_parameter(CParameter::HashLog(11))?;
+        Ok(zstd)
+    }
+    thread_local!(static ZSTD: RefCell<Compressor<'static>> = compressor().expect("valid parameters").into());
     ZSTD.with_borrow_mut(|zstd| zstd.compress(bytes)).expect("the output has room for the worst case")
 }
 

@@ -95,7 +95,7 @@ impl Chunk {
         plain.extend(self.cells.iter().flat_map(|cell| cell.to_le_bytes()));
         below.iter().map(|subtree| subtree.link).collect::<Vec<_>>().put(&mut plain);
         self.layers.iter().for_each(|layer| layer.put(&mut plain));
-        self.bricks.iter().for_each(|brick| plain.extend_from_slice(&brick::difference(brick)));
+        brick::put_all(&self.bricks, &mut plain);
 
         let frame = bytes::compress(&plain);
         let parts: Vec<&[u8]> = [&frame].into_iter().chain(below.iter().map(|s| &s.bytes)).map(|b| &b[..]).collect();
@@ -104,8 +104,8 @@ impl Chunk {
         Subtree { link: Link { layers, frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
     }
 
-    /// Decodes a frame, leaving its bricks differenced. `top_bricks` is given for a base chunk.
-    pub(crate) fn decode(frame: &[u8], link: &Link, top_bricks: Option<usize>) -> Parsed<Self> {
+    /// Decodes and checks a frame. `top_bricks` is given for a base chunk.
+    pub(crate) fn decode(frame: &[u8], link: &Link, top_bricks: Option<usize>, with_bricks: bool) -> Parsed<Self> {
         let cell_count = top_bricks.unwrap_or(CHUNK_CELLS);
         let plain = bytes::expand(frame, link.checksum, max_plain_bytes(cell_count))?;
         let rest = &mut &plain[..];
@@ -117,7 +117,7 @@ impl Chunk {
         if rest.len() != usize::from(link.bricks[CHUNK_LEVELS - 1]) * brick::SAMPLES {
             return Err("a chunk's brick count is wrong");
         }
-        let chunk = Self { cells, bricks: rest.as_chunks().0.to_vec(), layers, links };
+        let chunk = Self { cells, bricks: if with_bricks { brick::take_all(rest) } else { Vec::new() }, layers, links };
         match chunk.is_valid(link, top_bricks.is_some()) {
             true => Ok(chunk),
             false => Err("a chunk refers to a brick or sheet that it lacks"),
@@ -146,10 +146,5 @@ impl Chunk {
             && self.links.is_sorted_by(|a, b| a.cell < b.cell)
             && self.layers.last().is_none_or(|last| !last.continues)
             && !self.layers.array_windows().any(|[a, b]| a.continues && b.continues)
-    }
-
-    pub(crate) fn restored(mut self) -> Self {
-        self.bricks.iter_mut().for_each(|brick| *brick = brick::accumulate(brick));
-        self
     }
 }

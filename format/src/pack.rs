@@ -14,17 +14,20 @@ use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Subtree, 
 /// The format version that this build writes.
 pub const VERSION: u32 = 1;
 pub(crate) const MAGIC: [u8; 4] = *b"SDFV";
-const HEADER_BYTES: u64 = 24;
+/// Any conversion of line endings changes these.
+pub(crate) const LINE_ENDINGS: [u8; 4] = *b"\r\n\x1a\n";
+const HEADER_BYTES: u64 = 28;
 /// Room for two million placements.
 pub(crate) const MAX_INDEX_BYTES: usize = 256 << 20;
 
 pub(crate) struct Header {
     pub magic: [u8; 4],
     pub version: u32,
+    pub line_endings: [u8; 4],
     pub index_bytes: u64,
     pub index_checksum: u64,
 }
-record!(Header: magic, version, index_bytes, index_checksum);
+record!(Header: magic, version, line_endings, index_bytes, index_checksum);
 
 trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
@@ -73,8 +76,11 @@ impl Pack {
         if header.version != VERSION {
             return Err(Error::Version { pack: name.into(), found: header.version });
         }
+        if header.line_endings != LINE_ENDINGS {
+            return Err(pack.damaged(8)("it may have been treated as text, so mark *.sdfv as binary"));
+        }
         if header.index_bytes > MAX_INDEX_BYTES as u64 {
-            return Err(pack.damaged(8)("the index is larger than the format allows"));
+            return Err(pack.damaged(12)("the index is larger than the format allows"));
         }
         let frame = pack.read(HEADER_BYTES, header.index_bytes)?;
         let parse = || {
@@ -125,17 +131,17 @@ impl Pack {
 
     /// Reads a volume's base chunk.
     pub fn read_base(&self, volume: &Volume) -> Result<Chunk, Error> {
-        self.decode(&volume.base, Some(volume.grid.bricks())).map(Chunk::restored)
+        self.decode(&volume.base, Some(volume.grid.bricks()), true)
     }
 
     /// Reads a chunk that another links to.
     pub fn read_chunk(&self, link: &Link) -> Result<Chunk, Error> {
-        self.decode(link, None).map(Chunk::restored)
+        self.decode(link, None, true)
     }
 
     /// Checks a volume's base, or one of its chunks, and returns only the links, which is quicker.
     pub fn read_links(&self, volume: &Volume, chunk: Option<&Link>) -> Result<Vec<Link>, Error> {
-        Ok(self.decode(chunk.unwrap_or(&volume.base), chunk.is_none().then(|| volume.grid.bricks()))?.links)
+        Ok(self.decode(chunk.unwrap_or(&volume.base), chunk.is_none().then(|| volume.grid.bricks()), false)?.links)
     }
 
     /// Copies a chunk and its descendants without decoding or checking them.
@@ -160,12 +166,12 @@ impl Pack {
         self.read_links(volume, chunk)?.iter().map(subtree).sum()
     }
 
-    fn decode(&self, link: &Link, top_bricks: Option<usize>) -> Result<Chunk, Error> {
+    fn decode(&self, link: &Link, top_bricks: Option<usize>, with_bricks: bool) -> Result<Chunk, Error> {
         if link.frame_bytes as usize > 1024 + 2 * chunk::max_plain_bytes(top_bricks.unwrap_or(CHUNK_CELLS)) {
             return Err(self.damaged(link.offset)("a frame is larger than the format allows"));
         }
         let frame = self.read(link.offset, link.frame_bytes.into())?;
-        Chunk::decode(&frame, link, top_bricks).map_err(self.damaged(link.offset))
+        Chunk::decode(&frame, link, top_bricks, with_bricks).map_err(self.damaged(link.offset))
     }
 
     fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>, Error> {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::bytes::{self, Record};
 use crate::index::Index;
-use crate::pack::{Header, MAGIC, MAX_INDEX_BYTES};
+use crate::pack::{Header, LINE_ENDINGS, MAGIC, MAX_INDEX_BYTES};
 use crate::{Entry, Error, Key, Pack, VERSION, Volume};
 
 /// Collects volumes and entries. The bytes do not depend on the order in which they were added.
@@ -63,7 +63,14 @@ impl PackWriter {
         }
         let frame = bytes::compress(&plain);
         let index_checksum = xxhash_rust::xxh3::xxh3_64(&frame);
-        Header { magic: MAGIC, version: VERSION, index_bytes: frame.len() as u64, index_checksum }.put(&mut header);
+        Header {
+            magic: MAGIC,
+            version: VERSION,
+            line_endings: LINE_ENDINGS,
+            index_bytes: frame.len() as u64,
+            index_checksum,
+        }
+        .put(&mut header);
         [&header, &frame].into_iter().chain(frames).try_for_each(|bytes| out.write_all(bytes))
     }
 }

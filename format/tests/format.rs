@@ -62,6 +62,8 @@ fn every_cut_and_every_flipped_bit_is_an_error() {
         }
     }
     assert!(check([&bytes[..], &[0]].concat()).is_err());
+    let as_text = bytes.iter().copied().filter(|&byte| byte != b'\r').collect();
+    assert!(check(as_text).is_err_and(|error| error.to_string().contains("as binary")));
     assert!(matches!(check([b"SDFV\x02", &bytes[5..]].concat()), Err(Error::Version { found: 2, .. })));
 }
 

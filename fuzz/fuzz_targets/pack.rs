@@ -19,8 +19,8 @@ fn edited(frame: &[u8], edits: &[(u16, u8)]) -> Vec<u8> {
 libfuzzer_sys::fuzz_target!(|input: (Vec<(u16, u8)>, Vec<(u16, u8)>, u8)| {
     let sound = Pack::from_bytes(SOUND).expect("the frozen pack");
     let volume = &sound.volumes()[0];
-    let index = edited(&SOUND[24..volume.base.offset as usize], &input.0);
-    let header = [&SOUND[..8], &(index.len() as u64).to_le_bytes(), &xxh3_64(&index).to_le_bytes()].concat();
+    let index = edited(&SOUND[28..volume.base.offset as usize], &input.0);
+    let header = [&SOUND[..12], &(index.len() as u64).to_le_bytes(), &xxh3_64(&index).to_le_bytes()].concat();
     if let Ok(pack) = Pack::from_bytes([&header, &index, &SOUND[volume.base.offset as usize..]].concat()) {
         let _ = pack.volumes().iter().try_for_each(|volume| pack.verify(volume));
         let _ = pack.find(None, DMat3::IDENTITY).map(|fit| Field::new(&pack, fit).distance(DVec3::Y));

@@ -20,8 +20,8 @@ const SB_SHEET_THICKNESS = 0.3;
 const SB_SHEET_REACH = 0.95;
 const SB_FLAT = 1u << 24u;
 const SB_SECOND = 1u << 25u;
-// Nothing but a sheet is within 3.5 of its voxels of its box.
-const SB_LEAP = 3.0;
+// Nothing but a sheet is within 3 of its voxels of its box.
+const SB_LEAP = 2.6;
 
 struct SbSample {
     distance: f32,

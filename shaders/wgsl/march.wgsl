@@ -4,14 +4,14 @@
 const SB_LIFT = 0.87;
 // Filtered and chamfered distances read a little high, so a full step could cross a wall.
 const SB_SAFE_SHARE = 0.88;
-// A ray that oversteps a surface by this share of its thickness is still stopped by it.
+// A ray oversteps by this share of a surface's thickness, and a sample may read as much too high. It is still stopped.
 const SB_OVERSTEP = 0.3;
 // The cone stays within this share of the ray's height, or the floor itself would dim a wide or low sun.
 const SB_CONE_OVER_HEIGHT = 0.75;
 // Top bricks hold no distance beyond 16 voxels, so a cone wider than this many bricks would be dimmed by nothing.
 const SB_WIDEST_CONE = 2.2;
 // A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
-const SB_NEAR_VOXELS = 1.5;
+const SB_NEAR_VOXELS = 1.35;
 
 struct SbRay {
     origin: vec3<f32>,
@@ -132,6 +132,8 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     // The last sample that was free, and the step from there.
     var t = span.x;
     var step = 0.0;
+    // How far past a surface that step may have gone. It matters where the voxels become finer.
+    var overshoot = 0.0;
     var dodged = false;
     var left = ray.steps;
     // Out of steps means hugging a wall, and dark is the safe guess.
@@ -147,6 +149,11 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         let radius = min(min(at * ray.spread, ray.widest * scale), held);
         var room = SB_CONE_OVER_HEIGHT * height;
         var thinned = distance;
+        if distance < overshoot && distance >= found.thickness {
+            trace.hit = at / scale;
+            break;
+        }
+        overshoot = 0.0;
         if distance < SB_NEAR_VOXELS * found.voxel {
             let needed = min(SB_LIFT * found.voxel, select(1e30, sb_frame.max_lift * scale, found.coarse));
             if height < 0.99 * needed && distance < needed {
@@ -169,6 +176,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
                 penumbra = sb_penumbra_start(penumbra.least);
                 continue;
             }
+            overshoot = 2.0 * SB_OVERSTEP * found.thickness;
             thinned = sb_thinned(distance, found.thickness - blur, found.voxel);
             room = SB_CONE_OVER_HEIGHT * max(sb_thinned(height, found.thickness, found.voxel), 0.0);
         }
@@ -183,7 +191,7 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
             trace.ratio = penumbra.least;
             break;
         }
-        step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + select(0.0, SB_OVERSTEP * found.thickness, distance < SB_NEAR_VOXELS * found.voxel), found.leap);
+        step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + 0.5 * overshoot, found.leap);
         // A penumbra only a few voxels wide needs closer samples, or it shows where they happened to fall.
         if found.blur > 0.0 && ray.sidestep < 1.0 && radius < 3.0 * found.voxel && distance < min(2.0 * found.voxel, 0.7 * height) {
             step = max(distance - 0.7 * found.voxel, 0.3 * found.voxel);

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::distinct::Distinct;
 use super::facet::Facet;
 use super::kernel::{self, Site};
-use super::reach::{self, Near};
+use super::reach::{Lists, Near};
 use super::sheet;
 use crate::earlier::Earlier;
 
@@ -126,11 +126,13 @@ impl ChunkBaker<'_> {
         if depth > self.deepest {
             return (nodes, next_lists);
         }
-        let (voxel, facets, mut split) = (self.voxel(depth) as f32, self.facets, Default::default());
+        let (voxel, facets, mut split) = (self.voxel(depth) as f32, self.facets, Lists::default());
         let (start, size) = Chunk::grid(level);
+        // Along a straight wall or floor, the same brick comes up again and again.
+        let mut along_walls = foldhash::HashMap::default();
         for parent in parents {
             let place = (self.origin(root, parent.position, depth - 1).as_vec3(), voxel, depth);
-            let asked = dispatch!(self.simd, simd => reach::split(simd, facets, &lists[parent.near.clone()], place, &mut split));
+            let asked = dispatch!(self.simd, simd => split.split(simd, facets, &lists[parent.near.clone()], place));
             for (child, near) in split.iter().enumerate() {
                 let octant = cell_position(child, UVec3::splat(2));
                 let position = 2 * parent.position + octant;
@@ -148,15 +150,20 @@ impl ChunkBaker<'_> {
                         continue;
                     }
                 }
-                let coarse =
-                    parent.number.checked_sub(1).map_or(root.brick, |at| &distinct.chunk.bricks[usize::from(at)]);
-                if let Some(brick) = dispatch!(self.simd, simd => kernel::refine(simd, &site, coarse, octant)) {
-                    let (number, first) = (distinct.brick(&brick), next_lists.len());
-                    distinct.chunk.cells[cell] = number;
-                    if depth < self.deepest {
-                        next_lists.extend_from_slice(near);
-                        nodes.push(Node { position, number, near: first..next_lists.len() });
-                    }
+                let mut bake = || {
+                    let coarse =
+                        parent.number.checked_sub(1).map_or(root.brick, |at| &distinct.chunk.bricks[usize::from(at)]);
+                    let brick = dispatch!(self.simd, simd => kernel::refine(simd, &site, coarse, octant));
+                    brick.map_or(0, |brick| distinct.brick(&brick))
+                };
+                let number = match site.planes() {
+                    Some(planes) => *along_walls.entry((parent.number, child as u8, planes)).or_insert_with(bake),
+                    None => bake(),
+                };
+                distinct.chunk.cells[cell] = number;
+                if number != 0 && depth < self.deepest {
+                    nodes.push(Node { position, number, near: next_lists.len()..next_lists.len() + near.len() });
+                    next_lists.extend_from_slice(near);
                 }
             }
         }

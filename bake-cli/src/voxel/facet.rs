@@ -1,6 +1,7 @@
 //! A triangle in a frame of its own, where the distance to it is a few products and clamps.
 
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, mask32x16};
 use glam::{DVec2, Vec2, Vec3};
 
 use super::detail::Depths;
@@ -63,12 +64,35 @@ impl Facet {
         [offset.dot(self.axes[0]), offset.dot(self.axes[1]), offset.dot(self.axes[2])]
     }
 
+    /// The squared distances from points of the plane to the triangle.
+    #[inline(always)]
+    pub fn squared_in_plane<S: Simd>(&self, x: f32x16<S>, y: f32x16<S>) -> f32x16<S> {
+        // The longest edge has no blunt corner, so the side that a point is on says which edge is nearest. Each
+        // is mirrored to run from the origin with the triangle under it.
+        let ([base, second, third], [from_end, from_start]) = (self.lengths, self.slopes);
+        let (below, past_apex) = (y.simd_lt(0.0), x.simd_gt(third * from_start.x));
+        let cosine = pick(below, past_apex, [1.0, from_end.x.abs(), from_start.x.abs()]);
+        let (sine, length) =
+            (pick(below, past_apex, [0.0, from_end.y, from_start.y]), pick(below, past_apex, [base, second, third]));
+        let (x, y) = (past_apex.select(f32x16::splat(x.token(), base) - x, x), y.abs());
+        let (along, outside) = (x * cosine + y * sine, (y * cosine - x * sine).max(0.0));
+        let past_ends = along - along.max(0.0).min(length);
+        past_ends * past_ends + outside * outside
+    }
+
     /// How far points of the plane are inside each edge's line.
     #[inline(always)]
     pub fn inside_edges<S: Simd, V: SimdFloat<S, Element = f32>>(&self, x: V, y: V) -> [V; 3] {
         let [second, third] = self.slopes;
         [y, y * second.x - (x - self.lengths[0]) * second.y, x * third.y - y * third.x]
     }
+}
+
+/// The first number where `first` holds, or else the second where `second` does, or else the third.
+#[inline(always)]
+fn pick<S: Simd>(first: mask32x16<S>, second: mask32x16<S>, [a, b, c]: [f32; 3]) -> f32x16<S> {
+    let simd = first.token();
+    first.select(f32x16::splat(simd, a), second.select(f32x16::splat(simd, b), f32x16::splat(simd, c)))
 }
 
 /// How far each lane is outside `low..=high`.

@@ -8,6 +8,7 @@ mod chunk;
 mod crease;
 mod detail;
 mod distinct;
+mod estimate;
 mod facet;
 mod kernel;
 mod reach;
@@ -23,12 +24,13 @@ use shadowbake_format::{CHUNK_LEVELS, Link, Subtree, Volume};
 
 pub use self::chunk::Baked;
 use self::chunk::{ChunkBaker, Root};
-pub use self::soup::{Estimate, MAX_VOXELS_ALONG, Run, Soup};
+pub use self::estimate::Estimate;
+pub use self::soup::{MAX_VOXELS_ALONG, Run, Soup};
 use crate::earlier::Earlier;
 
-/// Bricks exist this far from a surface. Half of it must span a cell's diagonal, √3, so that every sample of a
-/// cell that a surface crosses is exact. More would only cost bricks.
-const BAND_VOXELS: f32 = 3.5;
+/// Bricks exist this far from a surface. The inner half is exact, and spans nearly all of a cell's diagonal, √3, so
+/// the cells that a surface crosses are right. More would only cost bricks and time.
+const BAND_VOXELS: f32 = 3.0;
 
 /// What every volume of a bake shares.
 pub struct Context<'a> {

@@ -1,5 +1,7 @@
 //! Which triangles come within the band of which bricks, and whether they ask for those bricks.
 
+use std::ops::Range;
+
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 use glam::Vec3;
@@ -46,6 +48,11 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, depth
     let gaps = [gap(x, low.x, high.x), gap(y, low.y, high.y), gap(z, low.z, high.z)];
     let mut reached =
         (gaps[0] * gaps[0] + gaps[1] * gaps[1] + gaps[2] * gaps[2]).simd_lt(band * band).to_bitmask() as u8;
+    // A small triangle's box is test enough.
+    if facet.lengths[0] < 2.0 * voxel {
+        let is_asked = facet.depths.edges.into_iter().fold(facet.depths.face, u8::max) >= depth;
+        return Children { reached, covered: 0, asked: if is_asked { reached } else { 0 } };
+    }
 
     let (start, mut centres) = (facet.local(origin), [x; 3]);
     for at in 0..3 {
@@ -65,30 +72,40 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, depth
     Children { reached, covered, asked: asked & reached }
 }
 
-/// Fills the children's lists from their parent's, and returns the children that an edge or a face asks for.
-#[inline(always)]
-pub fn split<S: Simd>(
-    simd: S,
-    facets: &[Facet],
-    list: &[Near],
-    (origin, voxel, depth): (Vec3, f32, u8),
-    lists: &mut [Vec<Near>; 8],
-) -> u8 {
-    let (mut asked, mut lengths) = (0, [0; 8]);
-    for child in lists.iter_mut() {
-        child.resize(list.len(), Near::default());
+/// The lists of a brick's eight children, in room that is kept from one brick to the next.
+#[derive(Default)]
+pub struct Lists {
+    room: Vec<Near>,
+    ranges: [Range<usize>; 8],
+}
+
+impl Lists {
+    pub fn iter(&self) -> impl Iterator<Item = &[Near]> {
+        self.ranges.iter().map(|range| &self.room[range.clone()])
     }
-    for near in list {
-        let found = children(simd, &facets[near.facet()], origin, voxel, depth);
-        asked |= found.asked;
-        // Always written and only sometimes kept, since a branch here could not be predicted.
-        for child in 0..8 {
-            lists[child][lengths[child]] = Near::new(near.facet(), found.covered >> child & 1 == 1);
-            lengths[child] += usize::from(found.reached >> child & 1);
+
+    /// Fills them from their parent's, and returns the children that an edge or a face asks for.
+    #[inline(always)]
+    pub fn split<S: Simd>(
+        &mut self,
+        simd: S,
+        facets: &[Facet],
+        list: &[Near],
+        (origin, voxel, depth): (Vec3, f32, u8),
+    ) -> u8 {
+        self.room.resize(self.room.len().max(8 * list.len()), Near::default());
+        let starts: [usize; 8] = std::array::from_fn(|child| child * list.len());
+        let (mut asked, mut ends, room) = (0, starts, &mut self.room[..]);
+        for near in list {
+            let found = children(simd, &facets[near.facet()], origin, voxel, depth);
+            asked |= found.asked;
+            // Always written and only sometimes kept, since a branch here could not be predicted.
+            for (child, end) in ends.iter_mut().enumerate() {
+                room[*end] = Near::new(near.facet(), found.covered >> child & 1 == 1);
+                *end += usize::from(found.reached >> child & 1);
+            }
         }
+        self.ranges = std::array::from_fn(|child| starts[child]..ends[child]);
+        asked
     }
-    for (child, length) in lists.iter_mut().zip(lengths) {
-        child.truncate(length);
-    }
-    asked
 }

@@ -10,12 +10,16 @@ use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
 
 use super::BAND_VOXELS;
 use super::facet::Facet;
-use super::kernel::{LANE_X, LANE_Y, Site};
+use super::kernel::Site;
 
 /// The cosine of the steepest slope, 68°. Any plane is within 55° along one axis, which leaves room to curve.
 const MIN_FACING: f32 = 0.375;
 /// Heights are rounded to this share of the tolerance, as finer steps would only be noise to compress.
 const ROUNDING: f32 = 0.25;
+
+/// Each lane's column, in a pair of rows.
+const LANE_X: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 0., 1., 2., 3., 4., 5., 6., 7.];
+const LANE_Y: [f32; 16] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
 
 /// The layers of a sheet within `tolerance` of the triangles, or `None` if the box needs a brick.
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! A volume's triangles, and the grid and depths that they get at a given edge voxel.
 
-use std::collections::HashSet;
+use std::ops::Range;
 
-use glam::{DVec3, I64Vec3};
+use glam::DVec3;
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Bounds, CHUNK_LEVELS, Grid, MAX_DEPTH};
@@ -19,10 +19,6 @@ use crate::import::Triangle;
 pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
 /// However small an asset is, it gets this many voxels along its longest side.
 const MIN_VOXELS_ALONG: f64 = 64.0;
-/// The side, in voxels, of the space whose triangles a brick sees.
-const SEEN_VOXELS: f32 = VOXELS + 2.0 * BAND_VOXELS;
-/// A box of [`SEEN_VOXELS`] is two bricks along each side.
-const BRICKS_PER_BOX: f64 = 8.0;
 
 /// A run of triangles from one mesh.
 pub struct Run {
@@ -33,7 +29,7 @@ pub struct Run {
 }
 
 pub struct Soup {
-    triangles: Vec<Triangle>,
+    pub(super) triangles: Vec<Triangle>,
     runs: Vec<Run>,
     pub bounds: Bounds,
     /// `None` when one voxel size is given for everything.
@@ -103,12 +99,17 @@ impl Soup {
         Grid { origin: first * (f64::from(VOXELS) * voxel), voxel, size: size.as_uvec3() }
     }
 
-    fn depths(&self, ladder: Ladder, triangle: usize, run: &Run) -> Depths {
+    pub(super) fn depths(&self, ladder: Ladder, triangle: usize, run: &Run) -> Depths {
         match (&self.creases, run.voxel) {
             (Some(creases), None) => ladder.depths(&creases[triangle]),
             (Some(_), Some(voxel)) => Depths::given(ladder.depth_for(voxel).min(MAX_DEPTH)),
             (None, _) => Depths::given(ladder.edge_depth),
         }
+    }
+
+    /// Each run, with its triangles.
+    pub(super) fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Run)> {
+        self.runs.iter().scan(0, |start, run| Some((std::mem::replace(start, run.end)..run.end, run)))
     }
 
     fn run_of(&self, triangle: usize) -> &Run {
@@ -130,58 +131,9 @@ impl Soup {
             f64::from(self.creases.is_some()),
             f64::from(ladder.starved),
         ]));
-        for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| run.voxel.is_some()) {
-            let start = at.checked_sub(1).map_or(0, |before| self.runs[before].end);
-            hash.update(bytemuck::bytes_of(&[start as f64, run.end as f64, run.voxel.unwrap_or(0.0)]));
+        for (triangles, run) in self.runs().filter(|(_, run)| run.voxel.is_some()) {
+            hash.update(bytemuck::bytes_of(&[triangles.start as f64, run.end as f64, run.voxel.unwrap_or(0.0)]));
         }
         hash.digest128()
-    }
-
-    /// Estimates the bricks for each mesh, before equal ones are shared. Gives up once edges ask for over `limit`.
-    pub fn estimate(&self, edge_voxel: f64, limit: f64, by_mesh: &mut [Estimate]) {
-        let ladder = self.ladder(edge_voxel);
-        let mut boxes = Boxes::default();
-        for (at, corners) in self.triangles.iter().enumerate() {
-            let run = self.run_of(at);
-            let (depths, before) = (self.depths(ladder, at, run), boxes.0.len());
-            if run.voxel.is_some() {
-                let side = f64::from(SEEN_VOXELS) * ladder.voxel(depths.face);
-                let [a, b, c] = corners.map(|corner| corner.as_dvec3() / side);
-                // Coarser levels add a third; a sliver costs by its length.
-                let boxes =
-                    ((b - a).cross(c - a).length() / 2.0 * 4.0 / 3.0).max(a.distance(b).max(a.distance(c)) - 1.0);
-                by_mesh[run.mesh].asked += BRICKS_PER_BOX * boxes;
-            }
-            for (edge, &depth) in depths.edges.iter().enumerate().filter(|(_, depth)| **depth > 0) {
-                let side = f64::from(SEEN_VOXELS) * ladder.voxel(depth);
-                boxes.add_segment(corners[edge].as_dvec3() / side, corners[(edge + 1) % 3].as_dvec3() / side, depth);
-            }
-            by_mesh[run.mesh].chosen += BRICKS_PER_BOX * (boxes.0.len() - before) as f64;
-            if BRICKS_PER_BOX * boxes.0.len() as f64 > limit {
-                return;
-            }
-        }
-    }
-}
-
-/// Bricks for the voxel sizes that the baker chose, and for those that it was given.
-#[derive(Clone, Copy, Default)]
-pub struct Estimate {
-    pub chosen: f64,
-    pub asked: f64,
-}
-
-/// The boxes, at every depth, that some edge passes through.
-#[derive(Default)]
-struct Boxes(HashSet<(I64Vec3, u8), foldhash::fast::FixedState>);
-
-impl Boxes {
-    fn add_segment(&mut self, from: DVec3, to: DVec3, depth: u8) {
-        let steps = (to - from).abs().max_element() as u32 + 1;
-        for step in 0..steps {
-            let place = from.lerp(to, (f64::from(step) + 0.5) / f64::from(steps)).floor().as_i64vec3();
-            // The first box that was there already has its ancestors too.
-            (0..depth).all(|up| self.0.insert((place >> up, depth - up)));
-        }
     }
 }

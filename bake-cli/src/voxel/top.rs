@@ -11,7 +11,7 @@ use super::kernel::{self, Site};
 use super::reach::{self, Near};
 use super::{BAND_VOXELS, chamfer};
 
-/// The band of a top brick's children, in its own voxels. It covers every cell that a surface crosses.
+/// The band of a top brick's children, in its own voxels. It is exact, as the inner half of any brick's is.
 const SEED_VOXELS: f32 = BAND_VOXELS / 2.0;
 
 /// The corner of a top brick, computed the same way whatever the grid's extent.

@@ -20,6 +20,21 @@ proptest! {
         let settings = if uniform { voxel(0.03) } else { Settings { units_per_metre: 3.0, ..Settings::default() } };
         assert_holds(&try_bake(&Gltf::of(&triangles), &settings).unwrap(), &triangles, 0.03);
     }
+
+    #[test]
+    fn samples_near_a_triangle_are_exact_whatever_its_shape(seed: u64) {
+        let mut random = Random(seed);
+        let [a, b, c] = [(); 3].map(|()| random.point(0.4));
+        for triangle in [[a, b, c], [a, b, b], [a, a, b], [a, b, a.lerp(b, 0.3)], [a, b, b + c * 1e-3]] {
+            let mut field = field(&bake(&Gltf::of(&[triangle])));
+            for _ in 0..200 {
+                let near = a.lerp(b, random.between(-0.1, 1.1)) + random.point(0.1);
+                let sample = (near.as_dvec3() / 0.05).round() * 0.05;
+                let (said, exact) = (field.sample(0, sample).unwrap().distance, truth::distance(&[triangle], sample));
+                prop_assert!(exact > 0.075 || (said - exact).abs() < 0.05 / 28.0, "{said} is not {exact} for {triangle:?}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -18,6 +18,10 @@ use shadowbake::format::{Pack, Printable};
 
 use crate::args::{Cli, Command};
 
+/// It takes memory from the system in large pages, and threads do not wait for each other in it.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
