@@ -11,7 +11,7 @@ use shadowbake_format::{Key, Pack, PackWriter};
 use crate::earlier::Earlier;
 use crate::entry::{self, Request};
 use crate::import::Sources;
-use crate::output::{assemble, refuse_other_files, write_if_changed};
+use crate::output::{Assembled, refuse_other_files};
 use crate::voxel::Context;
 use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset, files, manifest};
 
@@ -48,7 +48,7 @@ pub struct Report {
 }
 
 struct Round {
-    bytes: Vec<u8>,
+    bytes: Assembled,
     report: Report,
     /// The most bricks that any entry chose.
     chosen_bricks: f64,
@@ -100,7 +100,7 @@ impl Bake {
 
     /// Bakes a pack in memory.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        Ok(self.run(&Earlier::default())?.bytes)
+        Ok(self.run(&Earlier::default())?.bytes.to_bytes())
     }
 
     /// Bakes into a file, reusing what still matches in it. The bytes are those of a clean bake.
@@ -110,7 +110,7 @@ impl Bake {
         refuse_other_files(output)?;
         let Round { bytes, report, .. } = self.run(&Earlier::open(output))?;
         self.protect_inputs(output)?;
-        Ok(Report { written: write_if_changed(output, &bytes)?, ..report })
+        Ok(Report { written: bytes.write_if_changed(output)?, ..report })
     }
 
     /// Whether `output` is whole, and is what these inputs bake to. Nothing is baked or written.
@@ -223,7 +223,7 @@ impl Bake {
         let empty = self.assets.iter().zip(&chosen).filter(|(_, chosen)| chosen.is_none());
         let empty_files = empty.map(|(asset, _)| asset.path.clone()).collect();
         let report = Report { written: false, chunks_baked: fresh_chunks.into_inner(), empty_files };
-        let bytes = assemble(&lock(&writer), &self.assets[0].path)?;
+        let bytes = Assembled::new(std::mem::take(&mut lock(&writer)), &self.assets[0].path)?;
         Ok(Round { bytes, report, chosen_bricks: chosen.into_iter().flatten().fold(0.0, f64::max) })
     }
 }
@@ -237,5 +237,5 @@ pub fn bake_model(model: &Model, key: Key, settings: &Settings) -> Result<Pack, 
     model.check(&name)?;
     let baked = settings.validate().and_then(|()| entry::bake(request, &context, &|_| {}));
     baked.map_err(|fault| fault.within(&name))?.add_to(&mut writer);
-    Ok(Pack::from_bytes(assemble(&writer, &name)?)?)
+    Ok(Pack::from_bytes(Assembled::new(writer, &name)?.to_bytes())?)
 }

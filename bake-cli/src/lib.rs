@@ -19,6 +19,7 @@ mod manifest;
 mod merge;
 mod output;
 mod plan;
+mod rounding;
 mod settings;
 mod simd;
 #[cfg(feature = "preview")]

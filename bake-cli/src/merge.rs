@@ -22,7 +22,7 @@ pub fn merge(inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
             }
         }
     }
-    output::write_if_changed(output, &output::assemble(&writer, output)?).map(drop)
+    output::Assembled::new(writer, output)?.write_if_changed(output).map(drop)
 }
 
 /// Checks every chunk of a pack.

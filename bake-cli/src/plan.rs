@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::Settings;
 use crate::error::{Checked, Fault};
 use crate::import::{Instance, MAX_COORDINATE, Mesh, Model, Triangle};
+use crate::rounding::{power_of_two_below, round_scale};
 use crate::voxel::{Run, Soup};
 
 /// Fewer copies than this are merged.
@@ -37,16 +38,8 @@ pub struct Plan {
 
 /// A mesh, and its transform into a volume.
 type Piece = (usize, DAffine3);
-
-/// Rounds a scale up by under 1%, so that the float noise from moving or turning a copy leaves it the same.
-pub fn round_scale(scale: f64) -> f64 {
-    const DROPPED_BITS: u32 = 52 - 7;
-    f64::from_bits((((scale * (1.0 - 1e-4)).to_bits() >> DROPPED_BITS) + 1) << DROPPED_BITS)
-}
-
-fn power_of_two_below(number: f64) -> f64 {
-    f64::from_bits(number.to_bits() & f64::INFINITY.to_bits())
-}
+/// Which triangles of its pieces a volume has, if not all.
+type Keep<'a> = Option<&'a dyn Fn([DVec3; 3]) -> bool>;
 
 /// Plans `model` as scaled and turned by `shape`.
 pub fn plan(model: &Model, shape: DMat3, settings: &Settings) -> Checked<Plan> {
@@ -165,7 +158,7 @@ impl Planner<'_> {
         let extent = bounds.size().max_element();
         let tile = (TILE_METRES * self.settings.units_per_metre).max(power_of_two_below(extent / 4.0));
         if extent <= tile {
-            return Vec::from_iter((!pieces.is_empty()).then(|| self.anchored(pieces, bounds, |_| true)));
+            return Vec::from_iter((!pieces.is_empty()).then(|| self.anchored(pieces, bounds, None)));
         }
         // Huge triangles, such as an ocean's, have no tile and make a volume of their own.
         let tile_of = |corners: [DVec3; 3]| {
@@ -182,13 +175,13 @@ impl Planner<'_> {
             }
         }
         let volume = |(tile, (bounds, members)): (_, (_, Vec<_>))| {
-            self.anchored(&members, bounds, |corners| tile_of(corners) == tile)
+            self.anchored(&members, bounds, Some(&|corners| tile_of(corners) == tile))
         };
         tiles.into_iter().map(volume).collect()
     }
 
     /// A merged volume, moved near the origin so that its `f32` corners keep their precision.
-    fn anchored(&self, pieces: &[Piece], bounds: Bounds, keep: impl Fn([DVec3; 3]) -> bool) -> Planned {
+    fn anchored(&self, pieces: &[Piece], bounds: Bounds, keep: Keep) -> Planned {
         let step = power_of_two_below(4.0 * bounds.size().max_element().max(self.settings.units_per_metre));
         let anchor = (bounds.centre() / step).round() * step + 0.0;
         let soup = self.soup(pieces, anchor, false, keep);
@@ -196,31 +189,31 @@ impl Planner<'_> {
     }
 
     fn prop(&self, pieces: &[Piece]) -> Soup {
-        self.soup(pieces, DVec3::ZERO, true, |_| true)
+        self.soup(pieces, DVec3::ZERO, true, None)
     }
 
-    fn soup(&self, pieces: &[Piece], anchor: DVec3, is_prop: bool, keep: impl Fn([DVec3; 3]) -> bool) -> Soup {
+    fn soup(&self, pieces: &[Piece], anchor: DVec3, is_prop: bool, keep: Keep) -> Soup {
         let (mut triangles, mut runs) = (Vec::new(), Vec::new());
-        for (mesh, transform) in pieces {
-            let mut start = 0;
-            for span in &self.model.meshes[*mesh].spans {
-                let moved = self.model.meshes[*mesh].triangles[start..span.end]
-                    .iter()
-                    .map(|corners| transformed(corners, transform));
-                triangles.extend(
-                    moved
-                        .filter(|&corners| keep(corners))
-                        .map(|corners| corners.map(|corner| (corner - anchor).as_vec3())),
-                );
-                let voxel = self
-                    .settings
-                    .voxel_metres
-                    .or(span.voxel_metres)
-                    .map(|metres| metres * self.settings.units_per_metre);
-                runs.push(Run { end: triangles.len(), mesh: *mesh, voxel });
+        triangles.reserve(pieces.iter().map(|&(mesh, _)| self.model.meshes[mesh].triangles.len()).sum());
+        for (number, transform) in pieces {
+            let (mesh, mut start) = (&self.model.meshes[*number], 0);
+            for span in &mesh.spans {
+                let own = &mesh.triangles[start..span.end];
+                let place =
+                    |corners: &Triangle| transformed(corners, transform).map(|corner| (corner - anchor).as_vec3());
+                match keep {
+                    Some(keep) => {
+                        triangles.extend(own.iter().filter(|own| keep(transformed(own, transform))).map(place))
+                    }
+                    None => triangles.par_extend(own.par_iter().with_min_len(4096).map(place)),
+                }
+                let metres = self.settings.voxel_metres.or(span.voxel_metres);
+                let voxel = metres.map(|metres| metres * self.settings.units_per_metre);
+                runs.push(Run { end: triangles.len(), mesh: *number, voxel });
                 start = span.end;
             }
         }
+        triangles.shrink_to_fit();
         Soup::new(triangles, runs, self.settings, is_prop)
     }
 }

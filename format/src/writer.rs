@@ -1,7 +1,7 @@
 //! Assembles a pack.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, Write};
+use std::io;
 
 use crate::bytes::{self, Record};
 use crate::index::Index;
@@ -43,14 +43,14 @@ impl PackWriter {
         self.entries.insert(entry.key.clone(), entry)
     }
 
-    /// Writes the pack, with the volumes that are placed.
-    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let mut index = Index { volumes: Vec::new(), entries: self.entries.values().cloned().collect() };
+    /// The pack, with the volumes that are placed, in parts that follow each other.
+    pub fn finish(mut self) -> io::Result<Vec<Vec<u8>>> {
+        let mut index = Index { volumes: Vec::new(), entries: self.entries.into_values().collect() };
         let (mut numbers, mut frames) = (HashMap::new(), Vec::new());
         for placement in index.entries.iter_mut().flat_map(|entry| &mut entry.placements) {
-            let (volume, bytes) = self.volumes.get(placement.volume as usize).ok_or(io::ErrorKind::InvalidInput)?;
+            let (volume, bytes) = self.volumes.get_mut(placement.volume as usize).ok_or(io::ErrorKind::InvalidInput)?;
             placement.volume = *numbers.entry(placement.volume).or_insert_with(|| {
-                frames.push(bytes);
+                frames.push(std::mem::take(bytes));
                 index.volumes.push(volume.clone());
                 frames.len() as u32 - 1
             });
@@ -71,6 +71,6 @@ impl PackWriter {
             index_checksum,
         }
         .put(&mut header);
-        [&header, &frame].into_iter().chain(frames).try_for_each(|bytes| out.write_all(bytes))
+        Ok([header, frame].into_iter().chain(frames).collect())
     }
 }

@@ -24,8 +24,7 @@ fn pack_of(brick: Brick, heights: [u16; 64]) -> (Vec<u8>, Chunk) {
         Bounds { min: DVec3::ZERO, max: DVec3::splat(7.0) },
         Grid { origin: DVec3::ZERO, voxel: 1.0, size: UVec3::ONE },
     );
-    let (totals, mut writer, mut bytes) =
-        (base.link.base_totals(1) + below[0].link.totals(), PackWriter::default(), Vec::new());
+    let (totals, mut writer) = (base.link.base_totals(1) + below[0].link.totals(), PackWriter::default());
     let volume = writer.add_volume(
         Volume { source: 1, grid, depth: 1, bounds, sheet_voxel: 0.5, totals, base: base.link },
         base.bytes,
@@ -40,8 +39,7 @@ fn pack_of(brick: Brick, heights: [u16; 64]) -> (Vec<u8>, Chunk) {
         skipped: Vec::new(),
         costs: Vec::new(),
     });
-    writer.write(&mut bytes).unwrap();
-    (bytes, chunk)
+    (writer.finish().unwrap().concat(), chunk)
 }
 
 fn check(bytes: Vec<u8>) -> Result<(), Error> {

@@ -58,7 +58,7 @@ impl DistanceGrid<'_> {
         let source = u128::from(base.link.checksum) << 64
             | u128::from(self.voxel.to_bits()) << 32
             | u128::from(self.size.x << 16 ^ self.size.y << 8 ^ self.size.z);
-        let (totals, mut writer, mut bytes) = (base.link.base_totals(grid.bricks()), PackWriter::default(), Vec::new());
+        let (totals, mut writer) = (base.link.base_totals(grid.bricks()), PackWriter::default());
         let volume = writer.add_volume(
             Volume { source, grid, depth: 0, bounds, sheet_voxel: voxel, totals, base: base.link },
             base.bytes,
@@ -73,7 +73,7 @@ impl DistanceGrid<'_> {
             skipped: Vec::new(),
             costs: Vec::new(),
         });
-        writer.write(&mut bytes).map_err(|_| Error::Input("a distance grid's voxel is out of range"))?;
-        Ok(Pack::from_bytes(bytes)?)
+        let parts = writer.finish().map_err(|_| Error::Input("a distance grid's voxel is out of range"))?;
+        Ok(Pack::from_bytes(parts.concat())?)
     }
 }

@@ -57,7 +57,7 @@ impl Recipe<'_> {
                 Some(test) => {
                     let voxel = settings.voxel_metres.or(properties.voxel_metres).unwrap_or(CUTOUT_METRES);
                     // Rounded, so that the noise from turning a copy does not change the cut.
-                    let scale = crate::plan::round_scale(self.largest_scale);
+                    let scale = crate::rounding::round_scale(self.largest_scale);
                     let finest = voxel.min(CUTOUT_METRES) * settings.units_per_metre / scale;
                     let casting = primitive.append_solid(&test, finest as f32, &mut mesh.triangles)?;
                     reasons.extend((casting == 0).then_some("its alpha is under the cutoff"));

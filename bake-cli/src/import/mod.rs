@@ -20,6 +20,7 @@ mod uri;
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, Vec3};
+use rayon::prelude::*;
 use shadowbake_format::{Bounds, Note};
 
 pub(crate) use self::primitive::MAX_COORDINATE;
@@ -45,8 +46,13 @@ impl Mesh {
     }
 
     pub(crate) fn bounds(&self) -> Bounds {
-        Bounds::around(self.triangles.as_flattened().iter().map(|corner| corner.as_dvec3()))
+        bounds_of(&self.triangles)
     }
+}
+
+pub(crate) fn bounds_of(triangles: &[Triangle]) -> Bounds {
+    let around = |part: &[Triangle]| Bounds::around(part.as_flattened().iter().map(|corner| corner.as_dvec3()));
+    triangles.par_chunks(1 << 13).map(around).reduce(|| Bounds::EMPTY, Bounds::union)
 }
 
 /// A run of a mesh's triangles with the same settings.

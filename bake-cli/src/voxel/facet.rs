@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
-use glam::{DVec2, Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec3, Vec4};
 
 use super::detail::Depths;
 use crate::import::Triangle;
@@ -78,6 +78,30 @@ impl Facet {
         let (along, outside) = (x * cosine + y * sine, (y * cosine - x * sine).max(0.0));
         let past_ends = along - along.max(0.0).min(length);
         past_ends * past_ends + outside * outside
+    }
+
+    /// How far points of the plane are along each edge.
+    #[inline(always)]
+    pub fn along_edges<S: Simd, V: SimdFloat<S, Element = f32>>(&self, x: V, y: V) -> [V; 3] {
+        let [second, third] = self.slopes;
+        [x, (x - self.lengths[0]) * second.x + y * second.y, x * third.x + y * third.y]
+    }
+
+    /// The triangle, for samples to which at most one of its edges matters: the height over it and the way inside
+    /// that edge, each as a slope and its value at `origin`. Rounding makes them the same all along a straight wall.
+    #[inline(always)]
+    pub fn half_plane(&self, edges: u8, origin: Vec3, voxel: f32) -> [Vec4; 2] {
+        let ([x, y, z], [second, third]) = (self.local(origin), self.slopes);
+        let (inward, from) = match edges {
+            0 => (Vec2::ZERO, 0.0),
+            1 => (Vec2::Y, 0.0),
+            2 => (second.perp(), self.lengths[0]),
+            _ => (-third.perp(), 0.0),
+        };
+        let inside = (self.axes[0] * inward.x + self.axes[1] * inward.y).extend(inward.dot(Vec2::new(x - from, y)));
+        let step = Vec3::splat(1.0 / 65536.0).extend(voxel / 4096.0);
+        // Adding zero turns -0 into 0.
+        [(self.axes[2].extend(z) / step).round() * step + 0.0, (inside / step).round() * step + 0.0]
     }
 
     /// How far points of the plane are inside each edge's line.

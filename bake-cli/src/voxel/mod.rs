@@ -11,6 +11,7 @@ mod distinct;
 mod estimate;
 mod facet;
 mod kernel;
+mod lattice;
 mod reach;
 mod sheet;
 mod soup;

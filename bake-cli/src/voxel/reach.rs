@@ -14,25 +14,30 @@ use super::facet::{Facet, gap};
 #[derive(Clone, Copy, Default)]
 pub struct Near(u32);
 
+/// A bit for each edge of a triangle.
+pub const ALL_EDGES: u8 = 7;
+
 impl Near {
-    pub fn new(facet: usize, covers: bool) -> Self {
-        Self((facet as u32) << 1 | u32::from(covers))
+    pub fn new(facet: usize, edges: u8) -> Self {
+        Self((facet as u32) << 3 | u32::from(edges))
     }
 
     pub fn facet(self) -> usize {
-        (self.0 >> 1) as usize
+        (self.0 >> 3) as usize
     }
 
-    /// Whether the whole brick projects onto the triangle, so that the plane alone gives its distances.
-    pub fn covers(self) -> bool {
-        self.0 & 1 == 1
+    /// The edges that shape the brick's distances. With none the triangle is as good as a plane, and with one as half
+    /// of a plane.
+    pub fn edges(self) -> u8 {
+        self.0 as u8 & ALL_EDGES
     }
 }
 
 /// Sets of a parent's eight children, x running fastest.
 pub struct Children {
     pub reached: u8,
-    pub covered: u8,
+    /// For each edge, those that it matters to.
+    pub by_edge: [u8; 3],
     /// Those reached where the triangle or one of its edges asks for this depth.
     pub asked: u8,
 }
@@ -51,7 +56,7 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, depth
     // A small triangle's box is test enough.
     if facet.lengths[0] < 2.0 * voxel {
         let is_asked = facet.depths.edges.into_iter().fold(facet.depths.face, u8::max) >= depth;
-        return Children { reached, covered: 0, asked: if is_asked { reached } else { 0 } };
+        return Children { reached, by_edge: [u8::MAX; 3], asked: if is_asked { reached } else { 0 } };
     }
 
     let (start, mut centres) = (facet.local(origin), [x; 3]);
@@ -59,17 +64,32 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, depth
         centres[at] = x * facet.axes[at].x + y * facet.axes[at].y + z * facet.axes[at].z + start[at];
     }
     reached &= centres[2].abs().simd_lt(half * facet.cube_reach[3] + band).to_bitmask() as u8;
-    let (mut covered, mut asked) = (u8::MAX, if facet.depths.face >= depth { u8::MAX } else { 0 });
+    let (mut by_edge, mut asked) = ([u8::MAX; 3], if facet.depths.face >= depth { u8::MAX } else { 0 });
     let inside = facet.inside_edges(centres[0], centres[1]);
     for (edge, inside) in inside.iter().enumerate() {
         let reach = half * facet.cube_reach[edge];
         reached &= inside.simd_gt(-reach - band).to_bitmask() as u8;
-        covered &= inside.simd_gt(reach).to_bitmask() as u8;
+        by_edge[edge] = inside.simd_le(reach).to_bitmask() as u8;
         if facet.depths.edges[edge] >= depth {
             asked |= inside.simd_lt(reach + band).to_bitmask() as u8;
         }
     }
-    Children { reached, covered, asked: asked & reached }
+    // Past the end of an edge, its corner is nearest, which takes the whole triangle.
+    let (mut at_corner, diagonal) = (u8::MAX, 1.7321 * half);
+    if facet.lengths[0] > 2.0 * diagonal {
+        at_corner = 0;
+        for (edge, along) in facet.along_edges(centres[0], centres[1]).iter().enumerate() {
+            let middle = facet.lengths[edge] / 2.0;
+            at_corner |= by_edge[edge] & (*along - middle).abs().simd_gt(middle - diagonal).to_bitmask() as u8;
+        }
+    }
+    Children { reached, by_edge: by_edge.map(|children| children | at_corner), asked: asked & reached }
+}
+
+/// Each bit as a byte.
+#[inline(always)]
+fn spread(bits: u8) -> u64 {
+    (u64::from(bits).wrapping_mul(0x8040_2010_0804_0201) >> 7 & 0x0101_0101_0101_0101).swap_bytes()
 }
 
 /// The lists of a brick's eight children, in room that is kept from one brick to the next.
@@ -99,9 +119,11 @@ impl Lists {
         for near in list {
             let found = children(simd, &facets[near.facet()], origin, voxel, depth);
             asked |= found.asked;
+            let edges = (spread(found.by_edge[0]) | spread(found.by_edge[1]) << 1 | spread(found.by_edge[2]) << 2)
+                .to_le_bytes();
             // Always written and only sometimes kept, since a branch here could not be predicted.
             for (child, end) in ends.iter_mut().enumerate() {
-                room[*end] = Near::new(near.facet(), found.covered >> child & 1 == 1);
+                room[*end] = Near::new(near.facet(), edges[child]);
                 *end += usize::from(found.reached >> child & 1);
             }
         }

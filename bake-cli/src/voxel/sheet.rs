@@ -11,6 +11,7 @@ use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
 use super::BAND_VOXELS;
 use super::facet::Facet;
 use super::kernel::Site;
+use crate::rounding::power_of_two_below;
 
 /// The cosine of the steepest slope, 68°. Any plane is within 55° along one axis, which leaves room to curve.
 const MIN_FACING: f32 = 0.375;
@@ -47,6 +48,7 @@ pub fn fit<S: Simd>(simd: S, site: &Site, tolerance: f32) -> Option<Vec<Layer>> 
         if single_valued {
             let count = 1 + usize::from(facets().any(is_second));
             let step = (ROUNDING * tolerance / site.voxel * HEIGHT_STEPS_PER_VOXEL).max(1.0);
+            let step = power_of_two_below(step.into()) as f32;
             let layer = |at: usize| Layer {
                 axis: axis as u8,
                 continues: at + 1 < count,
@@ -103,7 +105,6 @@ impl<S: Simd> Surface<S> {
 
     #[inline(always)]
     fn steps(&self, voxel: f32, step: f32) -> [u16; SIDE * SIDE] {
-        let step = f32::from_bits(step.to_bits() & f32::INFINITY.to_bits());
         let mut steps = [0.0; SIDE * SIDE];
         for (heights, out) in self.heights.iter().zip(steps.chunks_exact_mut(16)) {
             ((*heights * (HEIGHT_STEPS_PER_VOXEL / voxel / step) + 0.47).floor() * step + HEIGHT_ZERO).store_slice(out);

@@ -13,7 +13,7 @@ use super::crease::{self, Crease};
 use super::detail::{Depths, Ladder, STARVED_METRES};
 use super::facet::Facet;
 use crate::Settings;
-use crate::import::Triangle;
+use crate::import::{Triangle, bounds_of};
 
 /// Beyond this many voxels along a side, `f32` positions on the GPU are off by over a thirtieth of a voxel.
 pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
@@ -42,8 +42,7 @@ pub struct Soup {
 impl Soup {
     pub fn new(triangles: Vec<Triangle>, runs: Vec<Run>, settings: &Settings, is_prop: bool) -> Self {
         let (uniform, units_per_metre) = (settings.voxel_metres.is_some(), settings.units_per_metre);
-        let around = |part: &[Triangle]| Bounds::around(part.as_flattened().iter().map(|corner| corner.as_dvec3()));
-        let bounds = triangles.par_chunks(1 << 14).map(around).reduce(|| Bounds::EMPTY, Bounds::union);
+        let bounds = bounds_of(&triangles);
         let max_top_bricks = match (is_prop, uniform) {
             (true, _) => 256.0,
             (false, false) => 4096.0,

@@ -36,7 +36,7 @@ pub fn lists(simd: Level, grid: &Grid, facets: &[Facet]) -> Vec<Vec<Near>> {
                 // A small triangle's box is test enough.
                 let small = facet.lengths[0] < side / 2.0;
                 if small || dispatch!(simd, simd => reach::children(simd, facet, corner(), voxel, 0)).reached != 0 {
-                    lists[cell].push(Near::new(part * share + at, false));
+                    lists[cell].push(Near::new(part * share + at, reach::ALL_EDGES));
                 }
             }
         }
