@@ -25,6 +25,7 @@ impl Default for Variant {
 
 impl Variant {
     /// A rotation from degrees about Y; from degrees about X, then Y, then Z; or from a quaternion's x, y, z, w.
+    #[doc(hidden)]
     pub fn rotation_from(numbers: &[f64]) -> Result<DQuat, &'static str> {
         let rotation = match *numbers {
             [y] => Some(DQuat::from_rotation_y(y.to_radians())),
@@ -38,6 +39,7 @@ impl Variant {
     }
 
     /// A scale from one factor or three.
+    #[doc(hidden)]
     pub fn scale_from(numbers: &[f64]) -> Result<DVec3, &'static str> {
         let scale = match *numbers {
             [all] => DVec3::splat(all),

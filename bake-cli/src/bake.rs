@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use shadowbake_format::{Key, Pack, PackWriter};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::earlier::Earlier;
 use crate::entry::{self, Request};
@@ -45,6 +46,13 @@ pub struct Report {
     pub chunks_baked: u64,
     /// Files in an input folder that have nothing that casts.
     pub empty_files: Vec<PathBuf>,
+}
+
+/// What reading every input tells, before any is baked.
+struct Survey {
+    /// With a size to fit, each entry depends on all the others. This stands for them in its source hash.
+    salt: u128,
+    is_current: bool,
 }
 
 struct Round {
@@ -94,6 +102,7 @@ impl Bake {
     }
 
     /// Refuses a path that is, or is referred to by, one of the inputs that have been read.
+    #[doc(hidden)]
     pub fn protect_inputs(&self, output: &Path) -> Result<(), Error> {
         files::protect_inputs(output, &lock(&self.sources).named)
     }
@@ -115,25 +124,17 @@ impl Bake {
 
     /// Whether `output` is whole, and is what these inputs bake to. Nothing is baked or written.
     pub fn is_current(&self, output: impl AsRef<Path>) -> Result<bool, Error> {
-        let salt = self.salt()?;
-        self.matches(&Earlier::open(output.as_ref()), salt)
+        Ok(self.survey(&Earlier::open(output.as_ref()))?.is_current)
     }
 
-    fn matches(&self, earlier: &Earlier, salt: u128) -> Result<bool, Error> {
-        let found = self.each_model(|asset, model| {
-            let source = entry::source(model, &asset.settings, salt);
-            Ok(asset.keys().iter().map(|key| earlier.entry(key, source).is_some()).collect::<Vec<_>>())
-        })?;
-        let found = found.into_iter().flatten().flatten().collect::<Vec<_>>();
-        Ok(found.len() == earlier.entry_count() && found.into_iter().all(|found| found))
-    }
-
-    /// With a size to fit, each entry depends on all the others.
-    fn salt(&self) -> Result<u128, Error> {
-        let Some(ByteSize(size)) = self.max_size else { return Ok(0) };
-        let each = self.each_model(|asset, model| Ok((asset.keys(), entry::source(model, &asset.settings, 0))))?;
+    fn survey(&self, earlier: &Earlier) -> Result<Survey, Error> {
+        let each = self.each_model(|asset, model| Ok((asset.keys(), entry::source(model, &asset.settings))))?;
         let each: BTreeSet<_> = each.into_iter().flatten().collect();
-        Ok(xxhash_rust::xxh3::xxh3_128(format!("{size} {each:?}").as_bytes()))
+        let salt = self.max_size.map_or(0, |ByteSize(size)| xxh3_128(format!("{size} {each:?}").as_bytes()));
+        let found =
+            each.iter().flat_map(|(keys, source)| keys.iter().map(move |key| earlier.entry(key, source ^ salt)));
+        let is_current = found.collect::<Option<Vec<_>>>().is_some_and(|found| found.len() == earlier.entry_count());
+        Ok(Survey { salt, is_current })
     }
 
     /// Reads the assets in parallel. An optional one with nothing to bake gives `None`.
@@ -172,10 +173,11 @@ impl Bake {
     }
 
     fn run(&self, earlier: &Earlier) -> Result<Round, Error> {
-        let salt = self.salt()?;
-        let Some(ByteSize(limit)) = self.max_size.filter(|_| !self.matches(earlier, salt).unwrap_or(false)) else {
+        let Some(ByteSize(limit)) = self.max_size else { return self.round(earlier, 0, None) };
+        let Survey { salt, is_current } = self.survey(earlier)?;
+        if is_current {
             return self.round(earlier, salt, None);
-        };
+        }
         // Only baking tells how well bricks compress, so bake, measure and correct the budget.
         let (mut budget, mut best, mut last) = (limit as f64 / BYTES_PER_BRICK, None::<Round>, (0, 0.0));
         let (mut chunks_baked, mut overshot) = (0, false);
@@ -206,7 +208,7 @@ impl Bake {
         let share = (self.assets.iter().map(|asset| asset.keys().len()).sum::<usize>() as f64).recip();
         let advance = |done: f64| self.on_progress.iter().for_each(|report| report(done * share));
         let chosen = self.each_model(|asset, model| {
-            let (settings, source) = (&asset.settings, entry::source(model, &asset.settings, salt));
+            let (settings, source) = (&asset.settings, entry::source(model, &asset.settings) ^ salt);
             asset.keys().into_iter().try_fold(0.0, |most: f64, key| {
                 if let Some((pack, entry)) = earlier.entry(&key, source).filter(|_| budget.is_none()) {
                     lock(&writer).copy_entry(pack, entry)?;
@@ -233,7 +235,7 @@ pub fn bake_model(model: &Model, key: Key, settings: &Settings) -> Result<Pack, 
     let name = PathBuf::from(key.asset());
     let (earlier, mut writer) = (Earlier::default(), PackWriter::default());
     let context = Context { simd: Simd::default().level(), earlier: &earlier, fresh_chunks: &AtomicU64::new(0) };
-    let request = Request { model, settings, key, source: entry::source(model, settings, 0), budget: None };
+    let request = Request { model, settings, key, source: entry::source(model, settings), budget: None };
     model.check(&name)?;
     let baked = settings.validate().and_then(|()| entry::bake(request, &context, &|_| {}));
     baked.map_err(|fault| fault.within(&name))?.add_to(&mut writer);

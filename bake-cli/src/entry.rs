@@ -20,8 +20,8 @@ const USUAL_TRIANGLES: f64 = 3e6;
 pub const MAX_BRICKS: f64 = 16_000_000.0;
 const COSTS_KEPT: usize = 10;
 
-/// A hash of all that an entry is made from. `salt` stands for what else in the pack affects it.
-pub fn source(model: &Model, settings: &Settings, salt: u128) -> u128 {
+/// A hash of all that an entry is made from.
+pub fn source(model: &Model, settings: &Settings) -> u128 {
     let mut hash = Xxh3::with_seed(crate::baker_hash());
     let Model { meshes, instances, parts, skipped } = model;
     for mesh in meshes {
@@ -32,7 +32,7 @@ pub fn source(model: &Model, settings: &Settings, salt: u128) -> u128 {
         hash.update(bytemuck::bytes_of(&[instance.mesh, instance.part.unwrap_or(usize::MAX)].map(|at| at as u32)));
         hash.update(bytemuck::bytes_of(&instance.transform.to_cols_array()));
     }
-    hash.update(format!("{:?}", (parts, skipped, settings.voxel_metres, settings.units_per_metre, salt)).as_bytes());
+    hash.update(format!("{:?}", (parts, skipped, settings.voxel_metres, settings.units_per_metre)).as_bytes());
     hash.digest128()
 }
 

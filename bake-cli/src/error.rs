@@ -40,6 +40,7 @@ impl std::fmt::Debug for Error {
 
 impl Error {
     /// An error about `file`.
+    #[doc(hidden)]
     pub fn new(file: impl AsRef<Path>, problem: impl Display, remedy: impl Display) -> Self {
         Fault::new(problem, remedy).within(file.as_ref())
     }

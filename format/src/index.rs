@@ -99,6 +99,7 @@ pub struct Volume {
     /// What all its chunks hold.
     pub totals: Totals,
     /// Its base chunk.
+    #[doc(hidden)]
     pub base: Link,
 }
 record!(Volume: source, grid, depth, bounds, sheet_voxel, totals, base);

@@ -1,9 +1,10 @@
-//! Reads, writes and samples `.sdfv` packs. `docs/format.md` specifies the bytes.
+//! Opens and samples `.sdfv` packs. `docs/format.md` specifies the bytes.
 //!
-//! A [`Pack`] maps a [`Key`] to an [`Entry`]: [`Volume`]s and their [`Placement`]s. A volume is a tree of
-//! [`Chunk`]s of [`Brick`]s and [`sheet`]s. A [`Field`] samples an entry on the CPU.
+//! A [`Pack`] maps a [`Key`] to an [`Entry`]: [`Volume`]s and their [`Placement`]s. A [`Field`] samples an entry on
+//! the CPU. What these pages leave out is shared by the baker and the runtime, and may change in any release.
 
 mod bounds;
+#[doc(hidden)]
 pub mod brick;
 mod bytes;
 mod chunk;
@@ -13,17 +14,25 @@ mod index;
 mod key;
 mod link;
 mod pack;
+#[doc(hidden)]
 pub mod sheet;
 mod writer;
 
-pub use bounds::{Bounds, stretches};
-pub use brick::Brick;
-pub use chunk::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Cover, SHEET_CELL, cell_index, cell_position};
-pub use error::{Error, Printable};
+pub use bounds::Bounds;
+pub use error::Error;
 pub use field::{Field, Sample};
 pub use glam;
-pub use index::{Entry, Grid, MAX_DEPTH, MAX_TOP_BRICKS, Note, Placement, Volume};
+pub use index::{Entry, Grid, Note, Placement, Volume};
 pub use key::{Fit, Key};
-pub use link::{Link, PAGE_WORDS, Subtree, Totals};
+pub use link::Totals;
 pub use pack::{Pack, VERSION};
-pub use writer::PackWriter;
+#[doc(hidden)]
+pub use {
+    bounds::stretches,
+    brick::Brick,
+    chunk::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Cover, SHEET_CELL, cell_index, cell_position},
+    error::Printable,
+    index::{MAX_DEPTH, MAX_TOP_BRICKS},
+    link::{Link, PAGE_WORDS, Subtree},
+    writer::PackWriter,
+};

@@ -130,21 +130,25 @@ impl Pack {
     }
 
     /// Reads a volume's base chunk.
+    #[doc(hidden)]
     pub fn read_base(&self, volume: &Volume) -> Result<Chunk, Error> {
         self.decode(&volume.base, Some(volume.grid.bricks()), true)
     }
 
     /// Reads a chunk that another links to.
+    #[doc(hidden)]
     pub fn read_chunk(&self, link: &Link) -> Result<Chunk, Error> {
         self.decode(link, None, true)
     }
 
     /// Checks a volume's base, or one of its chunks, and returns only the links, which is quicker.
+    #[doc(hidden)]
     pub fn read_links(&self, volume: &Volume, chunk: Option<&Link>) -> Result<Vec<Link>, Error> {
         Ok(self.decode(chunk.unwrap_or(&volume.base), chunk.is_none().then(|| volume.grid.bricks()), false)?.links)
     }
 
     /// Copies a chunk and its descendants without decoding or checking them.
+    #[doc(hidden)]
     pub fn read_subtree(&self, link: &Link) -> Result<Subtree, Error> {
         Ok(Subtree { link: *link, bytes: self.read(link.offset, link.subtree_bytes)? })
     }

@@ -1,5 +1,7 @@
 //! The WGSL of shadowbake's passes and of its library for hosts. Each file in `wgsl/` has one job, and a shader is
 //! some of them joined, after a few constants.
+//!
+//! This crate serves `shadowbake-runtime`, and may change in any release. Hosts get the library from there.
 
 macro_rules! wgsl {
     ($($name:literal),*) => {

@@ -1,10 +1,8 @@
 //! Decides which levels of which chunks should be resident.
 
 use glam::{Affine3A, Vec3A};
+use shadowbake_format::CHUNK_LEVELS;
 use shadowbake_format::brick::VOXELS;
-use shadowbake_format::{CHUNK_LEVELS, Link};
-
-use super::Capacity;
 
 /// What is resident counts as this much more needed, so that a camera on a boundary does not thrash.
 const LOYALTY: f32 = 1.3;
@@ -49,30 +47,13 @@ pub fn ranks(corner: Vec3A, depth: usize, resident_levels: usize, viewpoints: &[
     })
 }
 
-/// The cost of everything at each rank.
-pub struct Histogram([Capacity; RANKS]);
-
-impl Histogram {
-    pub fn new() -> Self {
-        Self([Capacity::default(); RANKS])
-    }
-
-    pub fn add(&mut self, link: &Link, ranks: [u16; CHUNK_LEVELS]) {
-        self.0[usize::from(ranks[0])].pages += link.totals().pages as usize;
-        let mut before = 0;
-        for (rank, bricks) in ranks.into_iter().zip(link.bricks) {
-            self.0[usize::from(rank)].bricks += usize::from(bricks - before);
-            before = bricks;
-        }
-    }
-
-    /// The lowest rank that fits along with all above it.
-    pub fn cutoff(&self, room: Capacity) -> u16 {
-        let mut total = Capacity::default();
-        let overflows = |&rank: &usize| {
-            total = Capacity { bricks: total.bricks + self.0[rank].bricks, pages: total.pages + self.0[rank].pages };
-            total.bricks > room.bricks || total.pages > room.pages
-        };
-        (1..RANKS).rev().find(overflows).map_or(1, |rank| rank as u16 + 1)
-    }
+/// The lowest rank that fits in `room` along with all above it, given each thing's rank and cost.
+pub fn cutoff(things: impl Iterator<Item = (u16, usize)>, room: usize) -> u16 {
+    let (mut costs, mut total) = ([0; RANKS], 0);
+    things.for_each(|(rank, cost)| costs[usize::from(rank)] += cost);
+    let overflows = |&rank: &usize| {
+        total += costs[rank];
+        total > room
+    };
+    (1..RANKS).rev().find(overflows).map_or(1, |rank| rank as u16 + 1)
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use shadowbake_format::{Chunk, Error, Link, Pack};
 use slotmap::DenseSlotMap;
 
-use super::demand::{self, Histogram};
+use super::demand;
 use super::{Capacity, Node, NodeId, Residency, Sink};
 use crate::Event;
 use crate::worker::Worker;
@@ -65,19 +65,24 @@ impl Residency {
 
     /// Keeps the highest ranks that fit, evicts the rest, and lists what is missing. Linear in the known chunks.
     pub(super) fn plan(&mut self, sink: &mut impl Sink) {
-        let mut histogram = Histogram::new();
         for node in self.nodes.values_mut() {
             node.ranks = demand::ranks(node.corner, node.depth, node.levels, &self.volumes[node.volume].viewpoints);
-            histogram.add(&node.link, node.ranks);
         }
+        // A chunk's first level takes all of its pages. When those run out, the chunks that have them still deepen.
+        let pages = self.nodes.values().map(|node| (node.ranks[0], node.link.totals().pages as usize));
+        let to_open = demand::cutoff(pages, self.pages.capacity());
+        let bricks = self.nodes.values().filter(|node| node.ranks[0] >= to_open).flat_map(|node| {
+            let [first, second, third] = node.link.bricks.map(usize::from);
+            node.ranks.into_iter().zip([first, second - first, third - second])
+        });
         let bases = self.volumes.values().map(|resident| resident.base.bricks.len()).sum::<usize>();
-        let cutoff = histogram
-            .cutoff(Capacity { bricks: self.bricks.capacity().saturating_sub(bases), pages: self.pages.capacity() });
+        let cutoff = demand::cutoff(bricks, self.bricks.capacity().saturating_sub(bases));
 
         let Streamer { queue, evictions, .. } = &mut self.streamer;
         queue.clear();
         for (id, node) in &mut self.nodes {
-            node.wanted_levels = node.ranks.iter().take_while(|&&rank| rank >= cutoff).count();
+            node.wanted_levels =
+                node.ranks.iter().take_while(|&&rank| rank >= cutoff && node.ranks[0] >= to_open).count();
             if node.wanted_levels < node.levels {
                 evictions.push(id);
             } else if node.wanted_levels > node.levels && !node.busy {

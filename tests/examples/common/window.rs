@@ -13,10 +13,21 @@ use winit::window::{Window, WindowId};
 
 pub type Outcome = Result<(), Box<dyn Error>>;
 
+/// The keys that are down.
+#[derive(Default)]
+pub struct Held(HashSet<KeyCode>);
+
+impl Held {
+    /// 1, -1 or 0, by which of two keys is down.
+    pub fn axis(&self, more: KeyCode, less: KeyCode) -> f64 {
+        f64::from(self.0.contains(&more)) - f64::from(self.0.contains(&less))
+    }
+}
+
 pub trait Game {
     fn press(&mut self, key: KeyCode);
     /// Moves on by `seconds`, and draws.
-    fn frame(&mut self, stage: &Stage, target: &wgpu::TextureView, held: &HashSet<KeyCode>, seconds: f64) -> Outcome;
+    fn frame(&mut self, stage: &Stage, target: &wgpu::TextureView, held: &Held, seconds: f64) -> Outcome;
 }
 
 struct Running<G> {
@@ -32,7 +43,7 @@ struct App<G, F> {
     stage: Stage,
     start: F,
     running: Option<Running<G>>,
-    held: HashSet<KeyCode>,
+    held: Held,
     outcome: Outcome,
 }
 
@@ -41,7 +52,7 @@ pub fn run<G: Game>(
     title: &'static str,
     start: impl FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>,
 ) -> Outcome {
-    let mut app = App { title, stage: Stage::new()?, start, running: None, held: HashSet::new(), outcome: Ok(()) };
+    let mut app = App { title, stage: Stage::new()?, start, running: None, held: Held::default(), outcome: Ok(()) };
     EventLoop::new()?.run_app(&mut app)?;
     app.outcome
 }
@@ -106,9 +117,9 @@ impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
             } => match state.is_pressed() {
                 true if key == KeyCode::Escape => events.exit(),
-                true if self.held.insert(key) => self.running.iter_mut().for_each(|running| running.game.press(key)),
+                true if self.held.0.insert(key) => self.running.iter_mut().for_each(|running| running.game.press(key)),
                 true => {}
-                false => _ = self.held.remove(&key),
+                false => _ = self.held.0.remove(&key),
             },
             _ => {}
         }

@@ -6,8 +6,6 @@ mod art;
 #[path = "../common/window.rs"]
 mod window;
 
-use std::collections::HashSet;
-
 use clap::Parser;
 use glam::{DVec2, Vec4};
 use shadowbake::stage::{self, Stage};
@@ -103,12 +101,13 @@ impl window::Game for Dungeon {
         &mut self,
         stage: &Stage,
         target: &wgpu::TextureView,
-        held: &HashSet<KeyCode>,
+        held: &window::Held,
         seconds: f64,
     ) -> window::Outcome {
-        let axis = |more: KeyCode, less: KeyCode| f64::from(held.contains(&more)) - f64::from(held.contains(&less));
         let next = self.hero
-            + DVec2::new(axis(KeyCode::KeyD, KeyCode::KeyA), axis(KeyCode::KeyW, KeyCode::KeyS)) * 3.0 * seconds;
+            + DVec2::new(held.axis(KeyCode::KeyD, KeyCode::KeyA), held.axis(KeyCode::KeyW, KeyCode::KeyS))
+                * 3.0
+                * seconds;
         if MAP[-next.y.round() as usize].as_bytes()[next.x.round() as usize] == b'.' {
             self.hero = next;
         }
@@ -158,6 +157,6 @@ fn main() -> window::Outcome {
     };
     let (stage, size, format) = (Stage::new()?, [1216, 704], wgpu::TextureFormat::Rgba8UnormSrgb);
     let target = stage.texture(size, format, 1);
-    window::Game::frame(&mut Dungeon::new(&stage, format), &stage, &target, &HashSet::new(), 0.0)?;
+    window::Game::frame(&mut Dungeon::new(&stage, format), &stage, &target, &Default::default(), 0.0)?;
     Ok(stage::write_png(&out, size, &stage.read(target.texture())?)?)
 }

@@ -9,7 +9,6 @@ mod renderer;
 mod window;
 mod world;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use glam::{DQuat, DVec3};
@@ -39,12 +38,10 @@ impl window::Game for Walk {
         &mut self,
         stage: &Stage,
         target: &wgpu::TextureView,
-        held: &HashSet<KeyCode>,
+        held: &window::Held,
         seconds: f64,
     ) -> window::Outcome {
-        let axis = |more: KeyCode, less: KeyCode| {
-            seconds * (f64::from(held.contains(&more)) - f64::from(held.contains(&less)))
-        };
+        let axis = |more: KeyCode, less: KeyCode| seconds * held.axis(more, less);
         self.yaw += 1.5 * axis(KeyCode::ArrowLeft, KeyCode::ArrowRight);
         self.pitch = (self.pitch + axis(KeyCode::ArrowUp, KeyCode::ArrowDown)).clamp(-1.5, 1.5);
         let step = DVec3::new(

@@ -115,6 +115,44 @@ fn hard_shadows_match_exact_ray_casts() {
 }
 
 #[test]
+fn many_lights_among_clutter_match_exact_ray_casts() {
+    let (mut canvas, camera) = (Canvas::default(), Camera { pixels_per_unit: 40.0, size: [800, 600], ..CAMERA });
+    let point = |at: usize| DVec2::new((at % 800) as f64 - 399.5, 299.5 - (at / 800) as f64) / 40.0;
+    for (seed, strength) in [(1, 1.0), (2, 1.0), (3, 0.5)] {
+        let (mut random, texture) = (Random(seed), &canvas.solid.clone());
+        let sprites: Vec<_> = scattered(seed, 40).iter().map(|one| Sprite { scale: one.scale * 0.5, ..*one }).collect();
+        let blocked = |from: DVec2, to: DVec2| sprites.iter().any(|sprite| crosses(sprite, from, to));
+        // Some lie beyond the guard band.
+        let lights = (0..12).map(|_| Light::point(random.point(16.0).truncate().as_dvec2(), random.between(3.0, 25.0)));
+        let lights: Vec<_> = lights.filter(|light| !blocked(light.position - 0.1, light.position + 0.1)).collect();
+        let settings = Settings { style: Style { strength, ..Style::default() }, ..Settings::default() };
+        let picture =
+            canvas.light(Frame { settings, ..Frame::new(camera, &[Batch { texture, sprites: &sprites }], &lights) });
+        let (mut rays, mut dark, mut wrong) = (0, 0, 0);
+        for at in (0..picture.len()).step_by(7).filter(|&at| !blocked(point(at), point(at) + 1e-9)) {
+            let mut exact = 0.0;
+            for light in &lights {
+                let falloff = (1.0 - light.position.distance(point(at)) as f32 / light.range.unwrap()).max(0.0);
+                let (bare, is_dark) = ((falloff * falloff - 0.01) / 0.99, blocked(point(at), light.position));
+                if bare > 0.0 {
+                    (rays, dark) = (rays + 1, dark + usize::from(is_dark));
+                    exact += bare * if is_dark { 1.0 - strength } else { 1.0 };
+                }
+            }
+            wrong += usize::from((picture[at] - exact).abs() > 0.01);
+        }
+        assert!(wrong * 50 < rays && dark > rays / 5 && dark < rays * 4 / 5, "{wrong} and {dark} of {rays}");
+    }
+}
+
+#[test]
+fn light_passes_a_slit_of_two_pixels() {
+    let walls = [-10.1, 10.1].map(|y| Sprite::new([0.0, y], [0.4, 20.0]));
+    let picture = plain(&walls, Light::point([2.0, 0.0], 15.0));
+    assert!(at(&picture, -6.0, 0.0) > 0.15 && at(&picture, -6.0, 1.5) == 0.0);
+}
+
+#[test]
 fn a_small_pan_changes_nothing_and_needs_no_rebuild() {
     let (mut canvas, sprites) = (Canvas::default(), scattered(1, 8));
     let (texture, lights) = (&canvas.solid.clone(), &[Light { radius: 0.5, ..torch(9.0, 0.0) }]);

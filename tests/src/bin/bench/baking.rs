@@ -13,18 +13,17 @@ use crate::{Outcome, seconds};
 
 pub fn interfaces(level: &Path, scratch: &Path) -> Outcome {
     let (bake, pack) = (Bake::new(level)?, scratch.join("level.sdfv"));
-    let library = seconds(|| bake.to_bytes());
+    let library = seconds(|| bake.to_bytes())?;
     let mut command = Command::new(std::env::current_exe()?.with_file_name("shadowbake"));
-    command
-        .arg(level)
-        .arg("-o")
-        .arg(&pack)
-        .output()
-        .map_err(|_| "build the command first, with `cargo build --release`")?;
-    let clean = seconds(|| (std::fs::remove_file(&pack), command.output()));
-    let unchanged = seconds(|| command.output());
-    let opened = Pack::open(&pack)?;
-    let (megabytes, verify) = (opened.file_bytes() as f64 / 1e6, seconds(|| shadowbake::verify(&opened)));
+    command.arg(level).arg("-o").arg(&pack);
+    let mut run = || -> Outcome {
+        let output = command.output().map_err(|_| "build the command first, with `cargo build --release`")?;
+        output.status.success().then_some(()).ok_or_else(|| String::from_utf8_lossy(&output.stderr).into())
+    };
+    run()?;
+    let clean = seconds(|| std::fs::remove_file(&pack).map_err(Into::into).and_then(|()| run()))?;
+    let (unchanged, opened) = (seconds(run)?, Pack::open(&pack)?);
+    let (megabytes, verify) = (opened.file_bytes() as f64 / 1e6, seconds(|| shadowbake::verify(&opened))?);
     println!(
         "bake {}: {megabytes:.1} MB; library {library:.3} s, command {clean:.3} s, unchanged {:.2} of that, verify {verify:.3} s",
         level.file_name().unwrap_or_default().display(),
@@ -35,12 +34,10 @@ pub fn interfaces(level: &Path, scratch: &Path) -> Outcome {
 
 pub fn width(level: &Path) -> Outcome {
     let mut bake = Bake::new(level)?;
-    let mut timed = |simd: Simd, threads: usize| {
+    let mut timed = |simd: Simd, threads: usize| -> Result<f64, Box<dyn std::error::Error>> {
         bake.simd = simd;
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map(|pool| seconds(|| pool.install(|| bake.to_bytes())))
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        Ok(seconds(|| pool.install(|| bake.to_bytes()))?)
     };
     let (cores, alone) = (std::thread::available_parallelism()?.get(), timed(Simd::Best, 1)?);
     for threads in [2, 4, 8, 16].into_iter().filter(|&threads| threads <= cores) {

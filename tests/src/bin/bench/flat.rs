@@ -1,4 +1,4 @@
-//! 2D shadows against the plain way: 1920×1080, 64 lights, 5,000 moving sprites.
+//! 2D shadows against the plain way: 1920×1080, 64 lights, and moving sprites: many small, or a few large.
 
 use std::time::Instant;
 
@@ -13,11 +13,16 @@ use wgpu::BufferUsages;
 const FRAMES: u32 = 100;
 
 pub fn run() {
+    compare(5000, 6.0);
+    compare(300, 24.0);
+}
+
+fn compare(count: usize, side: f32) {
     let (Canvas { stage, mut shadows, solid }, mut random) = (Canvas::default(), Random(1));
     let camera = Camera { centre: DVec2::ZERO, pixels_per_unit: 1.0, size: [1920, 1080] };
     let mut anywhere = || random.point(1.0).truncate().as_dvec2() * DVec2::new(960.0, 540.0);
     let lights: Vec<_> = (0..64).map(|_| Light { radius: 6.0, ..Light::point(anywhere(), 400.0) }).collect();
-    let mut sprites: Vec<_> = (0..5000).map(|_| Sprite::new(anywhere(), [6.0; 2])).collect();
+    let mut sprites: Vec<_> = (0..count).map(|_| Sprite::new(anywhere(), [side; 2])).collect();
     let ours = stage.time(|encoder| {
         sprites
             .iter_mut()
@@ -73,5 +78,8 @@ pub fn run() {
     };
     let (baseline, total) =
         ((0..2).map(timed).fold(f64::INFINITY, f64::min), ours.iter().map(|pass| pass.1).sum::<f64>());
-    println!("2D: {ours:.3?} ms; the baseline takes {baseline:.3} ms, {:.1}x as long", baseline / total);
+    println!(
+        "2D, {count} sprites: {ours:.3?} ms; the baseline takes {baseline:.3} ms, {:.1}x as long",
+        baseline / total
+    );
 }

@@ -39,9 +39,11 @@ struct Args {
 }
 
 /// The least seconds of three runs.
-fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
-    let timed = |_| (Instant::now(), work()).0.elapsed().as_secs_f64();
-    (0..3).map(timed).fold(f64::INFINITY, f64::min)
+fn seconds<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<f64, E> {
+    (0..3).try_fold(f64::INFINITY, |least, _| {
+        let started = Instant::now();
+        work().map(|_| least.min(started.elapsed().as_secs_f64()))
+    })
 }
 
 fn main() -> Outcome {

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use glam::{DAffine3, DVec3};
-use shadowbake::Bake;
+use shadowbake::stage::{self, Geometry, Target};
+use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Gltf, shapes};
 use shadowbake_runtime::{Frame, Options, Pack};
-use shadowbake_tests::Rig;
+use shadowbake_tests::{Rig, sun};
 
 use crate::Outcome;
 
@@ -16,19 +17,33 @@ const FRAME: Duration = Duration::from_micros(16_667);
 
 pub fn run(scratch: &Path) -> Outcome {
     let options = Options { vram_bytes: BUDGET, ..Options::default() };
+    let suns = &[sun([0.5, 0.7, 0.4], 3.0)];
     for length in [100, 1000] {
         let (path, land) =
             (scratch.join("strip.sdfv"), Gltf::of(&shapes::countryside([length, 100], length as usize, 1)));
-        let mut bake = Bake::new(land.save(scratch.join("strip.glb")))?;
+        let level = land.save(scratch.join("strip.glb"));
+        let mut bake = Bake::new(&level)?;
         bake.assets[0].settings.voxel_metres = Some(0.08);
         bake.to_file(&path)?;
 
-        let (mut rig, started) = (Rig::new(options), Instant::now());
+        let mut rig = Rig::new(options);
+        let at = |x: f64| Frame { eye: DVec3::new(x, 5.0, 50.0), suns, ..Frame::default() };
+        let camera = stage::look_at(at(0.0).eye, DVec3::new(30.0, 0.0, 50.0), 60.0, [640, 360], 0.05);
+        let geometry =
+            Geometry::new(&rig.stage, &Model::read_visible(&level, &Settings::default())?, DAffine3::IDENTITY);
+        let buffers = geometry.draw(&rig.stage, camera, Target::new([640, 360]));
+        let shade = |rig: &mut Rig| {
+            rig.shadows.update(&at(0.0));
+            rig.stage.shade(&mut rig.shadows, &buffers.view(true), &mut rig.mask)
+        };
+        // A frame with nothing loaded compiles the passes.
+        shade(&mut rig)?;
+
+        let started = Instant::now();
         let pack = Pack::open(&path)?;
         let (whole, id) = (pack.volumes()[0].totals.gpu_bytes() as f64, rig.shadows.load(pack)?);
         rig.shadows.place(id, None, DAffine3::IDENTITY)?;
-        let at = |x: f64| Frame { eye: DVec3::new(x, 5.0, 50.0), ..Frame::default() };
-        rig.shadows.update(&at(0.0));
+        shade(&mut rig)?;
         let first = 1e3 * started.elapsed().as_secs_f64();
         rig.stage.settle(&mut rig.shadows, &at(0.0));
         let (settled, times) = (1e3 * started.elapsed().as_secs_f64(), whole / BUDGET as f64);
