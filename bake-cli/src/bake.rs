@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use shadowbake_format::{Key, Pack, PackWriter};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::budget::Budget;
 use crate::earlier::Earlier;
 use crate::entry::{self, Request};
 use crate::import::Sources;
@@ -182,7 +183,7 @@ impl Bake {
         let (mut budget, mut best, mut last) = (limit as f64 / BYTES_PER_BRICK, None::<Round>, (0, 0.0));
         let (mut chunks_baked, mut overshot) = (0, false);
         for _ in 0..MAX_SIZE_ROUNDS {
-            let round = self.round(earlier, salt, Some(budget))?;
+            let round = self.round(earlier, salt, Some(Budget { bricks: budget, bytes: f64::INFINITY }))?;
             let (size, unchanged) = (round.bytes.len(), last == (round.bytes.len(), round.chosen_bricks));
             let room = limit as f64 / size as f64;
             (last, chunks_baked) = ((size, round.chosen_bricks), chunks_baked + round.report.chunks_baked);
@@ -202,7 +203,7 @@ impl Bake {
         Ok(Round { report: Report { chunks_baked, ..best.report }, ..best })
     }
 
-    fn round(&self, earlier: &Earlier, salt: u128, budget: Option<f64>) -> Result<Round, Error> {
+    fn round(&self, earlier: &Earlier, salt: u128, budget: Option<Budget>) -> Result<Round, Error> {
         let (writer, fresh_chunks) = (Mutex::new(PackWriter::default()), AtomicU64::new(0));
         let context = Context { simd: self.simd.level(), earlier, fresh_chunks: &fresh_chunks };
         let share = (self.assets.iter().map(|asset| asset.keys().len()).sum::<usize>() as f64).recip();

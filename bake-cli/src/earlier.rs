@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Totals, Volume};
 
-use crate::voxel::Baked;
+use crate::voxel::{Baked, BakedVolume};
 
 #[derive(Clone, Copy)]
 struct Known {
@@ -20,6 +20,7 @@ pub struct Earlier {
     pack: Option<Pack>,
     subtrees: HashMap<u64, Known>,
     volumes: HashMap<u128, Volume>,
+    rejected: HashMap<u64, Link>,
 }
 
 impl Earlier {
@@ -32,7 +33,9 @@ impl Earlier {
         });
         let (volumes, known): (Vec<_>, Vec<_>) = surveyed.unzip();
         let subtrees = known.into_iter().flatten().map(|known| (known.link.source, known)).collect();
-        Self { subtrees, volumes: volumes.into_iter().flatten().collect(), pack: Some(pack) }
+        let rejected =
+            pack.entries().iter().flat_map(|entry| &entry.rejected).map(|&link| (link.source, link)).collect();
+        Self { subtrees, rejected, volumes: volumes.into_iter().flatten().collect(), pack: Some(pack) }
     }
 
     pub fn entry_count(&self) -> usize {
@@ -45,9 +48,15 @@ impl Earlier {
         Some(Baked { subtree: Subtree { link: Link { cell, ..link }, bytes }, totals })
     }
 
-    pub fn volume(&self, source: u128) -> Option<(Volume, Vec<u8>)> {
-        let volume = self.volumes.get(&source)?;
-        Some((volume.clone(), self.pack.as_ref()?.read_subtree(&volume.base).ok()?.bytes))
+    /// The link that a subtree had in a try that was too large.
+    pub fn rejected(&self, source: u64, cell: u16) -> Option<Link> {
+        self.rejected.get(&source).map(|&link| Link { cell, ..link })
+    }
+
+    pub fn volume(&self, source: u128) -> Option<BakedVolume> {
+        let (pack, volume) = (self.pack.as_ref()?, self.volumes.get(&source)?.clone());
+        let (frames, links) = (pack.read_subtree(&volume.base).ok()?.bytes, pack.read_links(&volume, None).ok()?);
+        Some(BakedVolume { volume, frames, links })
     }
 
     /// The entry with this key and source, if all its volumes are whole, and the pack that it is in.

@@ -9,6 +9,7 @@
 
 mod asset;
 mod bake;
+mod budget;
 mod build_script;
 mod earlier;
 mod entry;

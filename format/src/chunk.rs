@@ -100,7 +100,9 @@ impl Chunk {
         let frame = bytes::compress(&plain);
         let parts: Vec<&[u8]> = [&frame].into_iter().chain(below.iter().map(|s| &s.bytes)).map(|b| &b[..]).collect();
         let bytes = parts.concat();
-        let (frame_bytes, subtree_bytes, layers) = (frame.len() as u32, bytes.len() as u64, self.layers.len() as u16);
+        let subtree_bytes =
+            below.iter().fold(frame.len() as u64, |sum, one| sum.saturating_add(one.link.subtree_bytes));
+        let (frame_bytes, layers) = (frame.len() as u32, self.layers.len() as u16);
         Subtree { link: Link { layers, frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
     }
 

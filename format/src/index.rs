@@ -27,8 +27,11 @@ pub struct Entry {
     pub skipped: Vec<Note>,
     /// The meshes that cost the most, costliest first; amounts are millionths of the entry's bricks.
     pub costs: Vec<Note>,
+    /// Subtrees of a finer bake that was too large, which the baker need not make again to know that.
+    #[doc(hidden)]
+    pub rejected: Vec<Link>,
 }
-record!(Entry: key, source, triangles, bounds, placements, skipped, costs);
+record!(Entry: key, source, triangles, bounds, placements, skipped, costs, rejected);
 
 /// A remark for people about a part of the source.
 #[derive(Clone, Debug, PartialEq)]

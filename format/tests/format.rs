@@ -38,6 +38,7 @@ fn pack_of(brick: Brick, heights: [u16; 64]) -> (Vec<u8>, Chunk) {
         placements,
         skipped: Vec::new(),
         costs: Vec::new(),
+        rejected: Vec::new(),
     });
     (writer.finish().unwrap().concat(), chunk)
 }

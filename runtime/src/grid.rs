@@ -72,6 +72,7 @@ impl DistanceGrid<'_> {
             placements,
             skipped: Vec::new(),
             costs: Vec::new(),
+            rejected: Vec::new(),
         });
         let parts = writer.finish().map_err(|_| Error::Input("a distance grid's voxel is out of range"))?;
         Ok(Pack::from_bytes(parts.concat())?)

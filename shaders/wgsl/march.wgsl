@@ -8,6 +8,8 @@ const SB_SAFE_SHARE = 0.88;
 const SB_OVERSTEP = 0.3;
 // The cone stays within this share of the ray's height, or the floor itself would dim a wide or low sun.
 const SB_CONE_OVER_HEIGHT = 0.75;
+// Half of a true disc shows at the edge itself, so the sooner the light comes back the less shadows swell.
+const SB_EASE = 1.5;
 // Top bricks hold no distance beyond 16 voxels, so a cone wider than this many bricks would be dimmed by nothing.
 const SB_WIDEST_CONE = 2.2;
 // A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.

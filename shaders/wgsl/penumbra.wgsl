@@ -3,9 +3,6 @@
 // A ratio this low is full shadow, which spares a ray the many short steps of its last approach.
 const SB_UMBRA = 0.025;
 
-// Half of a true disc shows at the edge itself, so the sooner the light comes back the less shadows swell.
-const SB_EASE = 1.5;
-
 // The last two ratios and the step between them, and the least ratio so far.
 struct SbPenumbra {
     before: f32,
@@ -35,6 +32,7 @@ fn sb_penumbra_add(so_far: SbPenumbra, ratio: f32, step: f32) -> SbPenumbra {
 }
 
 // A disc comes out from behind an edge quickly at first and slowly at the end, with no crease where it is clear.
+// The march that includes this sets `SB_EASE`: the higher, the sooner the light comes back.
 fn sb_penumbra_ease(ratio: f32) -> f32 {
     let lit = saturate((ratio - SB_UMBRA) / (1.0 - SB_UMBRA));
     return 1.0 - (1.0 - lit) * (1.0 - lit) / (1.0 + SB_EASE * lit);

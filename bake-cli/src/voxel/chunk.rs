@@ -44,6 +44,7 @@ pub struct ChunkBaker<'a> {
     /// How far a sheet may stray.
     pub tolerance: f32,
     pub deepest: u8,
+    pub only_measure: bool,
     pub earlier: &'a Earlier,
     /// Counts the chunks that were baked, not copied.
     pub fresh: &'a AtomicU64,
@@ -82,6 +83,9 @@ impl ChunkBaker<'_> {
         let mut link = Link { cell: root.cell as u16, source: self.source(root), ..Link::default() };
         if let Some(baked) = self.earlier.subtree(link.source, link.cell) {
             return Some(baked);
+        }
+        if let Some(link) = self.earlier.rejected(link.source, link.cell).filter(|_| self.only_measure) {
+            return Some(Baked { subtree: Subtree { link, bytes: Vec::new() }, totals: Totals::default() });
         }
 
         let mut distinct = Distinct::new(CHUNK_CELLS);

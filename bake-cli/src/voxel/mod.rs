@@ -40,8 +40,28 @@ pub struct Context<'a> {
     pub fresh_chunks: &'a AtomicU64,
 }
 
-/// Bakes a volume and its frames. `advance` is told each share of the work as it is done.
-pub fn bake(soup: &Soup, edge_voxel: f64, context: &Context, advance: &(dyn Fn(f64) + Sync)) -> (Volume, Vec<u8>) {
+pub struct BakedVolume {
+    pub volume: Volume,
+    pub frames: Vec<u8>,
+    /// Those of its base.
+    pub links: Vec<Link>,
+}
+
+impl BakedVolume {
+    pub fn is_whole(&self) -> bool {
+        self.frames.len() as u64 == self.volume.base.subtree_bytes
+    }
+}
+
+/// `advance` is told each share of the work as it is done. With `only_measure`, subtrees whose sizes the earlier
+/// output remembers are left out of the frames.
+pub fn bake(
+    soup: &Soup,
+    edge_voxel: f64,
+    only_measure: bool,
+    context: &Context,
+    advance: &(dyn Fn(f64) + Sync),
+) -> BakedVolume {
     let ladder = soup.ladder(edge_voxel);
     let (source, grid, simd) = (soup.source(ladder), soup.grid(ladder), context.simd);
     if let Some(volume) = context.earlier.volume(source) {
@@ -60,6 +80,7 @@ pub fn bake(soup: &Soup, edge_voxel: f64, context: &Context, advance: &(dyn Fn(f
         top_voxel: grid.voxel,
         tolerance,
         deepest,
+        only_measure,
         earlier: context.earlier,
         fresh: context.fresh_chunks,
     };
@@ -72,10 +93,15 @@ pub fn bake(soup: &Soup, edge_voxel: f64, context: &Context, advance: &(dyn Fn(f
             baked
         });
 
+    let below: Vec<_> = below.collect();
+    let links = below.iter().map(|baked| baked.subtree.link).collect();
+
     let mut distinct = distinct::Distinct::new(bricks.len());
     distinct.chunk.cells = bricks.iter().map(|brick| distinct.brick(brick)).collect();
     let link = Link { bricks: [distinct.chunk.bricks.len() as u16; CHUNK_LEVELS], ..Link::default() };
-    let (Subtree { link: base, bytes }, below) = chunk::join(&distinct.chunk, below.collect(), link);
+    let (Subtree { link: base, bytes }, below) = chunk::join(&distinct.chunk, below, link);
     let totals = base.base_totals(grid.bricks()) + below;
-    (Volume { source, grid, depth: deepest, bounds: soup.bounds, sheet_voxel: ladder.edge_voxel, totals, base }, bytes)
+    let volume =
+        Volume { source, grid, depth: deepest, bounds: soup.bounds, sheet_voxel: ladder.edge_voxel, totals, base };
+    BakedVolume { volume, frames: bytes, links }
 }

@@ -2,6 +2,8 @@
 
 // A light that gives less than this is not traced.
 const SB_FAINTEST = 0.01;
+// A gentle ease, since 2D lights are there to be seen.
+const SB_EASE = 0.0;
 // Near outlines a ray walks the mask pixel by pixel. It may do so this far, besides leaving its own sprite.
 const SB_WALK_PIXELS = 256.0;
 

@@ -69,6 +69,18 @@ fn a_flight_keeps_to_the_budget_and_the_cap_and_does_not_thrash() {
 }
 
 #[test]
+fn a_steady_frame_allocates_and_uploads_nothing() {
+    let mut rig = Rig::new(by_hand(6 << 20, 1 << 20));
+    rig.place(strip());
+    let proxies = &[shadowbake_runtime::Proxy::sphere([1.0, 3.0, 1.0], 0.5)];
+    let frame = Frame { suns: &[hard_sun()], proxies, ..Frame::default() };
+    rig.stage.settle(&mut rig.shadows, &frame);
+    let mut allocations =
+        |frame: &Frame| allocation_counter::measure(|| (0..100).for_each(|_| rig.shadows.update(frame))).count_total;
+    assert!(allocations(&frame) == 0 && allocations(&Frame { eye: HUT, ..frame }) > 0);
+}
+
+#[test]
 fn casters_toward_the_sun_stream_in_before_those_away_from_it() {
     // Two grilles 30 m off, each too fine for coarse levels; the budget holds one.
     let grille = |x: f32| -> Vec<Triangle> {
