@@ -195,8 +195,8 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         }
         step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + 0.5 * overshoot, found.leap);
         // A penumbra only a few voxels wide needs closer samples, or it shows where they happened to fall.
-        if found.blur > 0.0 && ray.sidestep < 1.0 && radius < 3.0 * found.voxel && distance < min(2.0 * found.voxel, 0.7 * height) {
-            step = max(distance - 0.7 * found.voxel, 0.3 * found.voxel);
+        if found.blur > 0.0 && ray.sidestep < 1.0 && abs(radius - 1.6 * found.voxel) < 1.4 * found.voxel && distance < min(2.0 * found.voxel, 0.7 * height) {
+            step = max(distance - 0.7 * found.voxel, 0.4 * found.voxel);
         }
         // A grazing ray that is short of steps, with only its own plane near, climbs away from it. That loses only
         // low and distant occluders.
