@@ -59,14 +59,18 @@ fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32
     let fixed = vec3<u32>(position * f32(1u << SB_MAX_DEPTH));
     let cell = fixed >> vec3(SB_MAX_DEPTH);
     var entry = sb_tops[top + cell.x + u32(size.x) * (cell.y + u32(size.y) * cell.z)];
+    // Written out, because wgpu adds a counter to each loop, and registers are short.
     if entry >> 30u == SB_NODE {
         entry = sb_descend(entry, fixed, 12u);
         if entry >> 30u == SB_NODE {
             entry = sb_descend(entry, fixed, 9u);
             if entry >> 30u == SB_NODE {
                 entry = sb_descend(entry, fixed, 6u);
-                for (var shift = 3u; entry >> 30u == SB_NODE; shift -= 3u) {
-                    entry = sb_descend(entry, fixed, shift);
+                if entry >> 30u == SB_NODE {
+                    entry = sb_descend(entry, fixed, 3u);
+                    if entry >> 30u == SB_NODE {
+                        entry = sb_descend(entry, fixed, 0u);
+                    }
                 }
             }
         }

@@ -52,7 +52,8 @@ fn sb_cone(light: u32, whole: SbRay, cone: u32) -> SbRay {
     var ray = whole;
     ray.toward = normalize(toward);
     ray.spread *= SB_CONE_WIDTH;
-    ray.sharp *= 0.25;
+    // Together the cones make a wider penumbra than any one does.
+    ray.sharp *= 0.17;
     ray.sidestep = 1.0;
     return ray;
 }

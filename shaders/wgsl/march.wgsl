@@ -151,12 +151,9 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         let radius = min(min(at * ray.spread, ray.widest * scale), held);
         var room = SB_CONE_OVER_HEIGHT * height;
         var thinned = distance;
-        if distance < overshoot && distance >= found.thickness {
-            trace.hit = at / scale;
-            break;
-        }
+        let may_be_past = overshoot;
         overshoot = 0.0;
-        if distance < SB_NEAR_VOXELS * found.voxel {
+        if distance < max(SB_NEAR_VOXELS * found.voxel, may_be_past) {
             let needed = min(SB_LIFT * found.voxel, select(1e30, sb_frame.max_lift * scale, found.coarse));
             if height < 0.99 * needed && distance < needed {
                 lift = needed;
@@ -164,8 +161,8 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
             }
             lift = min(lift, needed);
             let blur = select(found.blur * ray.sidestep, 0.0, dodged);
-            if distance < found.thickness {
-                if blur == 0.0 || found.coarse || step == 0.0 {
+            if distance < max(found.thickness, may_be_past) {
+                if blur == 0.0 || found.coarse || step == 0.0 || distance >= found.thickness {
                     trace.hit = at / scale;
                     break;
                 }

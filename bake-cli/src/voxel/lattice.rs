@@ -15,7 +15,7 @@ pub const LANES: usize = 16;
 pub const PACKETS: usize = brick::SAMPLES / LANES;
 const PACKET_SIZE: [usize; 3] = [4, 2, 2];
 /// Where each lane is in its packet, and where each of the first half of the packets starts, along each axis.
-const LANE_PLACES: [[f32; LANES]; 3] = places([4, 2, 2], [1; 3]);
+const LANE_PLACES: [[f32; LANES]; 3] = places(PACKET_SIZE, [1; 3]);
 const PACKET_PLACES: [[f32; LANES]; 3] = places([2, 4, 2], PACKET_SIZE);
 
 const fn places(size: [usize; 3], spacing: [usize; 3]) -> [[f32; LANES]; 3] {

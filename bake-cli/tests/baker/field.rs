@@ -22,13 +22,14 @@ proptest! {
     }
 
     #[test]
-    fn samples_near_a_triangle_are_exact_whatever_its_shape(seed: u64) {
+    fn samples_near_a_triangle_are_exact_whatever_its_shape(seed: u64, size in 0.05..1.5f32) {
         let mut random = Random(seed);
-        let [a, b, c] = [(); 3].map(|()| random.point(0.4));
+        let [a, b, c] = [(); 3].map(|()| random.point(size));
         for triangle in [[a, b, c], [a, b, b], [a, a, b], [a, b, a.lerp(b, 0.3)], [a, b, b + c * 1e-3]] {
             let mut field = field(&bake(&Gltf::of(&[triangle])));
             for _ in 0..200 {
-                let near = a.lerp(b, random.between(-0.1, 1.1)) + random.point(0.1);
+                let edge = random.between(0.0, 2.99) as usize;
+                let near = triangle[edge].lerp(triangle[(edge + 1) % 3], random.between(-0.1, 1.1)) + random.point(0.1);
                 let sample = (near.as_dvec3() / 0.05).round() * 0.05;
                 let (said, exact) = (field.sample(0, sample).unwrap().distance, truth::distance(&[triangle], sample));
                 prop_assert!(exact > 0.075 || (said - exact).abs() < 0.05 / 28.0, "{said} is not {exact} for {triangle:?}");

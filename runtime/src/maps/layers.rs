@@ -1,16 +1,17 @@
-//! Decides which layers a frame needs, and draws those that are stale.
+//! Draws the layers that a frame needs and that are stale.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::Zeroable;
-use glam::{DVec3, Vec2, Vec3};
+use glam::Vec3;
 
 use super::fit::{FACE_SPREAD, Fit};
+use super::needs::{Lights, Needs};
 use super::painter::{Paint, Painter};
-use super::textures::{self, GpuMaps, Sizes, Textures};
-use super::{Caster, Layer, MAX_LAMP_MAPS, MapCounters, MapFrame, Method};
+use super::textures::{self, GpuMaps, Textures};
+use super::{Caster, Layer, MapCounters, MapFrame};
 use crate::gpu::Gpu;
-use crate::{Frame, MAX_LAMPS, MAX_SUNS, wgpu};
+use crate::wgpu;
 
 /// A sun's `map` bits: it has a map; that replaces the field; and each layer that was drawn.
 const HAS_MAP: u32 = 1;
@@ -29,16 +30,6 @@ pub struct Maps {
     drawn: [Option<(Fit, u64)>; 2],
 }
 
-/// What `Shadows` knows of the frame.
-#[derive(Default)]
-pub struct Lights {
-    pub anchor: DVec3,
-    pub units_per_metre: f32,
-    pub brightest_sun: Option<usize>,
-    /// A bit for each lamp that asks for a map.
-    pub mapped_lamps: u64,
-}
-
 /// One layer to draw.
 struct Job<'a> {
     view: &'a wgpu::TextureView,
@@ -46,15 +37,6 @@ struct Job<'a> {
     fit: Fit,
     index: usize,
     moving: bool,
-}
-
-impl Lights {
-    pub fn of(frame: &Frame, anchor: DVec3, units_per_metre: f32) -> Self {
-        let suns = frame.suns.iter().take(MAX_SUNS).enumerate().rev();
-        let brightest_sun = suns.max_by(|a, b| a.1.brightness.total_cmp(&b.1.brightness)).map(|(at, _)| at);
-        let mapped_lamps = frame.lamps.iter().zip(0..MAX_LAMPS).map(|(lamp, at)| u64::from(lamp.map) << at).sum();
-        Self { anchor, units_per_metre, brightest_sun, mapped_lamps }
-    }
 }
 
 impl Maps {
@@ -71,27 +53,9 @@ impl Maps {
     ) -> MapCounters {
         let MapFrame { camera, settings, casters, mut own_draws } = frame;
         let (mut scene, units) = (gpu.frame, lights.units_per_metre);
-        let given = scene.lights;
-        let sun = lights.brightest_sun.filter(|&sun| settings.method != Method::Field && scene.lights[sun].reach > 0.0);
-        let has_movers = own_draws.is_some() || casters.iter().any(|caster| caster.moves() && caster.glass.is_none());
-        let (has_static, fade) = (
-            sun.is_some() && settings.method == Method::Map,
-            settings.fade_metres.map(|fade| Vec2::from(fade) * units),
-        );
-        let has_peel = has_static && settings.peel && fade.is_some();
-        let has_glass = sun.is_some() && settings.coloured_glass && casters.iter().any(|caster| caster.glass.is_some());
-        let lamps = (MAX_SUNS..scene.lights.len())
-            .filter(|&at| lights.mapped_lamps >> (at - MAX_SUNS) & 1 == 1 && given[at].reach > 0.0);
-        let lamps = lamps.take(MAX_LAMP_MAPS);
-
-        let [size, lamp_size] = [settings.size, settings.lamp_size]
-            .map(|side| side.clamp(16, gpu.device.limits().max_texture_dimension_2d));
-        let layers = u32::from(sun.is_some()) + u32::from(has_static) + u32::from(has_peel);
-        let sizes = Sizes {
-            sun: [size, layers],
-            lamps: [lamp_size, 6 * lamps.clone().count() as u32],
-            glass: if has_glass { size / 2 } else { 1 },
-        };
+        let needs = Needs::of(&scene, lights, &settings, casters, own_draws.is_some());
+        let sizes = needs.sizes(&settings, gpu.device.limits().max_texture_dimension_2d);
+        let ([size, _], [lamp_size, _]) = (sizes.sun, sizes.lamps);
         if self.textures.take_if(|textures| textures.sizes != sizes).is_some() {
             self.drawn = [None; 2];
         }
@@ -102,7 +66,7 @@ impl Maps {
 
         let mut uniform = GpuMaps {
             taps: settings.taps.clamp(4, 12),
-            fade: fade.unwrap_or_default(),
+            fade: needs.fade.unwrap_or_default(),
             strength: 1.0,
             blur: BLUR_METRES * units,
             ..Zeroable::zeroed()
@@ -111,7 +75,7 @@ impl Maps {
         let mut run = |Job { view, paint, fit, index, moving }: Job| {
             let mut pass = begin(encoder, view, paint);
             pass.set_bind_group(1, textures.first_surface.as_ref().filter(|_| paint == Paint::Peel), &[]);
-            let peel_gap = fade.map_or(0.0, |fade| fade.x / 2.0 / fit.to_distance.x);
+            let peel_gap = needs.fade.map_or(0.0, |fade| fade.x / 2.0 / fit.to_distance.x);
             let belongs = |caster: &&Caster| {
                 if paint == Paint::Glass {
                     caster.glass.is_some()
@@ -130,7 +94,7 @@ impl Maps {
             }
         };
 
-        if let Some(sun) = sun {
+        if let Some(sun) = needs.sun {
             let light = &mut scene.lights[sun];
             let square = |focus, metres: f32| {
                 Fit::square(
@@ -155,32 +119,34 @@ impl Maps {
 
             let mut is_stale = |slot: usize, glass: bool| {
                 let mut hasher = DefaultHasher::new();
-                (settings.revision, fade.map(|fade| fade.x.to_bits())).hash(&mut hasher);
+                (settings.revision, needs.fade.map(|fade| fade.x.to_bits())).hash(&mut hasher);
                 let mut own =
                     casters.iter().filter(|caster| caster.glass.is_some() == glass && (glass || !caster.moves()));
                 own.clone().for_each(|caster| caster.hash_into(&mut hasher));
                 self.drawn[slot].replace((still, hasher.finish())) != Some((still, hasher.finish()))
                     || own.any(Caster::moves)
             };
-            if has_static && is_stale(0, false) {
+            if needs.still && is_stale(0, false) {
                 for (view, paint) in textures.sun_layers[1..].iter().zip([Paint::Depth, Paint::Peel]) {
                     run(Job { view, paint, fit: still, index: 1, moving: false });
                 }
             }
-            if has_glass && is_stale(1, true) {
+            if needs.glass && is_stale(1, true) {
                 run(Job { view: &textures.glass, paint: Paint::Glass, fit: still, index: 1, moving: false });
             }
-            if has_movers {
+            if needs.movers {
                 run(Job { view: &textures.sun_layers[0], paint: Paint::Depth, fit: dynamic, index: 0, moving: true });
             }
             let bit = |bits: u32, wanted: bool| bits * u32::from(wanted);
-            light.map =
-                HAS_MAP | bit(REPLACES_FIELD | STATIC, has_static) | bit(PEEL, has_peel) | bit(DYNAMIC, has_movers);
-            scene.glass_layer = bit(1 + scene.lamp_count.div_ceil(4), has_glass);
+            light.map = HAS_MAP
+                | bit(REPLACES_FIELD | STATIC, needs.still)
+                | bit(PEEL, needs.peel)
+                | bit(DYNAMIC, needs.movers);
+            scene.glass_layer = bit(1 + scene.lamp_count.div_ceil(4), needs.glass);
         }
 
         uniform.texels.z = 2.0 * FACE_SPREAD as f32 / lamp_size as f32;
-        for (lamp, first) in lamps.filter(|_| has_movers).zip((0..).step_by(6)) {
+        for (lamp, first) in needs.lamps().filter(|_| needs.movers).zip((0..).step_by(6)) {
             let light = &mut scene.lights[lamp];
             light.map = 1 + first as u32;
             for face in first..first + 6 {
@@ -194,15 +160,6 @@ impl Maps {
         gpu.map_bindings = Some((self.layout.clone(), textures.group.clone()));
         gpu.write_frame(scene);
         counters
-    }
-}
-
-impl Sizes {
-    fn bytes(self) -> u64 {
-        [self.sun, self.lamps, [self.glass, 2]]
-            .iter()
-            .map(|&[side, layers]| 4 * u64::from(side * side) * u64::from(layers))
-            .sum()
     }
 }
 

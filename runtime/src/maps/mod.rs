@@ -3,6 +3,7 @@
 mod caster;
 mod fit;
 mod layers;
+mod needs;
 mod painter;
 mod settings;
 mod textures;
@@ -10,7 +11,8 @@ mod textures;
 use glam::{DVec3, Mat4};
 
 pub use self::caster::{Attribute, Caster, Cutout, Skin, Wind};
-pub(crate) use self::layers::{Lights, Maps};
+pub(crate) use self::layers::Maps;
+pub(crate) use self::needs::Lights;
 pub use self::settings::{MapSettings, Method};
 use crate::{Camera, wgpu};
 

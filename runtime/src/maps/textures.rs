@@ -20,6 +20,15 @@ pub struct Sizes {
     pub glass: u32,
 }
 
+impl Sizes {
+    pub fn bytes(self) -> u64 {
+        [self.sun, self.lamps, [self.glass, 2]]
+            .iter()
+            .map(|&[side, layers]| 4 * u64::from(side * side) * u64::from(layers))
+            .sum()
+    }
+}
+
 pub struct Textures {
     pub sizes: Sizes,
     /// Dynamic, static and peel, as far as they are needed.

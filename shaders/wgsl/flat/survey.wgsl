@@ -2,7 +2,7 @@
 
 @group(1) @binding(0) var<storage, read_write> sb_horizons_out: array<u32>;
 
-const SB_SURVEY_STEPS = 112;
+const SB_SURVEY_STEPS = 104;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
