@@ -44,8 +44,8 @@ pub struct Children {
 
 /// Tests the children, of the given voxel size and depth, of the brick at `origin`. It may keep a few too many.
 #[inline(always)]
-pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, depth: u8) -> Children {
-    let (half, band) = (VOXELS / 2.0 * voxel, BAND_VOXELS * voxel);
+pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, band: f32, depth: u8) -> Children {
+    let half = VOXELS / 2.0 * voxel;
     let x = f32x8::from_slice(simd, &[1., 3., 1., 3., 1., 3., 1., 3.]) * half;
     let y = f32x8::from_slice(simd, &[1., 1., 3., 3., 1., 1., 3., 3.]) * half;
     let z = f32x8::from_slice(simd, &[1., 1., 1., 1., 3., 3., 3., 3.]) * half;
@@ -117,7 +117,7 @@ impl Lists {
         let starts: [usize; 8] = std::array::from_fn(|child| child * list.len());
         let (mut asked, mut ends, room) = (0, starts, &mut self.room[..]);
         for near in list {
-            let found = children(simd, &facets[near.facet()], origin, voxel, depth);
+            let found = children(simd, &facets[near.facet()], origin, voxel, BAND_VOXELS * voxel, depth);
             asked |= found.asked;
             let edges = (spread(found.by_edge[0]) | spread(found.by_edge[1]) << 1 | spread(found.by_edge[2]) << 2)
                 .to_le_bytes();

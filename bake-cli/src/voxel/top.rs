@@ -6,20 +6,21 @@ use rayon::prelude::*;
 use shadowbake_format::brick::{self, Brick, SIDE};
 use shadowbake_format::{Grid, cell_index, cell_position};
 
+use super::chamfer;
 use super::facet::Facet;
 use super::kernel::{self, Site};
 use super::reach::{self, Near};
-use super::{BAND_VOXELS, chamfer};
 
-/// The band of a top brick's children, in its own voxels. It is exact, as the inner half of any brick's is.
-const SEED_VOXELS: f32 = BAND_VOXELS / 2.0;
+/// Samples this near are exact. It is past a cell's diagonal, or the chamfer's first steps would read too high, and
+/// past the band of the bricks below, which start from the same lists.
+const SEED_VOXELS: f32 = 1.8;
 
 /// The corner of a top brick, computed the same way whatever the grid's extent.
 pub fn origin(grid: &Grid, cell: usize) -> DVec3 {
     ((grid.origin / grid.brick_side()).round() + cell_position(cell, grid.size).as_dvec3()) * grid.brick_side()
 }
 
-/// For each top brick, the triangles that reach its children, in their order.
+/// For each top brick, the triangles that come near it, in their order.
 pub fn lists(simd: Level, grid: &Grid, facets: &[Facet]) -> Vec<Vec<Near>> {
     let (corner, side, margin) = (grid.origin.as_vec3(), grid.brick_side() as f32, SEED_VOXELS * grid.voxel as f32);
     let cell_of = |point: Vec3| ((point - corner) / side).as_uvec3().min(grid.size - 1);
@@ -35,7 +36,9 @@ pub fn lists(simd: Level, grid: &Grid, facets: &[Facet]) -> Vec<Vec<Near>> {
                 let (corner, voxel) = (|| origin(grid, cell).as_vec3(), grid.voxel as f32 / 2.0);
                 // A small triangle's box is test enough.
                 let small = facet.lengths[0] < side / 2.0;
-                if small || dispatch!(simd, simd => reach::children(simd, facet, corner(), voxel, 0)).reached != 0 {
+                if small
+                    || dispatch!(simd, simd => reach::children(simd, facet, corner(), voxel, margin, 0)).reached != 0
+                {
                     lists[cell].push(Near::new(part * share + at, reach::ALL_EDGES));
                 }
             }
