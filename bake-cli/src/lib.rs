@@ -47,5 +47,5 @@ pub mod plumbing {
 /// Goes into every source hash, so that nothing baked by another baker is reused. Raise the number with any
 /// change to the bytes that a bake gives.
 fn baker_hash() -> u64 {
-    xxhash_rust::xxh3::xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), 3)
+    xxhash_rust::xxh3::xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), 4)
 }

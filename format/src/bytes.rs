@@ -99,7 +99,7 @@ pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
         let mut zstd = Compressor::new(ZSTD_LEVEL)?;
         // Short matches among differences are chance, and cost more than their bytes would.
         zstd.set_parameter(CParameter::MinMatch(7))?;
-        zstd.set_parameter(CParameter::HashLog(11))?;
+        zstd.set_parameter(CParameter::HashLog(9))?;
         Ok(zstd)
     }
     thread_local!(static ZSTD: RefCell<Compressor<'static>> = compressor().expect("valid parameters").into());

@@ -14,7 +14,7 @@ use super::reach::Near;
 /// Small triangles that follow each other in a mesh lie together, so up to this many are first tried as one box,
 const MAX_CLUMP: usize = 16;
 /// if its sides add up to no more than this.
-const CLUMP_VOXELS: f32 = 9.0;
+const CLUMP_VOXELS: f32 = 12.0;
 /// In mesh order each triangle would beat the last. Taking every so many lets most be culled.
 const SCATTER: usize = 5;
 
@@ -38,21 +38,26 @@ impl Site<'_> {
         }
         Some(xxh3_128(bytemuck::cast_slice(&planes[..self.near.len()])))
     }
+
+    /// The box around several triangles, from the brick's origin, if it is small.
+    #[inline(always)]
+    fn around_clump(&self, clump: &[Near]) -> Option<(Vec3, Vec3)> {
+        let (mut facets, most) = (clump.iter().map(|near| &self.facets[near.facet()]), CLUMP_VOXELS * self.voxel);
+        let first = facets.next().filter(|first| clump.len() > 1 && first.lengths[0] < most / 2.0)?;
+        let (low, high) = facets.fold((first.min, first.max), |(low, high), one| (low.min(one.min), high.max(one.max)));
+        ((high - low).element_sum() < most).then(|| (low - self.origin, high - self.origin))
+    }
 }
 
 /// Each sample's squared distance to the nearest triangle, or `limit` squared if that is less.
 #[inline(always)]
 fn nearest<S: Simd>(simd: S, site: &Site, limit: f32) -> Squares<S> {
     let (mut best, lattice) = ([f32x16::splat(simd, limit * limit); PACKETS], Lattice::new(simd, site.voxel));
-    let size = (site.near.len() / 12).clamp(1, MAX_CLUMP);
+    let size = (site.near.len() / 6).clamp(1, MAX_CLUMP);
     for first in 0..SCATTER {
         for clump in site.near.chunks(size).skip(first).step_by(SCATTER) {
-            let facets = clump.iter().map(|near| &site.facets[near.facet()]);
-            let (low, high) =
-                facets.fold((Vec3::MAX, Vec3::MIN), |(low, high), one| (low.min(one.min), high.max(one.max)));
             let mut packets = None;
-            if size > 1 && (high - low).element_sum() < CLUMP_VOXELS * site.voxel {
-                let around = (low - site.origin, high - site.origin);
+            if let Some(around) = site.around_clump(clump) {
                 packets = Some(lattice.nearer(&best, lattice.near_box(around, limit), around, None));
             }
             for near in clump.iter().filter(|_| packets != Some(0)) {

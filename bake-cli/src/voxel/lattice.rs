@@ -3,8 +3,8 @@
 //! Only exactly rounded operations are used, so every instruction set gives the same bytes. Vectors stay out of
 //! closures, which are compiled without the instruction set unless they are inlined.
 
-use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16};
 use glam::{Vec3, Vec4};
 use shadowbake_format::brick::{self, SIDE};
 
@@ -130,10 +130,17 @@ impl<S: Simd> Lattice<S> {
 
     #[inline(always)]
     pub fn lower_to_half_plane(&self, best: &mut Squares<S>, [height, inside]: [Vec4; 2]) {
-        let (z, y) = (self.along(height.truncate(), height.w), self.along(inside.truncate(), inside.w));
+        let z = self.along(height.truncate(), height.w);
+        if inside == Vec4::ZERO {
+            for (best, offset) in best.iter_mut().zip(z.1) {
+                *best = least(*best, (z.0 + offset) * (z.0 + offset));
+            }
+            return;
+        }
+        let y = self.along(inside.truncate(), inside.w);
         for (packet, best) in best.iter_mut().enumerate() {
             let (z, outside) = (z.0 + z.1[packet], (y.0 + y.1[packet]).min(0.0));
-            *best = best.min(z * z + outside * outside);
+            *best = least(*best, z * z + outside * outside);
         }
     }
 
@@ -155,9 +162,15 @@ impl<S: Simd> Lattice<S> {
             let packet = packets.trailing_zeros() as usize % PACKETS;
             packets &= packets - 1;
             let z = z.0 + z.1[packet];
-            best[packet] = best[packet].min(facet.squared_in_plane(x.0 + x.1[packet], y.0 + y.1[packet]) + z * z);
+            best[packet] = least(best[packet], facet.squared_in_plane(x.0 + x.1[packet], y.0 + y.1[packet]) + z * z);
         }
     }
+}
+
+/// Squares order as their bits do, and integer instructions have units to spare while the float ones are busy.
+#[inline(always)]
+fn least<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    a.bitcast::<i32x16<S>>().min(b.bitcast::<i32x16<S>>()).bitcast()
 }
 
 /// Where each row of a packet starts in its brick.
