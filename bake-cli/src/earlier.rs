@@ -19,7 +19,8 @@ struct Known {
 pub struct Earlier {
     pack: Option<Pack>,
     subtrees: HashMap<u64, Known>,
-    volumes: HashMap<u128, Volume>,
+    /// Each with the links of its base.
+    volumes: HashMap<u128, (Volume, Vec<Link>)>,
     rejected: HashMap<u64, Link>,
 }
 
@@ -29,7 +30,7 @@ impl Earlier {
         let surveyed = pack.volumes().par_iter().map(|volume| {
             let links = pack.read_links(volume, None).ok();
             let (whole, known) = survey(&pack, volume, links.as_deref().unwrap_or_default(), 0);
-            ((whole && links.is_some()).then(|| (volume.source, volume.clone())), known)
+            (links.filter(|_| whole).map(|links| (volume.source, (volume.clone(), links))), known)
         });
         let (volumes, known): (Vec<_>, Vec<_>) = surveyed.unzip();
         let subtrees = known.into_iter().flatten().map(|known| (known.link.source, known)).collect();
@@ -54,8 +55,8 @@ impl Earlier {
     }
 
     pub fn volume(&self, source: u128) -> Option<BakedVolume> {
-        let (pack, volume) = (self.pack.as_ref()?, self.volumes.get(&source)?.clone());
-        let (frames, links) = (pack.read_subtree(&volume.base).ok()?.bytes, pack.read_links(&volume, None).ok()?);
+        let (volume, links) = self.volumes.get(&source)?.clone();
+        let frames = self.pack.as_ref()?.read_subtree(&volume.base).ok()?.bytes;
         Some(BakedVolume { volume, frames, links })
     }
 

@@ -11,6 +11,8 @@ pub const FLOOD_SPACING: u32 = 4;
 
 /// A horizon's rays are followed until they are this many pixels apart.
 const WIDEST_WEDGE: f32 = 2.0;
+/// Its directions are even along a diamond. The widest apart are this many radians a turn.
+const TURN: f32 = 8.0;
 
 /// Makes the field: entry points `seed`, `flood` and `finish`.
 pub fn flood() -> String {
@@ -22,7 +24,7 @@ pub fn flood() -> String {
 
 /// How many directions the horizon of a light with this range, in pixels, needs.
 pub fn directions(range: f32) -> u32 {
-    ((8.0 * range / WIDEST_WEDGE) as u32).clamp(64, 4096)
+    ((TURN * range / WIDEST_WEDGE) as u32).clamp(64, 4096)
 }
 
 /// The functions for a host's own sprite shaders, with their bindings in `group`.
@@ -33,7 +35,11 @@ pub fn library(group: u32) -> String {
 
 /// Surveys the lights' horizons: entry point `main`.
 pub fn survey() -> String {
-    format!("{}const SB_WIDEST_WEDGE = {WIDEST_WEDGE:?};\n{}", library(0), wgsl!("flat/survey"))
+    format!(
+        "{}const SB_TURN = {TURN:?};\nconst SB_WIDEST_WEDGE = {WIDEST_WEDGE:?};\n{}",
+        library(0),
+        wgsl!("flat/survey")
+    )
 }
 
 /// Adds up every light: entry point `main`.

@@ -2,8 +2,6 @@
 
 @group(SB_GROUP) @binding(7) var<storage> sb_horizons: array<u32>;
 
-// Directions are even along a diamond, which needs no arc tangent. The widest are this many radians a turn.
-const SB_TURN = 8.0;
 const SB_NEVER = 32767.0;
 
 // Distances from the light.
@@ -16,6 +14,7 @@ struct SbHorizon {
     stopped: f32,
 }
 
+// Directions are even along a diamond, which needs no arc tangent.
 fn sb_direction(turn: f32) -> vec2<f32> {
     let x = abs(4.0 * turn - 2.0) - 1.0;
     return normalize(vec2(x, (1.0 - abs(x)) * sign(0.5 - turn)));
