@@ -88,7 +88,7 @@ fn difference(brick: &Brick) -> Brick {
 /// Undoes [`difference`].
 fn accumulate(mut brick: Brick) -> Brick {
     let mut below = [0; SIDE];
-    for slice in brick.as_chunks_mut::<SIDE>().0.chunks_exact_mut(SIDE) {
+    for slice in brick.as_chunks_mut::<SIDE>().0.as_chunks_mut::<SIDE>().0 {
         let mut behind = 0;
         for (row, below) in slice.iter_mut().zip(&mut below) {
             let along = [8, 16, 32].iter().fold(u64::from_le_bytes(*row), |sum, bits| add_bytes(sum, sum << bits));

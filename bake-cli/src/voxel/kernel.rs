@@ -150,7 +150,7 @@ fn upsample<const FIRST_X: usize>(parent: &Brick, octant: UVec3) -> [u16; brick:
 
 #[inline(always)]
 fn halve_spacing<const N: usize>(coarse: &[[u16; N]], first: usize, fine: &mut [u16]) {
-    for (at, sums) in fine.chunks_exact_mut(N).enumerate() {
+    for (at, sums) in fine.as_chunks_mut::<N>().0.iter_mut().enumerate() {
         let (a, b) = (&coarse[(first + at) / 2], &coarse[(first + at).div_ceil(2)]);
         for lane in 0..N {
             sums[lane] = a[lane] + b[lane];

@@ -106,7 +106,7 @@ impl<S: Simd> Surface<S> {
     #[inline(always)]
     fn steps(&self, voxel: f32, step: f32) -> [u16; SIDE * SIDE] {
         let mut steps = [0.0; SIDE * SIDE];
-        for (heights, out) in self.heights.iter().zip(steps.chunks_exact_mut(16)) {
+        for (heights, out) in self.heights.iter().zip(steps.as_chunks_mut::<16>().0) {
             ((*heights * (HEIGHT_STEPS_PER_VOXEL / voxel / step) + 0.47).floor() * step + HEIGHT_ZERO).store_slice(out);
         }
         steps.map(|steps| steps as u16)

@@ -60,9 +60,11 @@ impl Timer {
     pub fn begin(&mut self) {
         if self.state.load(Ordering::Acquire) == MAPPED {
             if let Some(bytes) = compat::mapped(&self.readback) {
-                let ticks = |pair: &[u8]| bytemuck::pod_read_unaligned::<[u64; 2]>(pair);
+                let ticks = |pair: &[u8; 16]| bytemuck::pod_read_unaligned::<[u64; 2]>(pair);
                 let spans = bytes
-                    .chunks_exact(16)
+                    .as_chunks::<16>()
+                    .0
+                    .iter()
                     .map(ticks)
                     .map(|[start, end]| end.saturating_sub(start) as f64 * self.milliseconds_per_tick);
                 self.latest.clear();
