@@ -26,20 +26,20 @@ impl Corner {
     }
 }
 
-/// Appends the solid pieces, cut no finer than `finest`. Returns how many triangles had any.
-pub fn cut(test: &AlphaTest, triangles: &[[Corner; 3]], finest: f32, out: &mut Vec<Triangle>) -> u64 {
+/// Appends the solid pieces, cut no finer than `finest`. Returns how many pieces each triangle gave.
+pub fn cut(test: &AlphaTest, triangles: &[[Corner; 3]], finest: f32, out: &mut Vec<Triangle>) -> Vec<usize> {
     let mixed = triangles.iter().filter(|corners| verdict(test, corners).is_none());
     let (area, length) = mixed.fold((0.0, 0.0), |(area, length), [a, b, c]| {
         let (u, v) = (b.position - a.position, c.position - a.position);
         (area + u.cross(v).length() / 2.0, length + u.length() + v.length())
     });
     let finest = finest.max((4.0 * area / PIECES_PER_PRIMITIVE).sqrt()).max(length / PIECES_PER_PRIMITIVE);
-    let casting = triangles.iter().filter(|&&corners| {
+    let counts = triangles.iter().map(|&corners| {
         let before = out.len();
         halve(test, corners, finest, MAX_HALVINGS, out);
-        out.len() > before
+        out.len() - before
     });
-    casting.count() as u64
+    counts.collect()
 }
 
 /// Whether all of a piece is solid or all is clear, if either.

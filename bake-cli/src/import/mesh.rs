@@ -5,7 +5,7 @@ use super::json::Json;
 use super::material::{self, AlphaTest};
 use super::primitive::{Pose, Primitive};
 use super::properties::Properties;
-use super::{Mesh, Selection, Span};
+use super::{Mesh, Request, Selection, Span};
 use crate::Settings;
 use crate::error::Checked;
 
@@ -30,7 +30,7 @@ impl Recipe<'_> {
         &self,
         document: &Document,
         settings: &Settings,
-        selection: Selection,
+        Request { selection, normals }: Request,
     ) -> Checked<(Mesh, Vec<&'static str>)> {
         let mut mesh = Mesh { name: self.name.clone(), ..Mesh::default() };
         let mut reasons = Vec::new();
@@ -48,24 +48,27 @@ impl Recipe<'_> {
                 reasons.push("transmissive");
                 continue;
             }
-            let Some(primitive) = Primitive::read(document, &json, &self.pose)? else {
+            let Some(primitive) = Primitive::read(document, &json, &self.pose, normals)? else {
                 reasons.push(NO_SURFACE);
                 continue;
             };
             let casting = match material.map(|material| AlphaTest::of(document, &material)).transpose()?.flatten() {
-                None => primitive.append(&mut mesh.triangles),
+                None => primitive.append(&mut mesh),
                 Some(test) => {
                     let voxel = settings.voxel_metres.or(properties.voxel_metres).unwrap_or(CUTOUT_METRES);
                     // Rounded, so that the noise from turning a copy does not change the cut.
                     let scale = crate::rounding::round_scale(self.largest_scale);
                     let finest = voxel.min(CUTOUT_METRES) * settings.units_per_metre / scale;
-                    let casting = primitive.append_solid(&test, finest as f32, &mut mesh.triangles)?;
+                    let casting = primitive.append_solid(&test, finest as f32, &mut mesh)?;
                     reasons.extend((casting == 0).then_some("its alpha is under the cutoff"));
                     casting
                 }
             };
             mesh.source_triangles += casting;
             mesh.spans.push(Span { end: mesh.triangles.len(), voxel_metres: properties.voxel_metres });
+        }
+        if !mesh.normals.is_empty() {
+            mesh.normals.resize(mesh.triangles.len(), Default::default());
         }
         Ok((mesh, reasons))
     }

@@ -34,6 +34,8 @@ pub type Triangle = [Vec3; 3];
 pub struct Mesh {
     pub(crate) name: String,
     pub(crate) triangles: Vec<Triangle>,
+    /// Empty, or one entry for each triangle.
+    pub(crate) normals: Vec<[Vec3; 3]>,
     pub(crate) spans: Vec<Span>,
     /// Before cut-outs were traced.
     pub(crate) source_triangles: u64,
@@ -45,9 +47,20 @@ impl Mesh {
         &self.triangles
     }
 
+    /// The vertex normals at each triangle's corners, in the mesh's own coordinates.
+    ///
+    /// The list is empty if the mesh has none. If only some of its triangles have normals, the rest have zeros.
+    pub fn normals(&self) -> &[[Vec3; 3]] {
+        &self.normals
+    }
+
     pub(crate) fn bounds(&self) -> Bounds {
         bounds_of(&self.triangles)
     }
+}
+
+fn is_finite(triangle: &Triangle) -> bool {
+    triangle.iter().all(|corner| corner.is_finite())
 }
 
 pub(crate) fn bounds_of(triangles: &[Triangle]) -> Bounds {
@@ -86,6 +99,14 @@ enum Selection {
     All,
 }
 
+/// What to read from a file.
+#[derive(Clone, Copy)]
+struct Request {
+    selection: Selection,
+    /// Only drawing needs vertex normals, so a bake does not read them.
+    normals: bool,
+}
+
 /// The geometry of one asset.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -112,25 +133,34 @@ impl Sources {
 }
 
 impl Model {
-    /// Reads what a viewer would draw as solid, whether or not it casts.
+    /// Reads what a viewer would draw as solid, whether or not it casts, with its vertex normals.
     pub fn read_visible(path: impl AsRef<Path>, settings: &Settings) -> Result<Self, Error> {
         let selection = if settings.cast == Cast::All { Selection::All } else { Selection::Visible };
-        Self::read(path.as_ref(), settings, selection, &mut Sources::default())
+        Self::read(path.as_ref(), settings, Request { selection, normals: true }, &mut Sources::default())
     }
 
     /// Makes a model of triangles from anywhere, such as a game's own procedural meshes. Any that are not
     /// finite are dropped, as a GPU would drop them.
     pub fn from_triangles(mut triangles: Vec<Triangle>) -> Self {
-        triangles.retain(|corners| corners.iter().all(|corner| corner.is_finite()));
+        triangles.retain(is_finite);
         let (spans, source_triangles) =
             (vec![Span { end: triangles.len(), voxel_metres: None }], triangles.len() as u64);
         let instance = Instance { mesh: 0, transform: DAffine3::IDENTITY, part: None };
         let instances = if triangles.is_empty() { Vec::new() } else { vec![instance] };
         Self {
-            meshes: vec![Mesh { name: "triangles".into(), triangles, spans, source_triangles }],
+            meshes: vec![Mesh { name: "triangles".into(), triangles, spans, source_triangles, ..Mesh::default() }],
             instances,
             ..Self::default()
         }
+    }
+
+    /// Like [`Model::from_triangles`], but each triangle comes with the vertex normals at its three corners.
+    /// They are for drawing, and do not change a bake.
+    pub fn from_triangles_with_normals(triangles: impl IntoIterator<Item = (Triangle, [Vec3; 3])>) -> Self {
+        let (triangles, normals) = triangles.into_iter().filter(|(corners, _)| is_finite(corners)).unzip();
+        let mut model = Self::from_triangles(triangles);
+        model.meshes[0].normals = normals;
+        model
     }
 
     /// Its distinct meshes.
@@ -155,23 +185,18 @@ impl Model {
     }
 
     pub(crate) fn read_casters(path: &Path, settings: &Settings, sources: &mut Sources) -> Result<Self, Error> {
-        Self::read(
-            path,
-            settings,
-            if settings.cast == Cast::All { Selection::All } else { Selection::Casters },
-            sources,
-        )
+        let selection = if settings.cast == Cast::All { Selection::All } else { Selection::Casters };
+        Self::read(path, settings, Request { selection, normals: false }, sources)
     }
 
-    fn read(path: &Path, settings: &Settings, selection: Selection, sources: &mut Sources) -> Result<Self, Error> {
+    fn read(path: &Path, settings: &Settings, request: Request, sources: &mut Sources) -> Result<Self, Error> {
         sources.read.push(path.into());
         sources.named.push(path.into());
         settings.validate().map_err(|fault| fault.within(path))?;
         let bytes = files::read(path).map_err(Error::reading(path))?;
         let (json, binary) = container::split(&bytes).map_err(|fault| fault.within(path))?;
         let document = document::Document::new(&json, binary, path.parent().unwrap_or(path), bytes.len());
-        let model =
-            extensions::check_required(&document.root).and_then(|()| scene::read(&document, settings, selection));
+        let model = extensions::check_required(&document.root).and_then(|()| scene::read(&document, settings, request));
         sources.named.extend(document.named_files());
         sources.read.extend(document.into_files());
         let model = model.map_err(|fault| fault.within(path))?;

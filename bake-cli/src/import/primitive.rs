@@ -1,6 +1,8 @@
 //! One primitive's triangles, in their default pose.
 
-use glam::{Affine3A, Vec2, Vec3};
+use std::iter::repeat_n;
+
+use glam::{Affine3A, DVec3, Mat3A, Vec2, Vec3};
 use gltf::json::mesh::Mode;
 
 use super::compressed::Draco;
@@ -8,7 +10,7 @@ use super::cutout::{self, Corner};
 use super::document::Document;
 use super::json::Json;
 use super::material::AlphaTest;
-use super::{Triangle, accessor};
+use super::{Mesh, Triangle, accessor};
 use crate::error::Checked;
 
 /// Squares of larger coordinates overflow.
@@ -26,21 +28,37 @@ pub struct Primitive<'a> {
     json: &'a Json<'a>,
     draco: Option<Draco<'a>>,
     positions: Vec<Vec3>,
+    /// Empty if the primitive has none, or if they were not asked for.
+    normals: Vec<Vec3>,
     faces: Vec<[u32; 3]>,
 }
 
 impl<'a> Primitive<'a> {
     /// `None` for points, lines, and primitives without positions, which glTF says to skip.
-    pub fn read(document: &'a Document<'a>, json: &'a Json<'a>, pose: &Pose) -> Checked<Option<Self>> {
+    pub fn read(
+        document: &'a Document<'a>,
+        json: &'a Json<'a>,
+        pose: &Pose,
+        with_normals: bool,
+    ) -> Checked<Option<Self>> {
         let mode = json.optional("mode")?.map_or(Ok(Mode::Triangles), |mode| json.valid(mode, "mode"))?;
         if !matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) {
             return Ok(None);
         }
         let draco = json.extension("KHR_draco_mesh_compression").map(|draco| Draco::decode(document, json, draco));
-        let mut primitive =
-            Self { document, json, draco: draco.transpose()?, positions: Vec::new(), faces: Vec::new() };
+        let mut primitive = Self {
+            document,
+            json,
+            draco: draco.transpose()?,
+            positions: Vec::new(),
+            normals: Vec::new(),
+            faces: Vec::new(),
+        };
         let Some(positions) = primitive.read_attribute("POSITION")? else { return Ok(None) };
         primitive.positions = positions.into_iter().map(Vec3::from_array).collect();
+        if with_normals && let Some(normals) = primitive.attribute("NORMAL")? {
+            primitive.normals = normals.into_iter().map(Vec3::from_array).collect();
+        }
         primitive.morph(&pose.weights)?;
         primitive.skin(&pose.joints)?;
         primitive.faces = primitive.read_faces(mode)?;
@@ -94,9 +112,13 @@ impl<'a> Primitive<'a> {
 
     fn morph(&mut self, weights: &[f32]) -> Checked<()> {
         for (target, &weight) in self.json.get("targets").items().zip(weights).filter(|(_, weight)| **weight != 0.0) {
-            if let Some(offsets) = target.follow_key("POSITION", "accessors")? {
-                for (position, offset) in self.positions.iter_mut().zip(accessor::read(self.document, &offsets)?) {
-                    *position += Vec3::from_array(offset) * weight;
+            for (semantic, values) in [("POSITION", &mut self.positions), ("NORMAL", &mut self.normals)] {
+                if !values.is_empty()
+                    && let Some(offsets) = target.follow_key(semantic, "accessors")?
+                {
+                    for (value, offset) in values.iter_mut().zip(accessor::read(self.document, &offsets)?) {
+                        *value += Vec3::from_array(offset) * weight;
+                    }
                 }
             }
         }
@@ -108,6 +130,7 @@ impl<'a> Primitive<'a> {
             return Ok(());
         }
         let mut sums = vec![(Vec3::ZERO, 0.0); self.positions.len()];
+        let mut blended = vec![Mat3A::ZERO; self.normals.len()];
         for set in 0.. {
             let (joints, weights) =
                 (self.attribute::<4>(&format!("JOINTS_{set}"))?, self.attribute::<4>(&format!("WEIGHTS_{set}"))?);
@@ -121,23 +144,33 @@ impl<'a> Primitive<'a> {
                         matrix.ok_or_else(|| self.json.fault(format_args!("joint {joint} is not in its skin")))?;
                     *sum += matrix.transform_point3(self.positions[vertex]) * weight;
                     *total += weight;
+                    if let Some(blend) = blended.get_mut(vertex) {
+                        *blend += matrix.matrix3 * weight;
+                    }
                 }
             }
         }
         for (position, (sum, total)) in self.positions.iter_mut().zip(sums).filter(|(_, (_, total))| *total != 0.0) {
             *position = sum / total;
         }
+        for (normal, blend) in self.normals.iter_mut().zip(blended).filter(|(_, blend)| blend.determinant() != 0.0) {
+            *normal = blend.inverse().transpose() * *normal;
+        }
         Ok(())
     }
 
     /// Appends every triangle, and returns how many there are.
-    pub fn append(&self, out: &mut Vec<Triangle>) -> u64 {
-        out.extend(self.faces.iter().map(|face| face.map(|index| self.positions[index as usize])));
+    pub fn append(&self, mesh: &mut Mesh) -> u64 {
+        if !self.normals.is_empty() {
+            mesh.normals.resize(mesh.triangles.len(), Default::default());
+            mesh.normals.extend(self.faces.iter().map(|&face| self.normals_of(face)));
+        }
+        mesh.triangles.extend(self.faces.iter().map(|&face| self.corners_of(face)));
         self.faces.len() as u64
     }
 
     /// Appends the parts that pass an alpha test, and returns how many triangles had any.
-    pub fn append_solid(&self, test: &AlphaTest, finest: f32, out: &mut Vec<Triangle>) -> Checked<u64> {
+    pub fn append_solid(&self, test: &AlphaTest, finest: f32, mesh: &mut Mesh) -> Checked<u64> {
         let uvs = test.texture.as_ref().map(|texture| self.attribute::<2>(&format!("TEXCOORD_{}", texture.uv_set)));
         let uvs = uvs.transpose()?.flatten();
         let colour = self.json.get("attributes").follow_key("COLOR_0", "accessors")?;
@@ -152,9 +185,34 @@ impl<'a> Primitive<'a> {
             }
         };
         let triangles: Vec<_> = self.faces.iter().map(|face| face.map(corner)).collect();
-        let before = out.len();
-        let casting = cutout::cut(test, &triangles, finest, out);
-        self.document.reserve(self.json, (out.len() - before) as u64, size_of::<Triangle>())?;
-        Ok(casting)
+        let before = mesh.triangles.len();
+        let piece_counts = cutout::cut(test, &triangles, finest, &mut mesh.triangles);
+        self.document.reserve(self.json, (mesh.triangles.len() - before) as u64, size_of::<Triangle>())?;
+        if !self.normals.is_empty() {
+            mesh.normals.resize(before, Default::default());
+            let sources = self.faces.iter().zip(&piece_counts).flat_map(|(&face, &count)| repeat_n(face, count));
+            for (face, piece) in sources.zip(&mesh.triangles[before..]) {
+                mesh.normals.push(piece.map(|corner| self.normal_at(face, corner)));
+            }
+        }
+        Ok(piece_counts.iter().filter(|&&count| count > 0).count() as u64)
+    }
+
+    fn corners_of(&self, face: [u32; 3]) -> Triangle {
+        face.map(|index| self.positions[index as usize])
+    }
+
+    fn normals_of(&self, face: [u32; 3]) -> [Vec3; 3] {
+        face.map(|index| self.normals[index as usize].normalize_or_zero())
+    }
+
+    /// The interpolated normal at a point on a face.
+    fn normal_at(&self, face: [u32; 3], point: Vec3) -> Vec3 {
+        let [a, b, c] = self.corners_of(face).map(|corner| (corner - point).as_dvec3());
+        // Each corner's weight is the area of the triangle between the point and the other two corners.
+        let weights = [b.cross(c), c.cross(a), a.cross(b)].map(DVec3::length);
+        let weighted =
+            self.normals_of(face).into_iter().zip(weights).map(|(normal, weight)| normal.as_dvec3() * weight);
+        weighted.sum::<DVec3>().normalize_or_zero().as_vec3()
     }
 }

@@ -11,7 +11,7 @@ use super::json::Json;
 use super::mesh::Recipe;
 use super::properties::{self, Properties, Rules};
 use super::tree::{self, Tree};
-use super::{Instance, Model, Part, Selection, motion};
+use super::{Instance, Model, Part, Request, Selection, motion};
 use crate::Settings;
 use crate::error::Checked;
 
@@ -40,7 +40,8 @@ struct Walk<'a> {
     skipped: BTreeMap<(&'static str, String), u64>,
 }
 
-pub fn read<'a>(document: &'a Document<'a>, settings: &Settings, selection: Selection) -> Checked<Model> {
+pub fn read<'a>(document: &'a Document<'a>, settings: &Settings, request: Request) -> Checked<Model> {
+    let selection = request.selection;
     let (nodes, tree) = (document.root.get("nodes"), Tree::read(&document.root)?);
     let (rules, order) = (Rules::new(&settings.nodes), tree.order.clone());
     let motions =
@@ -81,7 +82,7 @@ pub fn read<'a>(document: &'a Document<'a>, settings: &Settings, selection: Sele
     if nodes.len() == 0 {
         walk.place_loose_meshes()?;
     }
-    walk.finish(settings)
+    walk.finish(settings, request)
 }
 
 fn part_name(node: &Json, rule: Option<bool>) -> Checked<Option<String>> {
@@ -164,9 +165,9 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn finish(mut self, settings: &Settings) -> Checked<Model> {
+    fn finish(mut self, settings: &Settings, request: Request) -> Checked<Model> {
         let built: Vec<_> =
-            self.recipes.par_iter().map(|recipe| recipe.build(self.document, settings, self.selection)).collect();
+            self.recipes.par_iter().map(|recipe| recipe.build(self.document, settings, request)).collect();
         for result in built {
             let (mesh, reasons) = result?;
             for reason in reasons {

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, Mat4};
+use glam::{DAffine3, Mat4, Vec3};
 use shadowbake_runtime::maps::{Attribute, Caster, MapCounters, MapFrame, MapSettings, Method};
 use shadowbake_runtime::{Bounds, Camera, Shadows, View};
 use wgpu::{BufferUsages, TextureFormat};
 
+use super::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};
 use super::{Stage, cleared};
 use crate::Model;
 
@@ -17,6 +18,8 @@ const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
 pub struct Geometry {
     /// Three floats for each corner of each triangle.
     pub corners: wgpu::Buffer,
+    /// The vertex normal at each corner, or zero where the face's own normal is to be used.
+    vertex_normals: wgpu::Buffer,
     /// Each mesh's corners, and its copies.
     pub draws: Vec<(Range<u32>, Vec<DAffine3>)>,
 }
@@ -62,14 +65,22 @@ pub fn map_over(bounds: Bounds, units_per_metre: f64) -> MapSettings {
 
 impl Geometry {
     pub fn new(stage: &Stage, model: &Model, transform: DAffine3) -> Self {
-        let (mut corners, mut draws) = (Vec::new(), Vec::new());
+        let mut corners = Vec::new();
+        let mut normals = Vec::new();
+        let mut draws = Vec::new();
         for mesh in model.meshes() {
             let first = corners.len() as u32;
             corners.extend_from_slice(mesh.triangles().as_flattened());
+            normals.extend_from_slice(mesh.normals().as_flattened());
+            normals.resize(corners.len(), Vec3::ZERO);
             draws.push((first..corners.len() as u32, Vec::new()));
         }
         model.instances().iter().for_each(|instance| draws[instance.mesh].1.push(transform * instance.transform));
-        Self { corners: stage.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX), draws }
+        Self {
+            corners: stage.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX),
+            vertex_normals: stage.buffer(bytemuck::cast_slice(&normals), BufferUsages::VERTEX),
+            draws,
+        }
     }
 
     /// Draws it into the sun's static map, and returns what that cost.
@@ -95,7 +106,8 @@ impl Geometry {
             (wgpu::CompareFunction::Less, 1.0)
         };
         let layout = stage.layout(&[super::UNIFORM]);
-        let pipeline = stage.mesh_pipeline(module, &[&layout], Some(NORMALS), target.depth, target.samples, compare);
+        let raster = Raster::meshes(&[CORNERS, COPIES, VERTEX_NORMALS], target.depth, target.samples, compare);
+        let pipeline = stage.pipeline(module, &[&layout], Some(NORMALS), raster);
 
         let relative =
             |transform: &DAffine3| Mat4::from((DAffine3::from_translation(-camera.eye) * *transform).as_affine3a());
@@ -118,6 +130,7 @@ impl Geometry {
             pass.set_bind_group(0, &stage.group(&layout, &[uniform.as_entire_binding()]), &[]);
             pass.set_vertex_buffer(0, self.corners.slice(..));
             pass.set_vertex_buffer(1, copies.slice(..));
+            pass.set_vertex_buffer(2, self.vertex_normals.slice(..));
             let mut first = 0;
             for (corners, copies) in &self.draws {
                 pass.draw(corners.clone(), first..first + copies.len() as u32);

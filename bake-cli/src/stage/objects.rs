@@ -20,6 +20,27 @@ pub const TEXTURE: wgpu::BindingType = wgpu::BindingType::Texture {
     multisampled: false,
 };
 
+/// A vertex buffer with each corner's position, at location 0.
+pub(super) const CORNERS: Option<wgpu::VertexBufferLayout> = Some(wgpu::VertexBufferLayout {
+    array_stride: 12,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &wgpu::vertex_attr_array![0 => Float32x3],
+});
+
+/// A vertex buffer with each copy's matrix, at locations 1 to 4.
+pub(super) const COPIES: Option<wgpu::VertexBufferLayout> = Some(wgpu::VertexBufferLayout {
+    array_stride: 64,
+    step_mode: wgpu::VertexStepMode::Instance,
+    attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4],
+});
+
+/// A vertex buffer with each corner's normal, at location 5.
+pub(super) const VERTEX_NORMALS: Option<wgpu::VertexBufferLayout> = Some(wgpu::VertexBufferLayout {
+    array_stride: 12,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &wgpu::vertex_attr_array![5 => Float32x3],
+});
+
 impl Stage {
     pub fn layout(&self, types: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
         self.layout_for(wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE, types)
@@ -77,29 +98,7 @@ impl Stage {
         count: u32,
         compare: wgpu::CompareFunction,
     ) -> wgpu::RenderPipeline {
-        let layout = |array_stride, step_mode, attributes| {
-            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
-        };
-        let columns = wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
-        let corner = wgpu::vertex_attr_array![0 => Float32x3];
-        let buffers = &[
-            layout(12, wgpu::VertexStepMode::Vertex, &corner[..]),
-            layout(64, wgpu::VertexStepMode::Instance, &columns),
-        ];
-        let (stencil, bias) = Default::default();
-        let depth = Some(wgpu::DepthStencilState {
-            format,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(compare),
-            stencil,
-            bias,
-        });
-        self.pipeline(
-            module,
-            groups,
-            colour,
-            Raster { buffers, depth, multisample: wgpu::MultisampleState { count, ..Default::default() } },
-        )
+        self.pipeline(module, groups, colour, Raster::meshes(&[CORNERS, COPIES], format, count, compare))
     }
 
     pub fn texture(&self, size: [u32; 2], format: wgpu::TextureFormat, sample_count: u32) -> wgpu::TextureView {
@@ -180,4 +179,27 @@ pub struct Raster<'a> {
     buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
     depth: Option<wgpu::DepthStencilState>,
     multisample: wgpu::MultisampleState,
+}
+
+impl<'a> Raster<'a> {
+    /// For meshes that are drawn with a depth test, into a target with `samples` samples a pixel.
+    pub(super) fn meshes(
+        buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+        depth_format: wgpu::TextureFormat,
+        samples: u32,
+        compare: wgpu::CompareFunction,
+    ) -> Self {
+        let depth = wgpu::DepthStencilState {
+            format: depth_format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(compare),
+            stencil: Default::default(),
+            bias: Default::default(),
+        };
+        Self {
+            buffers,
+            depth: Some(depth),
+            multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+        }
+    }
 }

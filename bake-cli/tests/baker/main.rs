@@ -5,6 +5,7 @@ mod casting;
 mod command;
 mod encodings;
 mod field;
+mod normals;
 mod pipeline;
 
 use std::path::Path;
