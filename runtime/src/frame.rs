@@ -9,6 +9,8 @@ use crate::{Contact, Style};
 pub const MAX_SUNS: usize = 4;
 /// Lamps past this many get no shadows.
 pub const MAX_LAMPS: usize = 64;
+/// Enough for a ray that skims the ground under a setting sun. Most rays take about twenty.
+pub(crate) const DEFAULT_STEPS: u32 = 256;
 
 /// One frame's lights and moving bodies. Shaders number the suns and lamps as these lists do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,16 +37,19 @@ pub struct Sun {
     pub style: Style,
     /// The brightest sun gets the shadow map.
     pub brightness: f32,
-    /// Nothing further than this casts.
+    /// Nothing further than this casts. The default is a million kilometres.
     pub ray_metres: f32,
-    /// The most samples of one volume on a ray. A ray that runs out is dark.
+    /// The most samples of one volume on a ray; 0 means the default. A ray that runs out is dark, and is counted in
+    /// [`Mask::rays_out_of_steps`](crate::Mask::rays_out_of_steps).
     pub steps: u32,
+    /// Gives a face that is turned from the sun the visibility of its far side, not 0. Leaves and curtains need that.
+    pub back_faces: bool,
 }
 
 impl Sun {
     /// A sun with the default style.
     pub fn toward(toward: impl Into<Vec3>) -> Self {
-        Self { toward: toward.into(), style: Style::default(), brightness: 1.0, ray_metres: 150.0, steps: 64 }
+        Self { toward: toward.into(), style: Style::default(), brightness: 1.0, ray_metres: 1e9, steps: DEFAULT_STEPS, back_faces: false }
     }
 }
 
@@ -62,7 +67,7 @@ pub struct Lamp {
     pub position: DVec3,
     /// Where its light ends, in the host's units.
     pub range: f32,
-    /// The radius of the glowing sphere, which softens its shadows.
+    /// The radius of the glowing sphere, which softens its shadows. Nothing inside it casts.
     pub radius: f32,
     /// Makes it a spot light.
     pub spot: Option<Spot>,
@@ -70,8 +75,11 @@ pub struct Lamp {
     pub casts: bool,
     /// Gives it a shadow map of the moving casters, when maps are drawn.
     pub map: bool,
-    /// Samples of the depth buffer on a ray. The field gets twice as many.
+    /// Samples of the depth buffer on the way to the lamp, so that things which are drawn but not baked cast too. Such
+    /// shadows change with the camera, so the default is 0, for none.
     pub steps: u32,
+    /// Gives a face that is turned from the lamp the visibility of its far side, not 0.
+    pub back_faces: bool,
     /// How its shadows look.
     pub style: Style,
 }
@@ -86,7 +94,8 @@ impl Lamp {
             spot: None,
             casts: true,
             map: false,
-            steps: 32,
+            steps: 0,
+            back_faces: false,
             style: Style::default(),
         }
     }

@@ -3,14 +3,21 @@
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec3};
 
-use crate::{Frame, MAX_LAMPS, MAX_SUNS, Quality, Style};
+use crate::frame::DEFAULT_STEPS;
+use crate::{Frame, Lamp, MAX_LAMPS, MAX_SUNS, Quality, Style, Sun};
 
 pub const PROXY: u32 = u32::MAX - 2;
 pub const HOST: u32 = u32::MAX - 1;
 pub const REMOVED: u32 = u32::MAX;
 pub const NO_SHAPE: u32 = u32::MAX;
+const FAST_QUALITY: u32 = 0;
+const HIGH_QUALITY: u32 = 1;
 /// Where detail is missing, a ray is lifted no further than this, so that it stays under the lowest roof.
 const MAX_LIFT_METRES: f32 = 0.5;
+/// How far a drawn surface may be under its baked one, as with another LOD or with displacement.
+const MAX_MISMATCH_METRES: f32 = 0.25;
+/// Squares of longer lengths would overflow in the shaders.
+const MAX_LENGTH: f32 = 1e12;
 /// More steps than this could trip a driver's watchdog.
 const MAX_STEPS: u32 = 1024;
 
@@ -37,11 +44,13 @@ pub type Described = (&'static str, usize, &'static [(&'static str, usize)]);
 
 shared!(GpuStyle = "SbStyle" { tint: Vec3, strength: f32, bands: u32, dither: u32, _pad: [u32; 2] });
 shared!(GpuLight = "SbLight" {
-    place: Vec3, reach: f32, axis: Vec3, cone_cosine: f32, size: f32, steps: u32, cones: u32, map: u32, style: GpuStyle
+    place: Vec3, reach: f32, axis: Vec3, cone_cosine: f32, size: f32, steps: u32, quality: u32, map: u32,
+    style: GpuStyle, depth_steps: u32, back_faces: u32, _pad: [u32; 2],
 });
 shared!(GpuFrame = "SbFrame" {
     eye: Vec3, max_lift: f32, trees: [[u32; 4]; 3], atlas_texel: Vec3, lamp_count: u32,
-    contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32, glass_layer: u32, _pad: [u32; 3],
+    contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32, glass_layer: u32,
+    max_mismatch: f32, _pad: [u32; 2],
     lights: [GpuLight; MAX_SUNS + MAX_LAMPS],
 });
 shared!(GpuNode = "SbNode" { low: Vec3, skip: u32, high: Vec3, shape: u32 });
@@ -60,18 +69,58 @@ impl From<Style> for GpuStyle {
     }
 }
 
-fn light(style: Style, steps: u32, size: f32) -> GpuLight {
-    let cones = if style.quality == Quality::High && size > 0.0 { shadowbake_shaders::CONES } else { 1 };
-    GpuLight { steps: steps.clamp(1, MAX_STEPS), size, cones, style: style.into(), ..Zeroable::zeroed() }
+impl GpuLight {
+    fn new(style: Style, back_faces: bool) -> Self {
+        let quality = match style.quality {
+            Quality::Fast => FAST_QUALITY,
+            Quality::High => HIGH_QUALITY,
+        };
+        Self { quality, style: style.into(), back_faces: back_faces.into(), ..Zeroable::zeroed() }
+    }
+
+    /// `None` if it casts nothing.
+    fn of_sun(sun: &Sun, units_per_metre: f32) -> Option<Self> {
+        let place = sun.toward.try_normalize()?;
+        let reach = sun.ray_metres * units_per_metre;
+        let size = sun.style.softness.radians();
+        let steps = if sun.steps == 0 { DEFAULT_STEPS } else { sun.steps.min(MAX_STEPS) };
+        let light = Self { place, reach: reach.min(MAX_LENGTH), size, steps, ..Self::new(sun.style, sun.back_faces) };
+        (reach > 0.0 && size.is_finite()).then_some(light)
+    }
+
+    /// `None` if it casts nothing.
+    fn of_lamp(lamp: &Lamp, anchor: DVec3) -> Option<Self> {
+        let mut light = Self {
+            place: (lamp.position - anchor).as_vec3(),
+            reach: lamp.range.min(MAX_LENGTH),
+            cone_cosine: -1.0,
+            size: lamp.radius.max(0.0),
+            steps: DEFAULT_STEPS,
+            depth_steps: lamp.steps.min(MAX_STEPS),
+            ..Self::new(lamp.style, lamp.back_faces)
+        };
+        if let Some(spot) = lamp.spot
+            && let Some(axis) = spot.direction.try_normalize()
+        {
+            light.axis = axis;
+            light.cone_cosine = spot.half_angle_radians.min(std::f32::consts::PI).cos();
+        }
+        (lamp.casts && lamp.range > 0.0 && light.place.is_finite() && lamp.radius.is_finite()).then_some(light)
+    }
+
+    pub fn has_soft_cone(&self) -> bool {
+        self.quality == FAST_QUALITY && self.size > 0.0
+    }
 }
 
 impl GpuFrame {
-    /// Everything but the trees and the atlas. A light with a number that is not finite casts nothing.
+    /// Everything but the trees and the atlas. A light with a number that is not one casts nothing.
     pub fn new(frame: &Frame, anchor: DVec3, units_per_metre: f32) -> Self {
         let contact = frame.contact.unwrap_or_default();
         let mut gpu = Self {
             eye: (frame.eye - anchor).as_vec3(),
             max_lift: MAX_LIFT_METRES * units_per_metre,
+            max_mismatch: MAX_MISMATCH_METRES * units_per_metre,
             sun_count: frame.suns.len().min(MAX_SUNS) as u32,
             lamp_count: frame.lamps.len().min(MAX_LAMPS) as u32,
             contact_reach: frame.contact.map_or(0.0, |contact| contact.reach_metres * units_per_metre),
@@ -80,25 +129,11 @@ impl GpuFrame {
             ..Zeroable::zeroed()
         };
         let (suns, lamps) = gpu.lights.split_at_mut(MAX_SUNS);
-        for (gpu, sun) in suns.iter_mut().zip(frame.suns) {
-            let (reach, size) = (sun.ray_metres.min(1e12) * units_per_metre, sun.style.softness.radians());
-            if let Some(place) = sun.toward.try_normalize().filter(|_| (reach + size).is_finite()) {
-                *gpu = GpuLight { place, reach, ..light(sun.style, sun.steps, size) };
-            }
+        for (light, sun) in suns.iter_mut().zip(frame.suns) {
+            *light = GpuLight::of_sun(sun, units_per_metre).unwrap_or_else(Zeroable::zeroed);
         }
-        for (gpu, lamp) in lamps.iter_mut().zip(frame.lamps).filter(|(_, lamp)| lamp.casts && lamp.position.is_finite())
-        {
-            let cone = lamp
-                .spot
-                .and_then(|spot| Some((spot.direction.try_normalize()?, spot.half_angle_radians.min(3.15).cos())));
-            let ((axis, cone_cosine), place) = (cone.unwrap_or((Vec3::ZERO, -1.0)), (lamp.position - anchor).as_vec3());
-            *gpu = GpuLight {
-                place,
-                reach: lamp.range.min(1e12),
-                axis,
-                cone_cosine,
-                ..light(lamp.style, lamp.steps, lamp.radius.max(0.0))
-            };
+        for (light, lamp) in lamps.iter_mut().zip(frame.lamps) {
+            *light = GpuLight::of_lamp(lamp, anchor).unwrap_or_else(Zeroable::zeroed);
         }
         gpu
     }
@@ -124,7 +159,7 @@ pub mod tests {
 
     #[test]
     fn structures_match_the_shaders() {
-        let source = shadowbake_shaders::pass(Pass::Refine, Variant::default(), None);
+        let source = shadowbake_shaders::pass(Pass::Trace, Variant::default(), None);
         let view = crate::view::GpuView::LAYOUT;
         assert_layouts(
             &source,

@@ -58,10 +58,10 @@ impl Softness {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Quality {
-    /// One cone. The penumbra lies outside the true edge.
-    #[default]
+    /// One cone. The penumbra lies outside the true edge, so shadows swell and small casters are too dark.
     Fast,
-    /// Three cones. The penumbra is centred on the edge, as an area light's is.
+    /// The mean of rays to the light's whole disc, as with an area light.
+    #[default]
     High,
 }
 
@@ -90,7 +90,7 @@ impl Style {
         tint: [0.0; 3],
         bands: None,
         dither: false,
-        quality: Quality::Fast,
+        quality: Quality::High,
     };
     /// Fairly hard, in two dithered bands.
     pub const PS1: Self = Self { softness: Softness::Amount(0.2), bands: Some(2), dither: true, ..Self::PLAIN };
@@ -117,7 +117,7 @@ impl Default for Style {
     }
 }
 
-/// A short trace toward each sun against the depth buffer, for gaps that are under a voxel.
+/// A short trace toward each light against the depth buffer, for gaps that are under a voxel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Contact {

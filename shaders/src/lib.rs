@@ -17,8 +17,8 @@ pub const TILE: [u32; 2] = [16, 16];
 /// The pixels along a side of a cell. Rays are first marched only at the corners of cells.
 pub const CELL: u32 = 4;
 
-/// The cones that stand for the disc of a light of high quality.
-pub const CONES: u32 = 3;
+/// The side of a workgroup of the passes that work on corners and cells.
+pub const GROUP_SIDE: u32 = 8;
 
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
 
@@ -31,74 +31,137 @@ pub struct Variant {
     pub multisampled: bool,
     /// There is a buffer of normals, and whether it has several samples a pixel.
     pub normals: Option<bool>,
-    /// Contact shadows are on.
-    pub contact: bool,
-    /// Some light is sampled with several cones.
-    pub cones: bool,
+    /// Contact shadows are on, or a lamp traces the depth buffer.
+    pub screen_traces: bool,
+    /// Some light's penumbra comes from a soft cone.
+    pub soft_cones: bool,
     /// Shadow maps are bound, in group 3.
     pub maps: bool,
 }
 
-impl Variant {
-    /// The corners that a workgroup marches, across and down. It marches as many listed pixels.
-    pub fn corners(self) -> [u32; 2] {
-        if self.cones { [8, 4] } else { [8, 8] }
-    }
-}
-
-/// The compute passes. Each has the entry point `main`, the scene in group 0 and the view in group 1.
+/// The compute passes, in the order that they run. Each has the entry point `main`, the scene in group 0 and the view
+/// in group 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
     /// Lists the lamps that reach each tile.
     LampTiles,
-    /// Marches rays at the corners of cells.
-    Corners,
-    /// Fills the pixels that their corners settle, and lists the rest.
-    Infer,
-    /// Marches the listed pixels.
-    Refine,
+    /// Traces one ray from each corner of the cells.
+    Probe,
+    /// Finds the corners that are in a penumbra, and lists their rays.
+    PlanCorners,
+    /// Finds the pixels that cannot be interpolated, and lists their rays.
+    PlanPixels,
+    /// Traces the listed rays.
+    Trace,
+    /// Averages the rays of neighbouring corners.
+    FilterCorners,
+    /// Writes the mask.
+    WriteMask,
+    /// Traces what the list had no room for.
+    LeftOvers,
 }
 
-fn march(group: u32, host_field: Option<&str>) -> String {
+impl Pass {
+    /// Every pass.
+    pub const ALL: [Self; 8] = [
+        Self::LampTiles,
+        Self::Probe,
+        Self::PlanCorners,
+        Self::PlanPixels,
+        Self::Trace,
+        Self::FilterCorners,
+        Self::WriteMask,
+        Self::LeftOvers,
+    ];
+
+    /// `variant` without what makes no difference to this pass, so that it is compiled less often.
+    pub fn narrow(self, variant: Variant) -> Variant {
+        let marches = matches!(self, Self::Probe | Self::Trace | Self::LeftOvers);
+        let writes_mask = matches!(self, Self::WriteMask | Self::LeftOvers);
+        Variant {
+            screen_traces: variant.screen_traces && writes_mask,
+            soft_cones: variant.soft_cones && marches,
+            maps: variant.maps && (marches || writes_mask),
+            ..variant
+        }
+    }
+
+    fn files(self) -> &'static str {
+        match self {
+            Self::LampTiles => wgsl!("cull", "passes/lamp_tiles"),
+            Self::Probe => wgsl!("passes/shade", "passes/probe"),
+            Self::PlanCorners => wgsl!("passes/plan_corners"),
+            Self::PlanPixels => wgsl!("passes/plan_pixels"),
+            Self::Trace => wgsl!("passes/shade", "passes/trace"),
+            Self::FilterCorners => wgsl!("passes/filter", "passes/filter_corners"),
+            Self::WriteMask => wgsl!("passes/filter", "passes/screen", "passes/resolve", "passes/write_mask"),
+            Self::LeftOvers => {
+                wgsl!("passes/shade", "passes/filter", "passes/screen", "passes/resolve", "passes/left_overs")
+            }
+        }
+    }
+}
+
+/// What a march is compiled to do. Leaving out what is not needed saves registers.
+struct Abilities {
+    probes: bool,
+    soft_cones: bool,
+    lamps: bool,
+}
+
+fn march(group: u32, abilities: Abilities, host_field: Option<&str>) -> String {
+    let Abilities { probes, soft_cones, lamps } = abilities;
     let [across, down] = TILE;
-    let files = wgsl!("style", "scene", "field", "penumbra", "march", "light");
-    let (has_host, host_field) = (host_field.is_some(), host_field.unwrap_or(NO_HOST_FIELD));
-    format!(
-        "const SB_GROUP = {group}u;\nconst SB_TILE = vec2({across}u, {down}u);\n\
-         const SB_HAS_HOST = {has_host};\n{files}{host_field}\n"
-    )
+    let has_host = host_field.is_some();
+    let constants = format!(
+        "const SB_GROUP = {group}u;
+const SB_TILE = vec2({across}u, {down}u);
+const SB_HAS_HOST = {has_host};
+const SB_PROBES = {probes};
+const SB_SOFT_CONES = {soft_cones};
+const SB_BULBS = {lamps};
+"
+    );
+    let field = wgsl!("style", "penumbra", "march/scene", "march/field", "march/ray", "march/start", "march/volume");
+    let lights = wgsl!("march/proxy", "march/traversal", "march/light", "march/estimators");
+    constants + field + lights + host_field.unwrap_or(NO_HOST_FIELD) + "\n"
 }
 
 /// The functions for a host's own shaders, with their bindings in `group`. `host_field` is WGSL that defines
 /// `shadow_host_distance`.
 pub fn library(group: u32, host_field: Option<&str>) -> String {
-    march(group, host_field) + "const SB_ONE_TRACE = false;\n" + wgsl!("library")
+    march(group, Abilities { probes: true, soft_cones: true, lamps: true }, host_field) + wgsl!("library")
 }
 
 /// One pass.
 pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
-    let Variant { lamps, multisampled, normals, contact, cones, maps } = variant;
+    let Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps } = variant;
     let texture = |multisampled: bool| if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
-    let (has_normals, many_normals) = (normals.is_some(), normals == Some(true));
-    let (depth_texture, normal_texture) = (texture(multisampled), texture(many_normals));
-    let ([across, down], team) = (variant.corners(), if cones { CONES } else { 1 });
+    let has_normals = normals.is_some();
+    let normals_multisampled = normals == Some(true);
+    let depth_texture = texture(multisampled);
+    let normal_texture = texture(normals_multisampled);
     let constants = format!(
-        "const SB_CORNERS = vec2({across}u, {down}u);\nconst SB_TEAM = {team}u;\n\
-         const SB_CELL = {CELL};\nconst SB_MAPS = {maps};\nalias SbDepthTexture = {depth_texture};\nalias SbNormalTexture = {normal_texture};\n\
-         const SB_MULTISAMPLED = {multisampled};\nconst SB_HAS_NORMALS = {has_normals};\n\
-         const SB_NORMALS_MULTISAMPLED = {many_normals};\nconst SB_LAMPS = {lamps};\nconst SB_CONTACT = {contact};\n"
+        "alias SbDepthTexture = {depth_texture};
+alias SbNormalTexture = {normal_texture};
+const SB_CELL = {CELL};
+const SB_GROUP_SIDE = {GROUP_SIDE}u;
+const SB_MULTISAMPLED = {multisampled};
+const SB_HAS_NORMALS = {has_normals};
+const SB_NORMALS_MULTISAMPLED = {normals_multisampled};
+const SB_LAMPS = {lamps};
+const SB_SCREEN_TRACES = {screen_traces};
+const SB_MAPS = {maps};
+"
     );
-    let files = match pass {
-        Pass::Corners => wgsl!("depth", "screen", "shade", "corners"),
-        Pass::Infer => wgsl!("depth", "screen", "shade", "join", "infer"),
-        Pass::Refine => wgsl!("depth", "screen", "shade", "join", "refine"),
-        Pass::LampTiles => wgsl!("depth", "cull", "lamp_tiles"),
-    };
-    constants + &march(0, host_field) + files + if maps { wgsl!("maps") } else { wgsl!("no_maps") }
+    let march = march(0, Abilities { probes: pass == Pass::Probe, soft_cones, lamps }, host_field);
+    let view = wgsl!("passes/depth", "passes/surface", "passes/records", "passes/list", "passes/sharing");
+    let maps = if maps { wgsl!("passes/maps") } else { wgsl!("passes/no_maps") };
+    constants + &march + view + maps + pass.files()
 }
 
 /// Defines `shadow_wind`.
-pub const WIND: &str = wgsl!("wind");
+pub const WIND: &str = include_str!("../wgsl/wind.wgsl");
 
 /// Draws a caster into a shadow map. Its attributes are a position at 0; UVs at 1; joints and weights at 2 and 3;
 /// and a matrix for each copy at 4 to 7.

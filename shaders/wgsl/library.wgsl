@@ -3,6 +3,9 @@
 @group(SB_GROUP) @binding(7) var sb_mask: texture_2d_array<f32>;
 @group(SB_GROUP) @binding(8) var sb_tiles: texture_2d<u32>;
 
+// A host's shader has no neighbours to share rays with, so in a penumbra it traces this many.
+const SB_HOST_SAMPLES = 16u;
+
 fn sb_casts(light: u32) -> bool {
     return light < SB_LIGHTS && sb_frame.lights[light].reach > 0.0;
 }
@@ -14,27 +17,57 @@ fn sb_read_mask(pixel: vec2<f32>, light: u32) -> f32 {
     let place = min(vec2<u32>(pixel), textureDimensions(sb_mask) - 1u);
     if light >= SB_SUNS {
         let lamp = light - SB_SUNS;
-        if (textureLoad(sb_tiles, place / SB_TILE, 0)[lamp / 32u] >> (lamp % 32u) & 1u) == 0u {
+        if extractBits(textureLoad(sb_tiles, place / SB_TILE, 0)[lamp / 32u], lamp % 32u, 1u) == 0u {
             return 0.0;
         }
     }
     return textureLoad(sb_mask, place, light / 4u, 0)[light % 4u];
 }
 
-fn sb_march_light(position: vec3<f32>, normal: vec3<f32>, light: u32) -> f32 {
+// A point in the air, which has no normal, faces every light.
+fn sb_host_receiver(position: vec3<f32>, normal: vec3<f32>, light: u32) -> SbReceiver {
     let origin = position + sb_frame.eye;
+    let toward = sb_disc(light, origin).toward;
+    if all(normal == vec3(0.0)) {
+        return SbReceiver(origin, toward, toward * 1e-6, 0.0);
+    }
+    let receiver = SbReceiver(origin, normalize(normal), -position, 0.0);
+    if dot(normal, toward) <= 0.0 {
+        return sb_far_side(receiver);
+    }
+    // The host may have turned the normal around itself, to light a leaf from behind.
+    if dot(normal, position) >= 0.0 {
+        return sb_far_side(SbReceiver(origin, -receiver.normal, -position, 0.0));
+    }
+    return receiver;
+}
+
+fn sb_march_light(position: vec3<f32>, normal: vec3<f32>, light: u32) -> f32 {
     if !sb_casts(light) {
         return 1.0;
     }
-    let ray = sb_ray_to(light, origin, normal, 0.0);
-    if !sb_reaches(light, origin) || sb_faces_away(ray) {
+    let receiver = sb_host_receiver(position, normal, light);
+    let has_normal = any(normal != vec3(0.0));
+    if !sb_reaches(light, receiver.position) || (has_normal && sb_faces_away(light, receiver.position, normal)) {
         return 0.0;
     }
+    // A probe goes to the light's centre first. The samples follow only if its cone came near something.
+    var ray = sb_sample_ray(light, receiver, vec2(0.0));
+    ray.spread = 2.0 * sb_disc(light, receiver.position).slope;
+    var near_first = 0.0;
     var sum = 0.0;
-    for (var cone = 0u; cone < sb_frame.lights[light].cones; cone++) {
-        sum += sb_trace(sb_cone(light, ray, cone)).ratio;
+    for (var traced = 0u; traced <= SB_HOST_SAMPLES; traced++) {
+        let trace = sb_trace(ray, false);
+        if traced > 0u {
+            sum += sb_visibility(trace);
+        } else if sb_is_sampled(light) && trace.near_first < SB_FAR {
+            near_first = trace.near_first;
+        } else {
+            return sb_visibility(trace);
+        }
+        ray = sb_shortened(sb_ray_to(light, receiver, sb_disc_point(SB_HOST_SAMPLES + traced)), near_first, SB_FAR);
     }
-    return sb_penumbra_ease(sum / f32(sb_frame.lights[light].cones));
+    return sum / f32(SB_HOST_SAMPLES);
 }
 
 fn sb_sun(sun: u32) -> u32 {
@@ -54,7 +87,8 @@ fn shadow_lamp_visibility(pixel: vec2<f32>, lamp: u32) -> f32 {
     return sb_read_mask(pixel, SB_SUNS + lamp);
 }
 
-// Marched now, for surfaces that are not in the depth buffer. `normal` is the surface's own, not a bumped one.
+// Marched now, for surfaces that are not in the depth buffer. `normal` is the surface's own, not a bumped one,
+// or zero for a point in the air.
 fn shadow_march_sun(position: vec3<f32>, normal: vec3<f32>, sun: u32) -> f32 {
     return sb_march_light(position, normal, sb_sun(sun));
 }

@@ -37,9 +37,3 @@ fn sb_penumbra_ease(ratio: f32) -> f32 {
     let lit = saturate((ratio - SB_UMBRA) / (1.0 - SB_UMBRA));
     return 1.0 - (1.0 - lit) * (1.0 - lit) / (1.0 + SB_EASE * lit);
 }
-
-// The inverse of the ease.
-fn sb_penumbra_ratio(visibility: f32) -> f32 {
-    let half = 1.0 + 0.5 * SB_EASE * (1.0 - visibility);
-    return mix(SB_UMBRA, 1.0, half - sqrt(max(half * half - visibility, 0.0)));
-}

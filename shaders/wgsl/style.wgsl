@@ -10,7 +10,8 @@ struct SbStyle {
 // The 4×4 Bayer threshold, between 0 and 1.
 fn sb_bayer(pixel: vec2<u32>) -> f32 {
     let mixed = pixel.x ^ pixel.y;
-    return (f32((mixed & 1u) << 3u | (pixel.y & 1u) << 2u | (mixed & 2u) | (pixel.y & 2u) >> 1u) + 0.5) / 16.0;
+    let rank = ((mixed & 1u) << 3u) | ((pixel.y & 1u) << 2u) | (mixed & 2u) | ((pixel.y & 2u) >> 1u);
+    return (f32(rank) + 0.5) / 16.0;
 }
 
 fn sb_styled(style: SbStyle, visibility: f32, pixel: vec2<u32>) -> vec3<f32> {

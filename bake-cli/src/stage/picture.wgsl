@@ -65,23 +65,25 @@ fn show_steps(pixel: vec2<f32>) -> vec3<f32> {
     if is_sky(pixel) {
         return vec3(0.0);
     }
-    let trace = sb_trace(sb_ray_to(0u, position_at(pixel) + sb_frame.eye, normal_at(pixel), 0.0));
+    let receiver = sb_host_receiver(position_at(pixel), normal_at(pixel), 0u);
+    let trace = sb_trace(sb_ray_to(0u, receiver, vec2(0.0)), false);
     return saturate(1.5 - abs(4.0 * saturate(f32(trace.steps) / 64.0) - vec3(3.0, 2.0, 1.0)));
 }
 
 fn show_field(pixel: vec2<f32>) -> vec3<f32> {
     let near = unproject(pixel, select(0.0, 1.0, REVERSED));
     let toward = normalize(unproject(pixel, 0.5) - near);
-    var ray = SbRay(near + sb_frame.eye, toward, toward, 1e9, 0.0, 0.0, 0.0, 0.0, 1.0, 512u);
+    let in_the_air = SbReceiver(near + sb_frame.eye, toward, toward * 1e-6, 0.0);
+    var ray = SbRay(in_the_air, toward, 0.0, 1e9, SB_NO_BULB, 0.0, 0.0, false, 0.0, 512u);
     // A trace stops at any hit, so shorten it until there is no nearer one.
     for (var tries = 0; tries < 16; tries++) {
-        let trace = sb_trace(ray);
-        if trace.ratio > 0.0 {
+        let trace = sb_trace(ray, false);
+        if trace.clearance > 0.0 {
             break;
         }
-        ray.length = trace.hit * 0.9999;
+        ray.last = trace.hit * 0.9999;
     }
-    let hit = toward * ray.length;
+    let hit = toward * ray.last;
     let normal = normalize(cross(normalize(dpdy(hit)), normalize(dpdx(hit))));
-    return select(normal * 0.4 + 0.5, encoded(SKY), ray.length > 1e8);
+    return select(normal * 0.4 + 0.5, encoded(SKY), ray.last > 1e8);
 }

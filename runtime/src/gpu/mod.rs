@@ -3,6 +3,7 @@
 mod atlas;
 pub mod bind;
 mod memory;
+pub mod readback;
 pub mod timer;
 
 use std::collections::HashMap;
@@ -19,9 +20,12 @@ use crate::scene::Trees;
 use crate::{HostField, wgpu};
 
 pub const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
-pub const CORNERS_FORMAT: TextureFormat = TextureFormat::R32Float;
+pub const PROBES_FORMAT: TextureFormat = TextureFormat::R32Uint;
+/// Of the records of corners and of cells.
+pub const PLANS_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
 pub const TILES_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 const TILES: wgpu::BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2);
+const RECORDS: wgpu::BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2Array);
 const SCENE: [wgpu::BindingType; 7] = [
     bind::UNIFORM,
     bind::texture(bind::FILTERED, Shape::D3),
@@ -53,6 +57,7 @@ pub struct Gpu {
     pub blank_mask: wgpu::TextureView,
     pub blank_tiles: wgpu::TextureView,
     pub blank_normals: wgpu::TextureView,
+    pub blank_records: wgpu::TextureView,
     /// Tells one device's resources from its successor's.
     pub identity: Arc<()>,
     scene_layout: wgpu::BindGroupLayout,
@@ -109,7 +114,8 @@ impl Gpu {
             queue: queue.clone(),
             host: None,
             map_bindings: None,
-            blank_normals: blank_mask.texture().create_view(&Default::default()),
+            blank_normals: bind::view(device, "shadowbake no normals", [1; 3], Shape::D2, MASK_FORMAT, usage),
+            blank_records: bind::view(device, "shadowbake no records", [1; 3], Shape::D2Array, PROBES_FORMAT, usage),
             frame: Zeroable::zeroed(),
             identity: Arc::new(()),
             pipelines: HashMap::new(),
@@ -196,8 +202,9 @@ impl Gpu {
             };
             let output = match pass {
                 Pass::LampTiles => bind::written(TILES_FORMAT, Shape::D2),
-                Pass::Corners => bind::written(CORNERS_FORMAT, Shape::D2Array),
-                Pass::Infer | Pass::Refine => bind::written(MASK_FORMAT, Shape::D2Array),
+                Pass::Probe | Pass::FilterCorners => bind::written(PROBES_FORMAT, Shape::D2Array),
+                Pass::PlanCorners | Pass::PlanPixels => bind::written(PLANS_FORMAT, Shape::D2Array),
+                Pass::Trace | Pass::WriteMask | Pass::LeftOvers => bind::written(MASK_FORMAT, Shape::D2Array),
             };
             let types = [
                 bind::UNIFORM,
@@ -205,7 +212,9 @@ impl Gpu {
                 input(variant.normals == Some(true)),
                 output,
                 TILES,
-                bind::texture(bind::UNFILTERED, Shape::D2Array),
+                RECORDS,
+                RECORDS,
+                RECORDS,
                 bind::WRITTEN_STORAGE,
             ];
             let view_layout = bind::layout(&self.device, "shadowbake view", ShaderStages::COMPUTE, &types);

@@ -1,24 +1,18 @@
 //! Times passes with timestamp queries. Reading them back never blocks, so times arrive a few frames late.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering};
-
 use wgpu::BufferUsages;
 
 use super::bind;
-use crate::{compat, wgpu};
+use super::readback::Readback;
+use crate::wgpu;
 
-const MAX_PASSES: usize = 8;
+const MAX_PASSES: usize = 16;
 const BYTES: usize = 16 * MAX_PASSES;
-const FREE: u8 = 0;
-const WAITING: u8 = 1;
-const MAPPED: u8 = 2;
 
 pub struct Timer {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    readback: wgpu::Buffer,
-    state: Arc<AtomicU8>,
+    readback: Readback,
     /// Whether this frame's passes are being timed.
     active: bool,
     names: Vec<&'static str>,
@@ -42,8 +36,7 @@ impl Timer {
                 BYTES,
                 BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
             ),
-            readback: bind::buffer(device, "shadowbake times", BYTES, BufferUsages::MAP_READ),
-            state: Arc::default(),
+            readback: Readback::new(device, BYTES),
             active: false,
             names: Vec::with_capacity(MAX_PASSES),
             milliseconds_per_tick: f64::from(queue.get_timestamp_period()) / 1e6,
@@ -58,22 +51,14 @@ impl Timer {
 
     /// Collects earlier times, and times this frame if the buffer is free.
     pub fn begin(&mut self) {
-        if self.state.load(Ordering::Acquire) == MAPPED {
-            if let Some(bytes) = compat::mapped(&self.readback) {
-                let ticks = |pair: &[u8; 16]| bytemuck::pod_read_unaligned::<[u64; 2]>(pair);
-                let spans = bytes
-                    .as_chunks::<16>()
-                    .0
-                    .iter()
-                    .map(ticks)
-                    .map(|[start, end]| end.saturating_sub(start) as f64 * self.milliseconds_per_tick);
-                self.latest.clear();
-                self.latest.extend(self.names.iter().copied().zip(spans));
+        self.readback.collect(|bytes| {
+            self.latest.clear();
+            for (&name, pair) in self.names.iter().zip(bytes.as_chunks::<16>().0) {
+                let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
+                self.latest.push((name, end.saturating_sub(start) as f64 * self.milliseconds_per_tick));
             }
-            self.readback.unmap();
-            self.state.store(FREE, Ordering::Release);
-        }
-        self.active = self.state.load(Ordering::Acquire) == FREE;
+        });
+        self.active = self.readback.is_free();
         if self.active {
             self.names.clear();
         }
@@ -91,12 +76,7 @@ impl Timer {
     pub fn end(&mut self, encoder: &mut wgpu::CommandEncoder) {
         if std::mem::take(&mut self.active) && !self.names.is_empty() {
             encoder.resolve_query_set(&self.queries, 0..2 * self.names.len() as u32, &self.resolved, 0);
-            encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.readback, 0, BYTES as u64);
-            self.state.store(WAITING, Ordering::Release);
-            let state = self.state.clone();
-            let mapped =
-                move |result: Result<(), _>| state.store(if result.is_ok() { MAPPED } else { FREE }, Ordering::Release);
-            encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, .., mapped);
+            self.readback.request(encoder, &self.resolved);
         }
     }
 }

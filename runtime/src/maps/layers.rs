@@ -101,7 +101,7 @@ impl Maps {
                     focus,
                     (metres.max(1e-3) * units).into(),
                     light.place.as_dvec3().normalize(),
-                    light.reach.into(),
+                    light.reach.min(settings.reach_metres.max(0.0) * units).into(),
                     size,
                 )
             };

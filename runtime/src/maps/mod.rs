@@ -80,7 +80,7 @@ fn structures_match_the_shaders() {
     use crate::layout::tests::assert_layouts;
     let variant = shadowbake_shaders::Variant { maps: true, ..Default::default() };
     assert_layouts(
-        &shadowbake_shaders::pass(shadowbake_shaders::Pass::Infer, variant, None),
+        &shadowbake_shaders::pass(shadowbake_shaders::Pass::WriteMask, variant, None),
         &[textures::GpuMaps::LAYOUT],
     );
     assert_layouts(&shadowbake_shaders::caster(true, true, true), &[painter::GpuDraw::LAYOUT]);

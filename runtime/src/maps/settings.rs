@@ -26,6 +26,8 @@ pub struct MapSettings {
     pub focus: Option<DVec3>,
     /// The radius of that sphere.
     pub radius_metres: f32,
+    /// How much further than the sphere, toward the sun, a caster may be. The sun's `ray_metres` limits it too.
+    pub reach_metres: f32,
     /// A tighter sphere for moving casters: its centre, and its radius in metres.
     pub dynamic_focus: Option<(DVec3, f32)>,
     /// Texels along a side of the sun's maps.
@@ -48,21 +50,20 @@ pub struct MapSettings {
 
 impl Default for MapSettings {
     fn default() -> Self {
-        let (method, focus, dynamic_focus, fade_metres, low_sun_degrees, coloured_glass, revision) = Default::default();
-        let (radius_metres, size, lamp_size, taps, peel) = (30.0, 2048, 512, 8, true);
         Self {
-            method,
-            focus,
-            radius_metres,
-            dynamic_focus,
-            size,
-            lamp_size,
-            taps,
-            fade_metres,
-            peel,
-            low_sun_degrees,
-            coloured_glass,
-            revision,
+            method: Method::default(),
+            focus: None,
+            radius_metres: 30.0,
+            reach_metres: 150.0,
+            dynamic_focus: None,
+            size: 2048,
+            lamp_size: 512,
+            taps: 8,
+            fade_metres: None,
+            peel: true,
+            low_sun_degrees: None,
+            coloured_glass: false,
+            revision: 0,
         }
     }
 }

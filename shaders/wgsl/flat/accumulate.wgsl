@@ -37,14 +37,14 @@ fn sb_block_in_mask(mask: texture_2d<u32>, first: vec2<f32>) -> vec4<u32> {
 
 // The sets of a block's pixels that share a ray, in four bits each.
 fn sb_alike_sets(owners: vec4<u32>, casters: vec4<u32>) -> u32 {
-    let kinds = owners ^ casters << vec4(16u);
+    let kinds = owners ^ (casters << vec4(16u));
     let touch_only_at_corners = kinds.x != kinds.y && kinds.y == kinds.z && kinds.x == kinds.w;
     if sb_flat.texel < 2.0 || sb_flat.snap > 0.0 || touch_only_at_corners {
         return 0x8421u;
     }
     var sets = 0u;
     for (var left = 15u; left != 0u; left &= ~sets) {
-        sets = sets << 4u | dot(select(vec4(0u), SB_PIXEL_BITS, kinds == vec4(kinds[firstTrailingBit(left)])), vec4(1u));
+        sets = (sets << 4u) | dot(select(vec4(0u), SB_PIXEL_BITS, kinds == vec4(kinds[firstTrailingBit(left)])), vec4(1u));
     }
     return sets;
 }
@@ -91,7 +91,7 @@ fn sb_add(block: u32, first: vec2<i32>, at: u32, colour: vec3<f32>, visibility: 
 
 fn sb_shade_ray(tile: vec2<u32>, batch: u32, ray: u32) {
     let block = ray >> 10u;
-    let light = sb_lights[batch + (ray >> 4u & 63u)];
+    let light = sb_lights[batch + ((ray >> 4u) & 63u)];
     let first = sb_block_pixel(tile, block);
     let point = sb_point(first + sb_within_block(firstTrailingBit(ray)));
     let owner = sb_in_mask(sb_owners, point);
@@ -138,7 +138,7 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
                 if place >= SB_LIST_ROOM {
                     break;
                 }
-                sb_rays[place] = thread << 10u | sb_first_light(lights) << 4u | (sets & 15u);
+                sb_rays[place] = (thread << 10u) | (sb_first_light(lights) << 4u) | (sets & 15u);
                 lights = select(lights, sb_other_lights(lights), sets < 16u);
                 sets = select(sets >> 4u, all_sets, sets < 16u);
             }

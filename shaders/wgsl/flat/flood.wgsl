@@ -49,7 +49,7 @@ fn seed(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     workgroupBarrier();
     if thread > 0 && thread < SB_ROWS - 1 {
         let solid = atomicLoad(&sb_solid[thread]);
-        sb_outline[thread] = solid & ~(solid << 1u & solid >> 1u & atomicLoad(&sb_solid[thread - 1]) & atomicLoad(&sb_solid[thread + 1]));
+        sb_outline[thread] = solid & ~((solid << 1u) & (solid >> 1u) & atomicLoad(&sb_solid[thread - 1]) & atomicLoad(&sb_solid[thread + 1]));
     }
     workgroupBarrier();
 
@@ -58,14 +58,14 @@ fn seed(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     for (var down = 1; down < 2 * SB_MARGIN; down++) {
         let row = sb_outline[i32(local.y) + down] >> local.x;
         let left = countLeadingZeros((row & 0x1feu) << 23u);
-        let right = countTrailingZeros(row >> 8u & 0xffu);
+        let right = countTrailingZeros((row >> 8u) & 0xffu);
         let offset = vec2(select(i32(right), -i32(left), left < right), down - SB_MARGIN);
-        best = min(best, u32(dot(offset, offset) << 16u | (offset.x + SB_MARGIN) << 8u | down));
+        best = min(best, u32((dot(offset, offset) << 16u) | ((offset.x + SB_MARGIN) << 8u) | down));
     }
-    let nearest = vec2<u32>(max(vec2<i32>(id.xy + vec2(best >> 8u & 255u, best & 255u)) - SB_MARGIN, vec2(0)));
+    let nearest = vec2<u32>(max(vec2<i32>(id.xy + vec2((best >> 8u) & 255u, best & 255u)) - SB_MARGIN, vec2(0)));
     if all(id.xy < textureDimensions(sb_seeds)) {
         // An empty row counts 32 zeros.
-        textureStore(sb_seeds_out, id.xy, vec4(select(SB_NO_SEED, nearest.x | nearest.y << 16u, (best >> 16u) < 32u * 32u)));
+        textureStore(sb_seeds_out, id.xy, vec4(select(SB_NO_SEED, nearest.x | (nearest.y << 16u), (best >> 16u) < 32u * 32u)));
     }
 }
 

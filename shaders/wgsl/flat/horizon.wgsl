@@ -22,7 +22,7 @@ fn sb_direction(turn: f32) -> vec2<f32> {
 
 // Packed so that a ray that was not stopped has the greater word.
 fn sb_pack_horizon(clear: f32, open: f32, stopped: bool) -> u32 {
-    return u32(min(clear, SB_NEVER)) | u32(min(open, SB_NEVER)) << 16u | u32(!stopped) << 31u;
+    return u32(min(clear, SB_NEVER)) | (u32(min(open, SB_NEVER)) << 16u) | (u32(!stopped) << 31u);
 }
 
 // What holds for both rays beside the way from a light to a point.

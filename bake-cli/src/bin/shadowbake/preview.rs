@@ -55,15 +55,15 @@ pub struct PreviewArgs {
     contact: bool,
     #[arg(long, default_value = "plain", value_parser = named(&Style::PRESETS))]
     style: Style,
-    /// `high` centres penumbrae on the true edge
-    #[arg(long, default_value = "fast", value_parser = named(&[("fast", Quality::Fast), ("high", Quality::High)]))]
+    /// `fast` is cheaper, and its penumbrae lie outside the true edge
+    #[arg(long, default_value = "high", value_parser = named(&[("fast", Quality::Fast), ("high", Quality::High)]))]
     quality: Quality,
     /// `map` shades the sun by a shadow map, with no field
     #[arg(long, default_value = "field", value_parser = named(&[("field", Method::Field), ("map", Method::Map)]))]
     method: Method,
-    /// The GPU memory budget, in millions of bytes
-    #[arg(long, value_name = "MB", default_value_t = 1000.0, value_parser = within(0.0, 1e6))]
-    vram_mb: f32,
+    /// The GPU memory budget, in millions of bytes [default: the runtime's]
+    #[arg(long, value_name = "MB", value_parser = within(0.0, 1e6))]
+    vram_mb: Option<f32>,
     /// Give the runtime the depth buffer alone
     #[arg(long)]
     no_normals: bool,
@@ -108,14 +108,10 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     bake.assets.push(asset);
 
     let stage = Stage::new()?;
-    let (vram_bytes, units_per_metre) = ((f64::from(args.vram_mb) * 1e6) as u64, units as f32);
-    let options = Options {
-        vram_bytes,
-        upload_bytes_per_frame: 32 << 20,
-        units_per_metre,
-        timing: args.time,
-        ..Options::default()
-    };
+    let mut options = Options { units_per_metre: units as f32, timing: args.time, ..Options::default() };
+    if let Some(megabytes) = args.vram_mb {
+        options.vram_bytes = (f64::from(megabytes) * 1e6) as u64;
+    }
     let mut shadows = Shadows::new(&stage.device, &stage.queue, options);
     if args.method == Method::Field {
         place_pack(args, &bake, &name, &mut shadows)?;
@@ -176,7 +172,12 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
             times.into_iter().map(|(name, milliseconds)| (name.into(), milliseconds.into())).collect();
         crate::print(format!(
             "{}\n",
-            json!({"adapter": stage.adapter, "milliseconds": passes, "counters": shadows.counters()})
+            json!({
+                "adapter": stage.adapter,
+                "milliseconds": passes,
+                "rays_out_of_steps": mask.rays_out_of_steps(),
+                "counters": shadows.counters(),
+            })
         ))?;
     }
     Ok(())

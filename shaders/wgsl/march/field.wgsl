@@ -22,6 +22,8 @@ const SB_FLAT = 1u << 24u;
 const SB_SECOND = 1u << 25u;
 // Nothing but a sheet is within 3 of its voxels of its box.
 const SB_LEAP = 2.6;
+// A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
+const SB_NEAR_VOXELS = 1.35;
 
 struct SbSample {
     distance: f32,
@@ -131,8 +133,16 @@ fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<
     return vec2(abs(above), min(abs(above) / max(closing, 1e-6), SB_LEAP));
 }
 
+fn sb_is_host(shape: SbShape) -> bool {
+    return SB_HAS_HOST && shape.kind == SB_HOST;
+}
+
+fn sb_finest_voxel(shape: SbShape) -> f32 {
+    return select(shape.extent, shape.voxel, sb_is_host(shape));
+}
+
 fn sb_sample(shape: SbShape, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
-    if !SB_HAS_HOST || shape.kind != SB_HOST {
+    if !sb_is_host(shape) {
         return sb_sample_volume(shape.kind, shape.size, shape.voxel, point, toward);
     }
     let exact = shadow_host_distance(point);

@@ -42,9 +42,23 @@ fn sb_screen_trace(surface: SbSurface, toward: vec3<f32>, length: f32, steps: u3
     return 1.0;
 }
 
-fn sb_contact(surface: SbSurface, toward: vec3<f32>) -> f32 {
-    let reach = sb_frame.contact_reach;
-    let hit = sb_screen_trace(surface, toward, reach, sb_frame.contact_steps, 0.35 * reach);
+// How far toward a light anything can cast.
+fn sb_casting_length(light: u32, disc: SbDisc) -> f32 {
+    return max(disc.distance - select(0.0, sb_frame.lights[light].size, sb_is_lamp(light)), 0.0);
+}
+
+fn sb_contact(light: u32, surface: SbSurface) -> f32 {
+    let disc = sb_disc(light, surface.position);
+    let reach = min(sb_frame.contact_reach, sb_casting_length(light, disc));
+    let hit = sb_screen_trace(surface, disc.toward, reach, sb_frame.contact_steps, 0.35 * reach);
     // Fading over the last part hides where the reach ends.
     return 1.0 - sb_frame.contact_strength * saturate(4.0 * (1.0 - hit));
+}
+
+// Whether the depth buffer has anything on the whole way to a lamp.
+fn sb_depth_hides_lamp(light: u32, surface: SbSurface) -> bool {
+    let disc = sb_disc(light, surface.position);
+    let length = sb_casting_length(light, disc);
+    let steps = sb_frame.lights[light].depth_steps;
+    return sb_screen_trace(surface, disc.toward, length, steps, length / f32(steps)) < 1.0;
 }

@@ -9,6 +9,9 @@ const SB_PROXY = 0xfffffffdu;
 const SB_HOST = 0xfffffffeu;
 const SB_REMOVED = 0xffffffffu;
 
+const SB_FAST_QUALITY = 0u;
+const SB_HIGH_QUALITY = 1u;
+
 struct SbLight {
     // Toward a sun, or a lamp's position.
     place: vec3<f32>,
@@ -20,10 +23,14 @@ struct SbLight {
     // A sun's angular diameter in radians, or a lamp's radius.
     size: f32,
     steps: u32,
-    cones: u32,
+    quality: u32,
     // 0 without a shadow map. Otherwise a sun's has bits for its layers, and a lamp's is 1 + its first face.
     map: u32,
     style: SbStyle,
+    // Samples of the depth buffer on the way to a lamp; 0 for none.
+    depth_steps: u32,
+    // Not 0 if a face that is turned from the light is shaded from its far side.
+    back_faces: u32,
 }
 
 struct SbFrame {
@@ -40,6 +47,8 @@ struct SbFrame {
     sun_count: u32,
     // The layer of the mask that has the colour that glass gives the mapped sun, or 0.
     glass_layer: u32,
+    // How far a drawn surface may be under its baked one.
+    max_mismatch: f32,
     lights: array<SbLight, SB_LIGHTS>,
 }
 

@@ -2,8 +2,6 @@
 
 @group(1) @binding(3) var sb_tiles_out: texture_storage_2d<rgba32uint, write>;
 
-const SB_ONE_TRACE = false;
-
 @compute @workgroup_size(32)
 fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     // A box for each thread's patch of pixels, since one around a tile with a depth edge in it would be huge.

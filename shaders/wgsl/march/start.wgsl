@@ -1,0 +1,178 @@
+// Where a ray starts in one volume.
+//
+// A receiver lies inside its own baked surface, which is about a voxel thick, so its ray must start a little above it.
+// That is all that most rays need. Two cases need more, and both use the one thing that is certain: nothing that is
+// drawn lies between the receiver and the eye.
+//
+//     eye .                                   eye .            |
+//           .    start                              .  start   | wall
+//     - - - - x - + - - -  baked                      + - >    |
+//               . |                                     .      |
+//     ------------o------  drawn               -----------o----+
+//
+// On the left, the drawn surface is under the baked one, as with another LOD or with displacement. The way to the eye
+// crosses the baked surface, so that is not really there, and the ray starts above it. A real plate over a floor is
+// not crossed, and keeps its shadow.
+//
+// On the right, the receiver is in a corner, where the point above it is inside a wall or through a roof. The start
+// backs toward the eye until it is clear, and then returns as far as it stays clear.
+
+// A ray keeps this many voxels off the surface that it starts from, or that surface would stop it.
+const SB_LIFT = 0.87;
+// A start is clear of every surface at this many voxels.
+const SB_CLEAR = 0.72;
+// A baked surface may be this many pixels or voxels over the drawn one, if that is more than the frame's `max_mismatch`.
+const SB_MISMATCH_PIXELS = 4.0;
+const SB_MISMATCH_VOXELS = 2.0;
+// The two surfaces may differ in slope by this much.
+const SB_MISMATCH_SLOPE = 0.25;
+// Over open ground, the field is the same this many voxels to the side. In a wedge, such as an eave, it is not.
+const SB_WEDGE_PROBE = 1.5;
+// A way to the eye that rises more slowly than this is tilted up, as it would take too long to get clear.
+const SB_LEAST_EYE_RISE = 0.08;
+const SB_START_STEPS = 8;
+
+// A receiver in a shape's own space.
+struct SbLocalReceiver {
+    position: vec3<f32>,
+    normal: vec3<f32>,
+    to_eye: vec3<f32>,
+    // The shape's units in one of the world's.
+    scale: f32,
+    pixel_width: f32,
+}
+
+// A ray starts at `origin + lift * normal`.
+struct SbStart {
+    origin: vec3<f32>,
+    lift: f32,
+    // How far the baked surface is over `origin`.
+    ground: f32,
+    // Nothing is within this distance of the start, if that is known.
+    free: f32,
+}
+
+fn sb_distance_at(shape: SbShape, point: vec3<f32>) -> f32 {
+    let found = sb_sample(shape, point, vec3(0.0));
+    return found.distance + found.outside;
+}
+
+// How far over a receiver its own baked surface can be, in the world's units.
+fn sb_max_mismatch(pixel_width: f32) -> f32 {
+    return max(sb_frame.max_mismatch, SB_MISMATCH_PIXELS * pixel_width);
+}
+
+// Where detail is missing, the lift is capped so that it cannot jump a roof.
+fn sb_lift_over(found: SbSample, scale: f32) -> f32 {
+    return min(SB_LIFT * found.voxel, select(SB_FAR, sb_frame.max_lift * scale, found.coarse));
+}
+
+// How far along the way to the eye it crosses the surface that is over the receiver. Negative if it does not.
+fn sb_eye_crossing(shape: SbShape, receiver: SbLocalReceiver, under: SbSample) -> f32 {
+    let way = normalize(receiver.to_eye);
+    let closing = max(dot(way, receiver.normal), 0.0) + SB_MISMATCH_SLOPE;
+    var found = under;
+    var along = 0.0;
+    for (var step = 0; step < SB_START_STEPS; step++) {
+        if found.distance < found.thickness {
+            return along;
+        }
+        along += (found.distance + 0.9 * found.thickness) / closing;
+        found = sb_sample(shape, receiver.position + way * along, vec3(0.0));
+        found.distance += found.outside;
+        if found.distance > 1.5 * under.distance || along > length(receiver.to_eye) {
+            return -1.0;
+        }
+    }
+    // The way only skims the surface. If the gap is too small to see, it has no shadow to keep.
+    return select(-1.0, along, under.distance < receiver.pixel_width);
+}
+
+// Backs toward the eye from `first` until clear, then returns toward `goal` as far as it stays clear.
+fn sb_start_from_eye(shape: SbShape, receiver: SbLocalReceiver, first: f32, goal: vec3<f32>, voxel: f32) -> vec3<f32> {
+    var way = normalize(receiver.to_eye);
+    way += receiver.normal * max(SB_LEAST_EYE_RISE - dot(way, receiver.normal), 0.0);
+    var along = first + SB_LIFT * voxel / dot(way, receiver.normal);
+    var start = goal;
+    var is_clear = false;
+    var next = receiver.position + way * min(along, length(receiver.to_eye));
+    for (var step = 0; step < 2 * SB_START_STEPS; step++) {
+        let distance = sb_distance_at(shape, next);
+        if distance >= SB_CLEAR * voxel {
+            is_clear = true;
+            start = next;
+            let left = length(goal - start);
+            if left < 0.01 * voxel {
+                break;
+            }
+            // The next point must be clear too, so this stride cannot pass through a surface.
+            next = mix(start, goal, min((distance + 0.5 * voxel) / left, 1.0));
+        } else if is_clear {
+            // Halve the stride that failed, as long as there is something to gain.
+            if length(next - start) < 0.5 * voxel {
+                break;
+            }
+            next = mix(start, next, 0.5);
+        } else {
+            start = next;
+            if step == SB_START_STEPS / 2 {
+                break;
+            }
+            along = 1.4 * along + 0.3 * voxel;
+            next = receiver.position + way * min(along, length(receiver.to_eye));
+        }
+    }
+    return start;
+}
+
+fn sb_start(shape: SbShape, receiver: SbLocalReceiver) -> SbStart {
+    let position = receiver.position;
+    let normal = receiver.normal;
+    let under = sb_sample(shape, position, vec3(0.0));
+    let gap = under.distance + under.outside;
+    let is_near = gap < SB_NEAR_VOXELS * under.voxel;
+    let voxel = select(min(under.voxel, sb_finest_voxel(shape)), under.voxel, is_near);
+    let mismatch = max(sb_max_mismatch(receiver.pixel_width / receiver.scale) * receiver.scale, SB_MISMATCH_VOXELS * voxel);
+    let unmoved = SbStart(position, 0.0, 0.0, max(under.distance, under.outside));
+    if gap > mismatch {
+        return unmoved;
+    }
+    if under.coarse {
+        return SbStart(position, select(0.0, sb_lift_over(under, receiver.scale), is_near), 0.0, 0.0);
+    }
+
+    // Seen from a point above both, the nearest surface is this far over the receiver.
+    let lift = SB_LIFT * voxel;
+    let above = position + normal * (max(gap, 0.0) + lift);
+    let distance_above = sb_distance_at(shape, above);
+    let ground = max(gap, 0.0) + lift - distance_above;
+    let touches = gap < under.thickness;
+    if !touches && ground < 0.5 * gap && gap >= SB_CLEAR * voxel {
+        return unmoved;
+    }
+
+    var is_open = ground < (SB_LIFT - SB_CLEAR) * voxel;
+    if under.blur == 0.0 {
+        // A sheet has no corners, and lies within its thickness of the triangles.
+        is_open = ground < under.thickness;
+    } else if is_open {
+        let eye_side = receiver.to_eye - normal * dot(receiver.to_eye, normal);
+        let beside = above + eye_side * (SB_WEDGE_PROBE * voxel / length(receiver.to_eye));
+        is_open = sb_distance_at(shape, beside) >= SB_CLEAR * voxel;
+    }
+    if is_open {
+        return SbStart(position, max(ground, 0.0) + lift, max(ground, 0.0), 0.0);
+    }
+
+    let crossing = sb_eye_crossing(shape, receiver, under);
+    if crossing < 0.0 && gap >= SB_CLEAR * voxel {
+        return unmoved;
+    }
+    if crossing > 0.0 && distance_above >= SB_CLEAR * voxel && ground > 0.8 * gap {
+        return SbStart(position, ground + lift, ground, 0.0);
+    }
+    let buried = select(0.0, clamp(ground, 0.0, gap + 0.1 * voxel), crossing >= 0.0);
+    let start = sb_start_from_eye(shape, receiver, max(crossing, 0.0), position + normal * (buried + lift), voxel);
+    let height = dot(start - position, normal);
+    return SbStart(start - normal * height, height, max(height - lift, 0.0), 0.0);
+}

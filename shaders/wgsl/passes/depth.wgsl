@@ -1,0 +1,57 @@
+// Reads the host's depth buffer, whatever its convention.
+
+struct SbView {
+    // From (pixel x, pixel y, depth) to the eye's space, and back.
+    from_pixel: mat4x4<f32>,
+    to_pixel: mat4x4<f32>,
+    // Where each of the first eight samples of a pixel is.
+    samples: array<vec4<f32>, 8>,
+    eye: vec3<f32>,
+    sky_depth: f32,
+    forward: vec3<f32>,
+    sample_count: u32,
+    size: vec2<i32>,
+    // A stored normal times x, plus y.
+    normal_decoding: vec2<f32>,
+    // The change of depth over one pixel's width is x * |depth - y| + z.
+    depth_per_pixel: vec3<f32>,
+    // The buffer's rounding: this much, plus a float's.
+    depth_step: f32,
+}
+
+@group(1) @binding(0) var<uniform> sb_view: SbView;
+@group(1) @binding(1) var sb_depth: SbDepthTexture;
+@group(1) @binding(2) var sb_normals: SbNormalTexture;
+
+// A pixel's sample as (x, y, depth), and which one it is.
+struct SbTexel {
+    place: vec3<f32>,
+    index: i32,
+}
+
+fn sb_is_sky(texel: SbTexel) -> bool {
+    return texel.place.z == sb_view.sky_depth;
+}
+
+// With MSAA, the first sample that is not sky, so that an edge against the sky takes the surface's shadow.
+fn sb_texel(pixel: vec2<i32>) -> SbTexel {
+    let within = clamp(pixel, vec2(0), sb_view.size - 1);
+    var texel = SbTexel(vec3(vec2<f32>(within) + sb_view.samples[0].xy, textureLoad(sb_depth, within, 0).r), 0);
+    if SB_MULTISAMPLED {
+        for (var index = 1; index < i32(sb_view.sample_count) && sb_is_sky(texel); index++) {
+            texel = SbTexel(vec3(vec2<f32>(within) + sb_view.samples[index].xy, textureLoad(sb_depth, within, index).r), index);
+        }
+    }
+    return texel;
+}
+
+// Relative to the eye.
+fn sb_unproject(place: vec3<f32>) -> vec3<f32> {
+    let point = sb_view.from_pixel * vec4(place, 1.0);
+    return point.xyz / point.w;
+}
+
+// Relative to the anchor, as the scene is.
+fn sb_position(texel: SbTexel) -> vec3<f32> {
+    return sb_unproject(texel.place) + sb_view.eye;
+}

@@ -1,0 +1,27 @@
+// Pass 5. Gives each corner its visibility, from its own rays and those of its neighbours.
+
+@group(1) @binding(3) var sb_visibility_out: texture_storage_2d_array<r32uint, write>;
+
+fn sb_site_visibility(site: vec2<i32>, layer: u32) -> f32 {
+    let corner = sb_corner(site, layer);
+    if corner.kind == SB_CORNER_SAMPLED {
+        return sb_mean_result(corner.first_ray, sb_corner_rays(corner.grades));
+    }
+    // A corner that faces away has no ray, and so no stretch.
+    let has_ray = corner.near_last < 1e11;
+    return select(-1.0, corner.visibility, corner.kind == SB_CORNER_KNOWN && has_ray);
+}
+
+@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    let site = vec2<i32>(id.xy);
+    if any(site >= sb_corner_count()) {
+        return;
+    }
+    let corner = sb_corner(site, id.z);
+    var visibility = corner.visibility;
+    if corner.kind == SB_CORNER_SAMPLED {
+        visibility = sb_shared_visibility(site, id.z, SB_CELL, sb_corner_periods(corner.grades), corner.width);
+    }
+    textureStore(sb_visibility_out, site, id.z, vec4(bitcast<u32>(visibility)));
+}

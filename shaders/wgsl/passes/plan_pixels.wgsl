@@ -1,0 +1,110 @@
+// Pass 3. Lists rays for the pixels that cannot be interpolated from their cell's corners: those beside a sharp edge,
+// and those that do not lie in the corners' plane.
+
+@group(1) @binding(3) var sb_cells_out: texture_storage_2d_array<rg32uint, write>;
+
+// A visibility that changes more than this across a cell is not straight enough to interpolate.
+const SB_MAX_CHANGE = 0.4;
+// A pixel is in its cell's plane if it is within this many pixels' widths of it.
+const SB_PLANE_PIXELS = 2.0;
+
+struct SbCellPlan {
+    cell: SbCell,
+    // The pixels that the corners' probes tell of.
+    in_plane: u32,
+}
+
+// What a cell's four corners say together.
+struct SbVerdict {
+    is_smooth: bool,
+    in_penumbra: bool,
+    grades: vec2<u32>,
+}
+
+fn sb_judge_corners(cell: vec2<i32>, layer: u32) -> SbVerdict {
+    var verdict = SbVerdict(true, false, vec2(SB_WIDEST_GRADE));
+    var least = 1.0;
+    var most = 0.0;
+    for (var index = 0; index < 4; index++) {
+        let corner = sb_corner(sb_corner_of(cell, index), layer);
+        verdict.is_smooth &= corner.kind == SB_CORNER_KNOWN || corner.kind == SB_CORNER_SAMPLED;
+        verdict.in_penumbra |= corner.kind >= SB_CORNER_SAMPLED;
+        verdict.grades = min(verdict.grades, corner.grades);
+        if corner.kind == SB_CORNER_KNOWN {
+            least = min(least, corner.visibility);
+            most = max(most, corner.visibility);
+        }
+    }
+    verdict.is_smooth &= most - least < SB_MAX_CHANGE;
+    return verdict;
+}
+
+fn sb_pixel_of(cell: vec2<i32>, index: u32) -> vec2<i32> {
+    return cell * SB_CELL + vec2<i32>(vec2(index % u32(SB_CELL), index / u32(SB_CELL)));
+}
+
+fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
+    let light = sb_light_of(layer);
+    var depths: vec4<f32>;
+    depths.x = sb_texel(sb_corner_of(cell, 0) * SB_CELL).place.z;
+    depths.y = sb_texel(sb_corner_of(cell, 1) * SB_CELL).place.z;
+    depths.z = sb_texel(sb_corner_of(cell, 2) * SB_CELL).place.z;
+    depths.w = sb_texel(sb_corner_of(cell, 3) * SB_CELL).place.z;
+
+    var plan: SbCellPlan;
+    for (var index = 0u; index < u32(SB_CELL * SB_CELL); index++) {
+        let pixel = sb_pixel_of(cell, index);
+        let texel = sb_texel(pixel);
+        let depth = texel.place.z;
+        let share = vec2<f32>(pixel - cell * SB_CELL) / f32(SB_CELL);
+        let ends = depths.xy - depth + (depths.zw - depths.xy) * share.y;
+        let pixel_depth = sb_view.depth_per_pixel.x * abs(depth - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;
+        if sb_is_sky(texel) || any(pixel >= sb_view.size) {
+            plan.cell.sky |= 1u << index;
+        } else if SB_LAMPS && !sb_reaches(light, sb_position(texel)) {
+            plan.cell.dark |= 1u << index;
+        } else if abs(mix(ends.x, ends.y, share.x)) <= SB_PLANE_PIXELS * pixel_depth {
+            plan.in_plane |= 1u << index;
+        }
+    }
+
+    let verdict = sb_judge_corners(cell, layer);
+    let unknown = 0xffffu & ~(plan.cell.sky | plan.cell.dark | select(0u, plan.in_plane, verdict.is_smooth));
+    for (var left = unknown; left != 0u; left &= left - 1u) {
+        let index = firstTrailingBit(left);
+        let texel = sb_texel(sb_pixel_of(cell, index));
+        let point = sb_unprojected(texel);
+        if sb_faces_away(light, point.position + sb_view.eye, sb_shading_normal(texel, point)) {
+            plan.cell.dark |= 1u << index;
+        }
+    }
+    plan.cell.listed = unknown & ~plan.cell.dark;
+    plan.cell.is_sampled = verdict.in_penumbra && sb_is_sampled(light);
+    plan.cell.grades = verdict.grades;
+    return plan;
+}
+
+@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let cell = vec2<i32>(id.xy);
+    let is_on_screen = all(cell * SB_CELL < sb_view.size);
+    var plan: SbCellPlan;
+    plan.cell.dark = 0xffffu;
+    if is_on_screen && sb_tile_has(id.z, cell * SB_CELL) {
+        plan = sb_plan_cell(cell, id.z);
+    }
+    let rays = select(1u, SB_PIXEL_RAYS, plan.cell.is_sampled);
+    plan.cell.first_ray = sb_reserve(rays * countOneBits(plan.cell.listed), thread);
+    var next_ray = plan.cell.first_ray;
+    for (var left = plan.cell.listed; left != 0u; left &= left - 1u) {
+        let index = firstTrailingBit(left);
+        let pixel = sb_pixel_of(cell, index);
+        let stretch = select(SB_WHOLE_RAY, SB_STRETCH_OF_CELL, extractBits(plan.in_plane, index, 1u) != 0u);
+        let sample = sb_first_pixel_sample(pixel, plan.cell);
+        plan.cell.is_left_over = !sb_list_rays(next_ray, rays, SbListedRay(pixel, stretch, id.z, sample, 0u));
+        next_ray += rays;
+    }
+    if is_on_screen {
+        textureStore(sb_cells_out, cell, id.z, sb_pack_cell(plan.cell));
+    }
+}

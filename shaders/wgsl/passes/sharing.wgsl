@@ -1,0 +1,51 @@
+// How neighbours share the samples of a light's disc.
+//
+// A penumbra needs about 64 rays to look smooth, and where it is wide, neighbours see nearly the same thing. So each
+// corner or pixel traces only one run of the samples. The runs repeat with a period of 1, 2 or 4 along each axis of the
+// screen, and a filter as wide as the period then holds every sample once (Keller and Heidrich, "Interleaved Sampling",
+// 2001). A narrower penumbra gets a shorter period, so that the filter does not blur it.
+
+const SB_DISC_SAMPLES = 64u;
+const SB_MOST_CORNER_RAYS = 32u;
+const SB_PIXEL_RAYS = 4u;
+// A penumbra's grade goes up by one for each doubling of its width on the screen. Grade 1 starts at this many pixels.
+const SB_GRADE_PIXELS = 3.0;
+const SB_WIDEST_GRADE = 7u;
+// From this grade up, a penumbra is interpolated between corners.
+const SB_SMOOTH_GRADE = 3u;
+// A neighbour shares its rays if it is within this share of the penumbra's width.
+const SB_SHARING_REACH = 0.6;
+
+fn sb_grades(width_pixels: vec2<f32>) -> vec2<u32> {
+    let doublings = log2(max(width_pixels / SB_GRADE_PIXELS, vec2(0.5)));
+    return vec2<u32>(min(doublings + 1.0, vec2(f32(SB_WIDEST_GRADE))));
+}
+
+fn sb_pixel_periods(grades: vec2<u32>) -> vec2<u32> {
+    return vec2(1u) << min(grades, vec2(2u));
+}
+
+fn sb_corner_periods(grades: vec2<u32>) -> vec2<u32> {
+    return sb_pixel_periods(max(grades, vec2(SB_SMOOTH_GRADE)) - SB_SMOOTH_GRADE);
+}
+
+fn sb_corner_rays(grades: vec2<u32>) -> u32 {
+    let periods = sb_corner_periods(grades);
+    return min(SB_DISC_SAMPLES / (periods.x * periods.y), SB_MOST_CORNER_RAYS);
+}
+
+// The first of the `count` samples that a corner or a pixel traces.
+fn sb_first_sample(site: vec2<i32>, periods: vec2<u32>, count: u32) -> u32 {
+    let phase = vec2<u32>(site) & (periods - 1u);
+    return count * (periods.x * periods.y + phase.x + periods.x * phase.y);
+}
+
+// How differently two receivers see a light. A step across it moves through a penumbra, and a step toward it only
+// changes the penumbra's width.
+fn sb_view_distance(disc: SbDisc, offset: vec3<f32>) -> f32 {
+    return length(offset - disc.toward * dot(offset, disc.toward) * (1.0 - min(2.0 * disc.slope, 1.0)));
+}
+
+fn sb_first_pixel_sample(pixel: vec2<i32>, cell: SbCell) -> u32 {
+    return select(SB_CENTRE_SAMPLE, sb_first_sample(pixel, sb_pixel_periods(cell.grades), SB_PIXEL_RAYS), cell.is_sampled);
+}
