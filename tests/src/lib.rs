@@ -196,7 +196,7 @@ impl Shot {
     /// Checks a picture against a hard sun and the given casters, but for a margin at the edges of shadows.
     #[track_caller]
     pub fn assert_shadows(&self, picture: &[f32], casters: &[Triangle], sun: Sun, margin: f64) {
-        self.assert_both(picture, |hit| clear(casters, hit, sun.toward.as_dvec3(), 150.0, margin));
+        self.assert_both(picture, |hit| clear(casters, hit, sun.toward.as_dvec3(), f64::INFINITY, margin));
     }
 
     /// Checks that every surface is lit, or that every one is dark.

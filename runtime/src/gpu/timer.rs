@@ -49,6 +49,12 @@ impl Timer {
         &self.latest
     }
 
+    /// Drops the times of every frame so far.
+    pub fn forget(&mut self) {
+        self.latest.clear();
+        self.readback.discard();
+    }
+
     /// Collects earlier times, and times this frame if the buffer is free.
     pub fn begin(&mut self) {
         self.readback.collect(|bytes| {

@@ -43,6 +43,14 @@ impl Mask {
         self.targets.as_ref().map_or(0, |targets| targets.rays_out_of_steps)
     }
 
+    /// Says that the next frame of this view has nothing to do with the last, as after a teleport or a change of
+    /// camera. The mask forgets all that it has from earlier frames, and keeps its textures.
+    pub fn cut(&mut self) {
+        if let Some(targets) = &mut self.targets {
+            targets.forget_earlier_frames();
+        }
+    }
+
     pub(crate) fn library_group(&self, gpu: &Gpu) -> Option<&wgpu::BindGroup> {
         self.targets.as_ref()?.library_group(gpu)
     }

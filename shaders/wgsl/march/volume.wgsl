@@ -46,8 +46,14 @@ fn sb_path_height(path: SbPath, along: f32) -> f32 {
 
 fn sb_sample_path(shape: SbShape, path: SbPath, along: f32) -> SbSample {
     let offset = sb_path_offset(path, along);
-    let heading = path.toward - path.normal * select(0.0, path.rise, offset > 0.0);
-    return sb_sample(shape, path.origin + path.toward * along + path.normal * offset, heading);
+    let is_sliding = offset > 0.01 * path.lift;
+    let heading = path.toward - path.normal * select(0.0, path.rise, is_sliding);
+    var found = sb_sample(shape, path.origin + path.toward * along + path.normal * offset, heading);
+    if is_sliding && path.rise > 0.0 {
+        // A leap holds for one heading, so it must end where the path turns up.
+        found.leap = min(found.leap, offset / path.rise);
+    }
+    return found;
 }
 
 fn sb_local_receiver(shape: SbShape, receiver: SbReceiver, scale: f32) -> SbLocalReceiver {
@@ -99,8 +105,12 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         return so_far;
     }
     var start = SbStart(receiver.position, 0.0, 0.0, 0.0);
-    if span.x == 0.0 {
+    // The last sample that was free.
+    var free_at = span.x;
+    let box_distance = distance(receiver.position, clamp(receiver.position, shape.low, shape.high));
+    if ray.first == 0.0 && box_distance < sb_max_mismatch(ray.receiver.pixel_width) * scale {
         start = sb_start(shape, receiver);
+        free_at = 0.0;
     }
     var path = SbPath(start.origin, toward, receiver.normal, dot(receiver.normal, toward), start.lift, start.ground);
 
@@ -109,10 +119,8 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     var sidestep = select(1.0, saturate(2.0 - ray.spread / SB_HARD_SPREAD), is_soft);
     var trace = so_far;
     var penumbra = sb_penumbra_start(so_far.clearance);
-    // The last sample that was free, and the step from there.
-    var free_at = span.x;
     var step = min(SB_SAFE_SHARE * start.free, span.y);
-    // How far past a surface that step may have gone. It matters where the voxels become finer.
+    // How far past a surface the last step may have gone. It matters where the voxels become finer.
     var overshoot = 0.0;
     for (var taken = 0u; ; taken++) {
         let along = free_at + step;

@@ -21,7 +21,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let corner = sb_corner(site, id.z);
     var visibility = corner.visibility;
     if corner.kind == SB_CORNER_SAMPLED {
-        visibility = sb_shared_visibility(site, id.z, SB_CELL, sb_corner_periods(corner.grades), corner.width);
+        visibility = sb_shared_visibility(site, id.z, SB_CELL, sb_corner_grades(corner.grades), corner.width);
     }
     textureStore(sb_visibility_out, site, id.z, vec4(bitcast<u32>(visibility)));
 }

@@ -39,21 +39,27 @@ fn sb_plan_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
     let surface = sb_surface(sb_texel(corner * SB_CELL));
     let disc = sb_disc(light, surface.position);
     let own_widest = sb_penumbra_width(light, disc, own.near_last);
+    let adjacent = 1.5 * f32(SB_CELL) * (length(surface.across) + length(surface.down));
     var plan = known;
     var is_penumbra = false;
+    var nearest_width = SB_FAR;
     for (var y = -radius; y <= radius; y++) {
         for (var x = -radius; x <= radius; x++) {
             let other = sb_probe(corner + vec2(x, y), layer);
             let offset = sb_position(sb_texel((corner + vec2(x, y)) * SB_CELL)) - surface.position;
             let least_width = select(sb_view_distance(disc, offset) / SB_PROBE_REACH, 0.0, x == 0 && y == 0);
             let widest = sb_penumbra_width(light, disc, other.near_last);
+            let is_adjacent = length(offset) < adjacent && max(abs(x), abs(y)) <= 1;
+            if other.kind != SB_PROBE_CLEAR && sb_has_ray(other) && (least_width <= widest || is_adjacent) {
+                plan.width = min(plan.width, widest);
+            }
             if sb_has_ray(other) && least_width <= max(widest, own_widest) {
                 is_penumbra |= sb_disagree(own, other);
                 plan.near_first = min(plan.near_first, other.near_first);
                 plan.near_last = max(plan.near_last, other.near_last);
                 let narrowest = sb_penumbra_width(light, disc, other.near_first);
                 if other.kind != SB_PROBE_CLEAR && least_width <= widest {
-                    plan.width = min(plan.width, select(widest, narrowest, least_width <= narrowest));
+                    nearest_width = min(nearest_width, select(widest, narrowest, least_width <= narrowest));
                 }
             }
         }
@@ -63,7 +69,7 @@ fn sb_plan_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
     }
     let pixel_steps = vec2(sb_view_distance(disc, surface.across), sb_view_distance(disc, surface.down));
     plan.grades = sb_grades(plan.width / max(pixel_steps, vec2(1e-20)));
-    if any(plan.grades < vec2(SB_SMOOTH_GRADE)) {
+    if any(sb_grades(min(nearest_width, plan.width) / max(pixel_steps, vec2(1e-20))) < vec2(SB_SMOOTH_GRADE)) {
         plan.kind = SB_CORNER_SHARP;
     } else if sb_is_sampled(light) {
         plan.kind = SB_CORNER_SAMPLED;

@@ -52,7 +52,7 @@ fn sb_marched(pixel: vec2<i32>, layer: u32) -> f32 {
     for (var index = 0; index < 4; index++) {
         width = min(width, sb_corner(sb_corner_of(pixel / SB_CELL, index), layer).width);
     }
-    return sb_shared_visibility(pixel, layer, 1, sb_pixel_periods(cell.grades), width);
+    return sb_shared_visibility(pixel, layer, 1, cell.grades, width);
 }
 
 fn sb_joined(light: u32, surface: SbSurface, pixel: vec2<i32>, marched: f32) -> f32 {

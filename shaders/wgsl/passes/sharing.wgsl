@@ -21,12 +21,17 @@ fn sb_grades(width_pixels: vec2<f32>) -> vec2<u32> {
     return vec2<u32>(min(doublings + 1.0, vec2(f32(SB_WIDEST_GRADE))));
 }
 
-fn sb_pixel_periods(grades: vec2<u32>) -> vec2<u32> {
+fn sb_periods(grades: vec2<u32>) -> vec2<u32> {
     return vec2(1u) << min(grades, vec2(2u));
 }
 
+// A penumbra's grades, counted in corners and not in pixels.
+fn sb_corner_grades(grades: vec2<u32>) -> vec2<u32> {
+    return max(grades, vec2(SB_SMOOTH_GRADE)) - SB_SMOOTH_GRADE;
+}
+
 fn sb_corner_periods(grades: vec2<u32>) -> vec2<u32> {
-    return sb_pixel_periods(max(grades, vec2(SB_SMOOTH_GRADE)) - SB_SMOOTH_GRADE);
+    return sb_periods(sb_corner_grades(grades));
 }
 
 fn sb_corner_rays(grades: vec2<u32>) -> u32 {
@@ -47,5 +52,5 @@ fn sb_view_distance(disc: SbDisc, offset: vec3<f32>) -> f32 {
 }
 
 fn sb_first_pixel_sample(pixel: vec2<i32>, cell: SbCell) -> u32 {
-    return select(SB_CENTRE_SAMPLE, sb_first_sample(pixel, sb_pixel_periods(cell.grades), SB_PIXEL_RAYS), cell.is_sampled);
+    return select(SB_CENTRE_SAMPLE, sb_first_sample(pixel, sb_periods(cell.grades), SB_PIXEL_RAYS), cell.is_sampled);
 }

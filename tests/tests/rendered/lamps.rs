@@ -1,8 +1,8 @@
 //! Point and spot lights.
 
-use glam::{DVec3, Vec3};
+use glam::{Affine3A, DVec3, Vec3};
 use shadowbake_fixtures::shapes::*;
-use shadowbake_runtime::{Frame, Lamp, Spot};
+use shadowbake_runtime::{Contact, Frame, Lamp, Quality, Spot, Style};
 use shadowbake_tests::*;
 
 use crate::*;
@@ -17,11 +17,15 @@ fn an_occluder_blocks_from_off_screen_and_from_the_depth_buffer_alone() {
         lamp_clear(&low, hit, lamp.position, 0.2).filter(|_| on_floor(hit))
     });
 
+    // By default the depth buffer is left out.
+    assert!(shot.check(&lamplit(&mut rig, &shot, lamp), |hit| on_floor(hit).then_some(true))[0] > 100);
+
     let shot = floor_from_above(&rig);
     shot.assert_all(&lamplit(&mut rig, &shot, lamp), true);
     rig.cast(&block());
     shot.assert_both(&lamplit(&mut rig, &shot, lamp), |hit| lamp_clear(&block(), hit, lamp.position, 0.05));
     shot.assert_all(&lamplit(&mut rig, &shot, Lamp { casts: false, ..lamp }), true);
+    shot.assert_all(&lamplit(&mut rig, &shot, Lamp { range: f32::NAN, ..lamp }), true);
     // What is beyond the lamp casts nothing.
     shot.assert_all(&lamplit(&mut rig, &shot, Lamp::point([0.0, 0.9, 0.0], 20.0)), true);
 }
@@ -87,4 +91,55 @@ fn sixty_four_lamps_cast_at_once_each_within_its_tiles() {
             distance => (distance > 4.2).then_some(false),
         });
     }
+}
+
+#[test]
+fn what_lies_within_a_lamps_radius_does_not_hide_it() {
+    let place = Vec3::new(1.5, 3.0, 0.3);
+    for voxel in [None, Some(0.04)] {
+        let mut rig = Rig::default();
+        rig.place(bake(&[block(), sphere(place, 0.1, 8)].concat(), voxel));
+        let shot = floor_from_above(&rig);
+        for quality in [Quality::High, Quality::Fast] {
+            let lamp = Lamp { style: Style { quality, ..Style::default() }, ..Lamp::point(place, 20.0) };
+            for radius in [0.1, 0.13] {
+                let picture = lamplit(&mut rig, &shot, Lamp { radius, ..lamp });
+                shot.assert_both(&picture, |hit| lamp_clear(&block(), hit, lamp.position, 0.4));
+            }
+            shot.assert_all(&lamplit(&mut rig, &shot, Lamp { radius: 0.03, ..lamp }), false);
+        }
+    }
+}
+
+#[test]
+fn a_lanterns_shadows_do_not_depend_on_what_the_camera_sees() {
+    let bar = |[x, z]: [f32; 2]| cuboid([x - 0.01, 0.0, z - 0.01], [x + 0.01, 0.3, z + 0.01]);
+    let cage: Vec<_> = [[-0.1, -0.1], [-0.1, 0.1], [0.1, -0.1], [0.1, 0.1]].into_iter().flat_map(bar).collect();
+    let cage = moved(&cage, Affine3A::from_translation(Vec3::Y * 0.5));
+    let lamp = Lamp { radius: 0.02, ..Lamp::point([0.0, 0.7, 0.0], 20.0) };
+    let mut rig = Rig::default();
+    rig.cast(&cage);
+    // The bulb is drawn and not baked.
+    let drawn = [floor(), cage, sphere(lamp.position.as_vec3(), 0.05, 4)].concat();
+    let [bare, with_lantern] = [floor(), drawn].map(|drawn| rig.shoot(&drawn, camera([0.5, 1.6, 2.0], DVec3::ZERO)));
+    let expected = lamplit(&mut rig, &bare, lamp);
+    let picture = lamplit(&mut rig, &with_lantern, lamp);
+    assert!(difference(&expected, &vec![1.0; expected.len()]) > 0.05);
+    assert!(difference(&picture, &expected) < 0.01, "{}", difference(&picture, &expected));
+}
+
+#[test]
+fn contact_shadows_work_for_lamps() {
+    let mut rig = Rig::default();
+    let kerb = cuboid([0.0, 0.0, -2.0], [0.3, 0.1, 2.0]);
+    let shot = rig.shoot(&[floor(), kerb].concat(), camera([-1.0, 0.5, 0.0], [-0.2, 0.0, 0.0]));
+    let lamps = &[Lamp::point([3.0, 1.5, 0.0], 20.0)];
+    let contact = Some(Contact { strength: 1.0, ..Contact::default() });
+    let picture = rig.show(&shot, Frame { lamps, contact, ..Frame::default() }, "show_lamp(pixel)");
+    // The kerb's shadow is 21 cm long.
+    shot.assert_both(&picture, |Hit { point, .. }| match point.x {
+        _ if point.y > 0.01 || point.z.abs() > 0.5 => None,
+        ..-0.25 => Some(true),
+        x => (-0.16..-0.04).contains(&x).then_some(false),
+    });
 }

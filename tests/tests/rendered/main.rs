@@ -7,12 +7,14 @@ mod lamps;
 mod maps;
 mod march;
 mod movers;
+mod penumbra;
+mod receivers;
 mod streaming;
 mod styles;
 
 use glam::DVec3;
 use shadowbake_fixtures::{Triangle, shapes};
-use shadowbake_runtime::{Frame, Lamp, Sun};
+use shadowbake_runtime::{Frame, Lamp, Quality, Style, Sun};
 use shadowbake_tests::{Rig, Shot, overhead, sun};
 
 fn floor() -> Vec<Triangle> {
@@ -26,6 +28,11 @@ fn block() -> Vec<Triangle> {
 
 fn hard_sun() -> Sun {
     sun([0.5, 1.0, 0.2], 0.0)
+}
+
+/// The sun at `High` and at `Fast`.
+fn each_quality(sun: Sun) -> [Sun; 2] {
+    [Quality::High, Quality::Fast].map(|quality| Sun { style: Style { quality, ..sun.style }, ..sun })
 }
 
 fn floor_from_above(rig: &Rig) -> Shot {

@@ -313,3 +313,14 @@ fn point_spot_and_rectangle_lamps_opt_in_to_maps() {
         });
     }
 }
+
+#[test]
+fn a_map_has_a_reach_of_its_own() {
+    let mut rig = Rig::default();
+    let far = shifted(hard_sun().toward.normalize() * 300.0);
+    let corners = buffer(&rig, &far);
+    let shot = floor_from_above(&rig);
+    shot.assert_all(&sun_mapped(&mut rig, &shot, map_only(), &[caster(&corners)]), true);
+    let picture = sun_mapped(&mut rig, &shot, MapSettings { reach_metres: 400.0, ..map_only() }, &[caster(&corners)]);
+    shot.assert_shadows(&picture, &far, hard_sun(), 0.06);
+}

@@ -4,9 +4,9 @@ use glam::{Affine3A, DMat3, DVec3, Quat, Vec3, vec3};
 use shadowbake::format::Field;
 use shadowbake::stage::Target;
 use shadowbake::{Model, Settings};
+use shadowbake_fixtures::Random;
 use shadowbake_fixtures::shapes::*;
-use shadowbake_fixtures::{Random, truth};
-use shadowbake_runtime::{Contact, Frame, Key, Options, Quality, Style, Sun};
+use shadowbake_runtime::{Contact, Frame, Key, Options, Sun};
 use shadowbake_tests::*;
 
 use crate::*;
@@ -72,9 +72,12 @@ fn a_floor_a_ramp_and_a_sphere_have_no_stripes_under_any_sun() {
             let least = if scene.len() > 100 { 0.2 } else { 0.03 };
             let facing = |hit: Hit| hit.normal.dot(toward.as_dvec3());
             let on_scene = |hit: Hit| hit.point.length() < 150.0 && (scene.len() != 2 || hit.point.length() < 14.0);
-            shot.check(&rig.sunlit(&shot, sun(toward, degrees)), |hit| {
-                (on_scene(hit) && !(-least..least).contains(&facing(hit))).then(|| facing(hit) > 0.0)
-            });
+            for sun in each_quality(sun(toward, degrees)) {
+                let [lit, dark] = shot.check(&rig.sunlit(&shot, sun), |hit| {
+                    (on_scene(hit) && !(-least..least).contains(&facing(hit))).then(|| facing(hit) > 0.0)
+                });
+                assert!(lit + dark > 100);
+            }
         }
     }
 }
@@ -119,7 +122,7 @@ fn a_penumbra_falls_steadily_across_bricks_chunks_and_levels() {
             } else {
                 (128..256).map(|y| picture[256 * y + line]).collect()
             };
-            assert!(values[0] < 0.05 && values[values.len() - 1] > 0.95, "{values:?}");
+            assert!(values[0] < 0.05 && values[values.len() - 1] > 0.95, "{values:.2?}");
             assert!(values.iter().filter(|value| (0.1..0.9).contains(*value)).count() > 20, "{values:?}");
             assert!(values.array_windows().all(|[a, b]| (-0.012..0.07).contains(&(b - a))), "{values:?}");
         }
@@ -131,10 +134,24 @@ fn a_ray_out_of_steps_is_dark_and_one_that_leaves_the_field_is_lit() {
     let mut rig = Rig::default();
     rig.place(bake(&[floor(), quad(vec3(0.0, 0.0, -5.0), Vec3::Z * 10.0, Vec3::Y * 8.0)].concat(), Some(0.03)));
     let (shot, along_wall) = (rig.shoot(&floor(), overhead([1.0, 1.0, 0.0], 0.9)), sun([0.0, 1.0, 0.1], 0.0));
-    shot.assert_all(&rig.sunlit(&shot, Sun { steps: 256, ..along_wall }), true);
+    // A frame's count arrives in the next one.
+    let count = |rig: &mut Rig| {
+        rig.draw(&shot, "show_sun(pixel)");
+        rig.mask.rays_out_of_steps()
+    };
+    for sun in [along_wall, Sun { steps: 0, ..along_wall }] {
+        shot.assert_all(&rig.sunlit(&shot, sun), true);
+        assert_eq!(count(&mut rig), 0);
+    }
     shot.assert_both(&rig.sunlit(&shot, Sun { steps: 32, ..along_wall }), |hit| {
         (!(0.2..1.2).contains(&hit.point.x)).then_some(hit.point.x > 1.0)
     });
+    assert!(count(&mut rig) > 100);
+    // After a cut, the count that was on its way is dropped too.
+    rig.mask.cut();
+    assert_eq!(rig.mask.rays_out_of_steps(), 0);
+    assert_eq!(count(&mut rig), 0);
+    assert!(count(&mut rig) > 100);
 }
 
 #[test]
@@ -165,7 +182,7 @@ fn what_stands_on_a_huge_plane_is_not_darkened_by_it() {
     let shot = rig.shoot(&crate_, camera([302.0, 1.5, 302.0], [300.5, 0.5, 300.5]));
     rig.with_normals = true;
     shot.assert_all(&rig.sunlit(&shot, sun([1.0, 0.5, 0.8], 0.0)), true);
-    shot.check(&rig.sunlit(&shot, sun([1.0, -0.5, 0.8], 0.0)), |_| Some(false));
+    shot.assert_all(&rig.sunlit(&shot, sun([1.0, -0.5, 0.8], 0.0)), false);
 }
 
 #[test]
@@ -226,29 +243,32 @@ fn the_cpu_sampler_agrees_with_the_gpu() {
 }
 
 #[test]
-fn high_quality_matches_a_disc_of_sun_and_a_sphere_of_lamp() {
+fn rolling_ground_is_lit_by_a_sun_two_degrees_up() {
+    let ground =
+        surface([24, 24], |u, v| vec3(48.0 * u - 24.0, 0.15 * (9.0 * u).sin() * (7.0 * v).cos(), 48.0 * v - 24.0));
+    let mut rig = Rig { with_normals: true, ..Rig::default() };
+    // A far post makes the volume as tall as a level's, so that rays do not just leave it.
+    rig.cast(&[ground.clone(), pole([-23.0, 0.0, 23.0], 0.2, 20.0)].concat());
+    let shot = rig.shoot(&ground, camera([-20.0, 9.0, -12.0], [-5.0, 0.0, 0.0]));
+    let toward = DVec3::new(0.9, 0.035, 0.436);
+    for sun in each_quality(sun(toward.as_vec3(), 0.2)) {
+        // Lit if a ray half a degree lower is clear too, and dark if the face is turned away.
+        shot.assert_both(&rig.sunlit(&shot, sun), |hit| match hit.normal.dot(toward) {
+            ..-0.005 => Some(false),
+            _ => clear(&ground, hit, toward - DVec3::Y * 0.01, 99.0, 0.0).filter(|&is_clear| is_clear),
+        });
+    }
+}
+
+#[test]
+fn a_shadow_is_as_long_as_its_caster_makes_it() {
+    let ground = plate([0.0; 3], 1500.0);
+    let tower = cuboid([-30.0, 0.0, -700.0], [30.0, 100.0, -650.0]);
     let mut rig = Rig::default();
-    rig.cast(&block());
-    let (shot, lamp) = (rig.shoot(&floor(), overhead([-0.6, 0.5, -0.2], 1.6)), DVec3::new(1.5, 4.0, 0.5));
-    let toward = hard_sun().toward.as_dvec3().normalize();
-    let errors = [Quality::Fast, Quality::High].map(|quality| {
-        let (sun, style) = (sun(hard_sun().toward, 14.0), Style { quality, ..Style::default() });
-        let sunlit = rig.sunlit(&shot, Sun { style: Style { quality, ..sun.style }, ..sun });
-        let lamplit = lamplit(
-            &mut rig,
-            &shot,
-            shadowbake_runtime::Lamp { radius: 0.4, style, ..shadowbake_runtime::Lamp::point(lamp, 20.0) },
-        );
-        let mut sums = [0.0; 2];
-        for (at, Hit { point, .. }) in shot.hits.iter().flatten().copied().enumerate().step_by(5) {
-            sums[0] += (f64::from(sunlit[at])
-                - truth::disc_share(&block(), point, toward, 100.0, 100.0 * 7f64.to_radians().tan()))
-            .abs();
-            sums[1] += (f64::from(lamplit[at])
-                - truth::disc_share(&block(), point, (lamp - point).normalize(), lamp.distance(point), 0.4))
-            .abs();
-        }
-        sums.map(|sum| 5.0 * sum / shot.hits.len() as f64)
-    });
-    assert!((0..2).all(|light| errors[1][light] < 0.022 && errors[1][light] < errors[0][light] / 2.0), "{errors:?}");
+    rig.cast(&[ground.clone(), tower.clone()].concat());
+    let shot = rig.shoot(&ground, overhead([0.0, 50.0, 0.0], 100.0));
+    let toward = DVec3::new(0.0, 0.15, -1.0);
+    for sun in each_quality(sun(toward.as_vec3(), 0.0)) {
+        shot.assert_both(&rig.sunlit(&shot, sun), |hit| clear(&tower, hit, toward, 1e4, 2.0));
+    }
 }

@@ -21,7 +21,9 @@ enum Part {
     Large,
     BuildScript,
     Stream,
+    Sun,
     Shade,
+    Methods,
     Crowds,
     Flat,
 }
@@ -63,7 +65,9 @@ fn main() -> Outcome {
             Part::Large => baking::large(scratch.path())?,
             Part::BuildScript => baking::build_script()?,
             Part::Stream => streaming::run(scratch.path())?,
-            Part::Shade => shading::levels(&args.levels, &views)?,
+            Part::Sun => shading::suns(&args.levels, &views)?,
+            Part::Shade => shading::extras(&args.levels, &views)?,
+            Part::Methods => shading::methods(&args.levels, &views)?,
             Part::Flat => flat::run(),
             Part::Crowds => shading::crowds()?,
         }

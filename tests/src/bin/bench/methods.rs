@@ -34,7 +34,7 @@ pub fn compare(field: &mut Rig, Scene { model, geometry, buffers, toward_sun }: 
         let (length, normal) =
             truth::cast(&triangles, camera.eye + near, near.normalize()).filter(|hit| hit.1.dot(toward) > 0.1)?;
         let blocker = truth::cast(&triangles, camera.eye + near + near.normalize() * length + normal * 0.002, toward);
-        Some(((x + SIZE[0] * y) as usize, blocker.is_none_or(|hit| hit.0 > 150.0)))
+        Some(((x + SIZE[0] * y) as usize, blocker.is_none()))
     };
     let truths: Vec<_> = pixels.par_iter().filter_map(judge).collect();
 

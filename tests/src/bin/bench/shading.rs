@@ -1,4 +1,4 @@
-//! The GPU passes, at 1920×1080.
+//! The GPU passes, at 1920×1080 unless a figure says otherwise.
 
 use std::path::{Path, PathBuf};
 
@@ -14,13 +14,14 @@ use crate::Outcome;
 use crate::methods::{self, Scene};
 
 pub const SIZE: [u32; 2] = [1920, 1080];
+const SIZE_4K: [u32; 2] = [3840, 2160];
 
 fn rig() -> Rig {
     Rig::new(Options { timing: true, upload_bytes_per_frame: 64 << 20, ..Options::default() })
 }
 
-fn draw(rig: &Rig, geometry: &Geometry, eye: DVec3, target: DVec3) -> Buffers {
-    geometry.draw(&rig.stage, stage::look_at(eye, target, 60.0, SIZE, 0.05), Target::new(SIZE))
+fn draw(rig: &Rig, geometry: &Geometry, eye: DVec3, target: DVec3, size: [u32; 2]) -> Buffers {
+    geometry.draw(&rig.stage, stage::look_at(eye, target, 60.0, size, 0.05), Target::new(size))
 }
 
 /// The milliseconds of all of a frame's passes.
@@ -58,60 +59,130 @@ fn views_of(level: &Path, pack: &Pack, listed: &str) -> Vec<[DVec3; 3]> {
     if views.is_empty() { [1.0, 4.0].map(around).into() } else { views }
 }
 
-pub fn levels(levels: &[PathBuf], listed: &str) -> Outcome {
+/// A level that is ready to draw and to shade.
+struct Level {
+    rig: Rig,
+    model: Model,
+    geometry: Geometry,
+    field: Field,
+    random: Random,
+}
+
+/// A camera, and the direction to its sun.
+#[derive(Clone, Copy)]
+struct Viewpoint {
+    eye: DVec3,
+    target: DVec3,
+    toward_sun: DVec3,
+}
+
+impl Viewpoint {
+    fn sun(self) -> Sun {
+        sun(self.toward_sun.as_vec3(), 3.0)
+    }
+}
+
+impl Level {
+    fn draw(&self, view: Viewpoint, size: [u32; 2]) -> Buffers {
+        draw(&self.rig, &self.geometry, view.eye, view.target, size)
+    }
+
+    /// Bodies that stand in view, 3 to 23 m ahead.
+    fn bodies(&mut self, view: Viewpoint, count: usize) -> Vec<Proxy> {
+        let ahead = (view.target - view.eye).with_y(0.0).normalize_or_zero();
+        let mut body = || {
+            let distance = f64::from(self.random.between(3.0, 23.0));
+            let aside = ahead.cross(DVec3::Y) * f64::from(self.random.between(-0.9, 0.9));
+            let head = view.eye + (ahead + aside) * distance;
+            Proxy::capsule(head - DVec3::Y * 0.3, head - DVec3::Y * 1.4, 0.25)
+        };
+        (0..count).map(|_| body()).collect()
+    }
+
+    /// Lamps that hang in open air, within 20 m of the eye each way.
+    fn lamps(&mut self, view: Viewpoint, count: usize) -> Vec<Lamp> {
+        let places = (0..100_000).map(|_| view.eye + self.random.point(20.0).as_dvec3() * DVec3::new(1.0, 0.08, 1.0));
+        let open = places.filter(|&place| self.field.distance(place).is_ok_and(|distance| distance > 0.4));
+        open.take(count).map(|place| Lamp { radius: 0.1, ..Lamp::point(place, 10.0) }).collect()
+    }
+}
+
+/// Each figure's name and value.
+type Figures = Vec<(&'static str, f64)>;
+
+/// Prints the means of each level's views, and then of all views.
+fn measure_views(paths: &[PathBuf], listed: &str, measure: impl Fn(&mut Level, Viewpoint) -> Figures) -> Outcome {
     let mut rows = Vec::new();
-    for level in levels {
-        let (mut rig, pack, mut random) = (rig(), Pack::from_bytes(Bake::new(level)?.to_bytes()?)?, Random(1));
+    for path in paths {
+        let pack = Pack::from_bytes(Bake::new(path)?.to_bytes()?)?;
+        let model = Model::read_visible(path, &Settings::default())?;
+        let mut rig = rig();
         rig.place(pack.clone());
-        let model = Model::read_visible(level, &Settings::default())?;
         let geometry = Geometry::new(&rig.stage, &model, DAffine3::IDENTITY);
-        let (mut field, first) = (Field::new(&pack, pack.find(None, glam::DMat3::IDENTITY)?), rows.len());
-        for [eye, target, toward] in views_of(level, &pack, listed) {
-            let (buffers, sun) = (draw(&rig, &geometry, eye, target), sun(toward.as_vec3(), 3.0));
-            let (plain, high) = (
-                Frame { suns: &[sun], ..Frame::default() },
-                Sun { style: Style { quality: Quality::High, ..sun.style }, ..sun },
-            );
-            // Bodies stand in view, 3 to 23 m ahead. Lamps hang in open air within 20 m each way.
-            let ahead = (target - eye).with_y(0.0).normalize_or_zero();
-            let mut body = |_| {
-                let distance = f64::from(random.between(3.0, 23.0));
-                let head = eye + (ahead + ahead.cross(DVec3::Y) * f64::from(random.between(-0.9, 0.9))) * distance;
-                Proxy::capsule(head - DVec3::Y * 0.3, head - DVec3::Y * 1.4, 0.25)
-            };
-            let proxies = &(0..256).map(&mut body).collect::<Vec<_>>();
-            let places = (0..100_000).map(|_| eye + random.point(20.0).as_dvec3() * DVec3::new(1.0, 0.08, 1.0));
-            let open = places.filter(|&place| field.distance(place).is_ok_and(|distance| distance > 0.4));
-            let lamps =
-                &open.take(16).map(|place| Lamp { radius: 0.1, ..Lamp::point(place, 10.0) }).collect::<Vec<_>>();
-            let frames = [
-                plain,
-                Frame { suns: &[high], ..plain },
-                Frame { contact: Some(Contact::default()), ..plain },
-                Frame { proxies, ..plain },
-                Frame { lamps, ..Frame::default() },
-            ];
-            let times = frames.map(|frame| time(&mut rig, &buffers, frame));
-            let scene = Scene { model: &model, geometry: &geometry, buffers: &buffers, toward_sun: toward };
-            rows.push([&times[..], &methods::compare(&mut rig, scene)].concat());
+        let field = Field::new(&pack, pack.find(None, glam::DMat3::IDENTITY)?);
+        let mut level = Level { rig, model, geometry, field, random: Random(1) };
+        let first = rows.len();
+        for [eye, target, toward_sun] in views_of(path, &pack, listed) {
+            rows.push(measure(&mut level, Viewpoint { eye, target, toward_sun }));
         }
-        report(
-            &format!("{} on {}", level.file_name().unwrap_or_default().display(), rig.stage.adapter),
-            &rows[first..],
-        );
+        let name = path.file_name().unwrap_or_default().display();
+        report(&format!("{name} on {}", level.rig.stage.adapter), &rows[first..]);
     }
     report("all views", &rows);
     Ok(())
 }
 
-fn report(name: &str, rows: &[Vec<f64>]) {
-    let [sun, high, contact, proxies, lamps, field_wrong, map_wrong, map] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at]).sum::<f64>() / rows.len() as f64);
-    let (contact, proxies) = (contact - sun, proxies - sun);
-    println!(
-        "shade {name}: sun {sun:.3} ms, high quality {high:.3}, contact +{contact:.3}, 256 proxies +{proxies:.3}, 16 lamps {lamps:.3}"
-    );
-    println!("  field {field_wrong:.2}% wrong in {sun:.3} ms; map {map_wrong:.2}% wrong in {map:.3} ms");
+fn report(name: &str, rows: &[Figures]) {
+    let mean = |at: usize| rows.iter().map(|row| row[at].1).sum::<f64>() / rows.len() as f64;
+    let figures = rows[0].iter().enumerate().map(|(at, (figure, _))| format!("{figure} {:.3}", mean(at)));
+    println!("{name}: {}", figures.collect::<Vec<_>>().join(", "));
+}
+
+/// The sun pass at each quality and size.
+pub fn suns(paths: &[PathBuf], listed: &str) -> Outcome {
+    measure_views(paths, listed, |level, view| {
+        let high = view.sun();
+        let fast = Sun { style: Style { quality: Quality::Fast, ..high.style }, ..high };
+        let cases = [
+            ("ms at 4K", high, SIZE_4K),
+            ("fast at 4K", fast, SIZE_4K),
+            ("at 1080p", high, SIZE),
+            ("fast at 1080p", fast, SIZE),
+        ];
+        let timed = cases.map(|(name, sun, size)| {
+            let buffers = level.draw(view, size);
+            (name, time(&mut level.rig, &buffers, Frame { suns: &[sun], ..Frame::default() }))
+        });
+        timed.into()
+    })
+}
+
+/// What contact shadows and proxies add to the sun pass, and the lamps' pass.
+pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
+    measure_views(paths, listed, |level, view| {
+        let buffers = level.draw(view, SIZE);
+        let proxies = &level.bodies(view, 256);
+        let lamps = &level.lamps(view, 16);
+        let plain = Frame { suns: &[view.sun()], ..Frame::default() };
+        let mut time = |frame| time(&mut level.rig, &buffers, frame);
+        let sun = time(plain);
+        vec![
+            ("ms more for contact", time(Frame { contact: Some(Contact::default()), ..plain }) - sun),
+            ("for 256 proxies", time(Frame { proxies, ..plain }) - sun),
+            ("ms for 16 lamps", time(Frame { lamps, ..Frame::default() })),
+        ]
+    })
+}
+
+/// The field against a map.
+pub fn methods(paths: &[PathBuf], listed: &str) -> Outcome {
+    measure_views(paths, listed, |level, view| {
+        let buffers = &level.draw(view, SIZE);
+        let field_time = time(&mut level.rig, buffers, Frame { suns: &[view.sun()], ..Frame::default() });
+        let scene = Scene { model: &level.model, geometry: &level.geometry, buffers, toward_sun: view.toward_sun };
+        let [field_wrong, map_wrong, map_time] = methods::compare(&mut level.rig, scene);
+        vec![("field % wrong", field_wrong), ("ms", field_time), ("map % wrong", map_wrong), ("ms", map_time)]
+    })
 }
 
 /// A street-level view of a city of 256 buildings, and of one of 10,000.
@@ -130,7 +201,7 @@ pub fn crowds() -> Outcome {
             all.extend(shapes::moved(&building, DAffine3::from_rotation_translation(turn, place).as_affine3a()));
         }
         let geometry = Geometry::new(&rig.stage, &Model::from_triangles(all), DAffine3::IDENTITY);
-        let buffers = draw(&rig, &geometry, DVec3::new(11.0, 1.7, 11.0), DVec3::new(30.0, 1.0, 14.0));
+        let buffers = draw(&rig, &geometry, DVec3::new(11.0, 1.7, 11.0), DVec3::new(30.0, 1.0, 14.0), SIZE);
         let milliseconds = time(&mut rig, &buffers, Frame { suns: &[sun([-0.5, 0.6, 0.4], 3.0)], ..Frame::default() });
         println!("crowds: {} buildings, sun {milliseconds:.3} ms", lots * lots);
     }
