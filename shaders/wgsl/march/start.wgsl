@@ -27,7 +27,7 @@ const SB_MISMATCH_VOXELS = 2.0;
 // The two surfaces may differ in slope by this much.
 const SB_MISMATCH_SLOPE = 0.25;
 // Over open ground, the field is the same this many voxels to the side. In a wedge, such as an eave, it is not.
-const SB_WEDGE_PROBE = 1.5;
+const SB_WEDGE_PROBE = 2.5;
 // A way to the eye that rises more slowly than this is tilted up, as it would take too long to get clear.
 const SB_LEAST_EYE_RISE = 0.08;
 const SB_START_STEPS = 8;
@@ -70,19 +70,27 @@ fn sb_lift_over(found: SbSample, scale: f32) -> f32 {
 // How far along the way to the eye it crosses the surface that is over the receiver. Negative if it does not.
 fn sb_eye_crossing(shape: SbShape, receiver: SbLocalReceiver, under: SbSample) -> f32 {
     let way = normalize(receiver.to_eye);
-    let closing = max(dot(way, receiver.normal), 0.0) + SB_MISMATCH_SLOPE;
+    var closing = max(dot(way, receiver.normal), 0.0) + SB_MISMATCH_SLOPE;
     var found = under;
     var along = 0.0;
     for (var step = 0; step < SB_START_STEPS; step++) {
         if found.distance < found.thickness {
             return along;
         }
-        along += (found.distance + 0.9 * found.thickness) / closing;
+        let before = found.distance;
+        let stride = (before + 0.9 * found.thickness) / closing;
+        along += stride;
         found = sb_sample(shape, receiver.position + way * along, vec3(0.0));
         found.distance += found.outside;
         if found.distance > 1.5 * under.distance || along > length(receiver.to_eye) {
+            // At a hill's outline the way may dip first, and only cross much later.
+            if dot(way, receiver.normal) < SB_MISMATCH_SLOPE {
+                break;
+            }
             return -1.0;
         }
+        // The first stride allows for any slope. Later ones go by the slope that was found.
+        closing = clamp(1.15 * (before - found.distance) / stride, 0.4 * closing, closing);
     }
     // The way only skims the surface. If the gap is too small to see, it has no shadow to keep.
     return select(-1.0, along, under.distance < receiver.pixel_width);

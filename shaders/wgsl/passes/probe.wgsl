@@ -45,7 +45,7 @@ fn sb_trace_probe(corner: vec2<i32>, layer: u32) -> SbProbe {
     let shaded = sb_shade(light, ray);
     let trace = shaded.trace;
     var kind = select(SB_PROBE_CLEAR, SB_PROBE_NEAR, trace.near_first < SB_FAR);
-    if trace.clearance == 0.0 {
+    if shaded.visibility == 0.0 {
         kind = SB_PROBE_BLOCKED;
     }
     return SbProbe(kind, shaded.visibility, trace.near_first, trace.near_last);

@@ -114,17 +114,20 @@ fn a_penumbra_falls_steadily_across_bricks_chunks_and_levels() {
         let mut rig = Rig::default();
         rig.cast(&[caster, behind.clone()].concat());
         let shot = rig.shoot_as(&behind, DVec3::ZERO, overhead([eye_x, 30.0, 0.0], half as f32), Target::new([256; 2]));
-        let picture = rig.sunlit(&shot, sun(toward, 10.0));
-        for line in [112, 128, 141] {
-            // From the middle of the shadow outward.
-            let values: Vec<f32> = if across {
-                (0..256).rev().map(|x| picture[256 * line + x]).collect()
-            } else {
-                (128..256).map(|y| picture[256 * y + line]).collect()
-            };
-            assert!(values[0] < 0.05 && values[values.len() - 1] > 0.95, "{values:.2?}");
-            assert!(values.iter().filter(|value| (0.1..0.9).contains(*value)).count() > 20, "{values:?}");
-            assert!(values.array_windows().all(|[a, b]| (-0.012..0.07).contains(&(b - a))), "{values:?}");
+        // Part of the sun's disc shows past either caster, though not past a cone.
+        let pictures = each_quality(sun(toward, 10.0)).map(|sun| rig.sunlit(&shot, sun));
+        for (picture, darkest) in pictures.iter().zip([0.85, 0.05]) {
+            for line in [112, 128, 141] {
+                // From the middle of the shadow outward.
+                let values: Vec<f32> = if across {
+                    (0..256).rev().map(|x| picture[256 * line + x]).collect()
+                } else {
+                    (128..256).map(|y| picture[256 * y + line]).collect()
+                };
+                assert!(values[0] < darkest && values[values.len() - 1] > 0.95, "{values:.2?}");
+                assert!(values.iter().filter(|value| (0.1..0.9).contains(*value)).count() > 20, "{values:.2?}");
+                assert!(values.array_windows().all(|[a, b]| (-0.012..0.07).contains(&(b - a))), "{values:.2?}");
+            }
         }
     }
 }
@@ -245,7 +248,7 @@ fn the_cpu_sampler_agrees_with_the_gpu() {
 #[test]
 fn rolling_ground_is_lit_by_a_sun_two_degrees_up() {
     let ground =
-        surface([24, 24], |u, v| vec3(48.0 * u - 24.0, 0.15 * (9.0 * u).sin() * (7.0 * v).cos(), 48.0 * v - 24.0));
+        surface([24, 24], |u, v| vec3(48.0 * u - 24.0, 0.4 * (9.0 * u).sin() * (7.0 * v).cos(), 48.0 * v - 24.0));
     let mut rig = Rig { with_normals: true, ..Rig::default() };
     // A far post makes the volume as tall as a level's, so that rays do not just leave it.
     rig.cast(&[ground.clone(), pole([-23.0, 0.0, 23.0], 0.2, 20.0)].concat());

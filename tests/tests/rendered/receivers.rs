@@ -4,7 +4,7 @@ use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3, vec3};
 use shadowbake::Model;
 use shadowbake::stage::{Geometry, Target};
 use shadowbake_fixtures::shapes::*;
-use shadowbake_fixtures::{Random, Triangle};
+use shadowbake_fixtures::{Random, Triangle, truth};
 use shadowbake_runtime::{Frame, Lamp, Sun};
 use shadowbake_tests::*;
 
@@ -34,7 +34,7 @@ fn assert_drawn_casts_on_itself(rig: &mut Rig, shot: &Shot, drawn: &[Triangle], 
 fn terrain_drawn_at_another_lod_is_lit_and_takes_shadows() {
     let hills = |x: f32, z: f32| (x / 2.5).sin() * (z / 3.0).cos();
     let roof = plate([0.0, 2.0, 0.0], 3.0);
-    let mut rig = Rig::default();
+    let mut rig = Rig { with_normals: true, ..Rig::default() };
     rig.cast(&[ground(64, hills), roof.clone()].concat());
     let drawn = [ground(10, hills), roof].concat();
     let shot = rig.shoot(&drawn, camera([-7.0, 5.0, 6.0], [0.0, 0.0, 0.0]));
@@ -43,7 +43,7 @@ fn terrain_drawn_at_another_lod_is_lit_and_takes_shadows() {
 
 #[test]
 fn displaced_ground_and_decals_are_lit_and_take_shadows() {
-    let mut rig = Rig::default();
+    let mut rig = Rig { with_normals: true, ..Rig::default() };
     rig.cast(&[plate([0.0; 3], 16.0), block()].concat());
     for depth in [0.004, 0.02, 0.15] {
         let decal = plate([2.0, depth + 0.002, 1.0], 1.0);
@@ -65,7 +65,7 @@ fn a_real_plate_just_over_a_floor_casts_its_whole_shadow() {
         let turn = Affine3A::from_quat(Quat::from_rotation_y(random.between(0.0, 6.0)));
         let low = moved(&quad(vec3(-1.0, height, -0.5), Vec3::Z, Vec3::X * 2.0), turn);
         let scene = [plate([0.0; 3], 12.0), low.clone()].concat();
-        let mut rig = Rig::default();
+        let mut rig = Rig { with_normals: true, ..Rig::default() };
         if is_apart {
             rig.cast(&plate([0.0; 3], 12.0));
             rig.cast(&low);
@@ -74,7 +74,11 @@ fn a_real_plate_just_over_a_floor_casts_its_whole_shadow() {
         }
         // From just over the floor, the camera sees far in under the plate.
         let eye = turn.transform_point3(vec3(0.2, 1.5 * height, 1.0)).as_dvec3();
-        let shot = rig.shoot_as(&scene, DVec3::ZERO, camera(eye, DVec3::ZERO), Target::new([260, 190]));
+        let mut shot = rig.shoot_as(&scene, DVec3::ZERO, camera(eye, DVec3::ZERO), Target::new([260, 190]));
+        // A pixel that is seen past the plate's edge by less than a voxel may count as the plate.
+        for hit in &mut shot.hits {
+            hit.take_if(|hit| truth::cast(&low, eye, (hit.point + DVec3::Y * 0.02 - eye).normalize()).is_some());
+        }
         for toward in [vec3(0.1, 1.0, 0.2), vec3(0.6, 0.6, -0.5), vec3(-0.9, 0.3, 0.2)] {
             assert_drawn_casts_on_itself(&mut rig, &shot, &scene, toward, 0.04);
         }
