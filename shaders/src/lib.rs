@@ -17,7 +17,7 @@ pub const TILE: [u32; 2] = [16, 16];
 /// The pixels along a side of a cell. Rays are first marched only at the corners of cells.
 pub const CELL: u32 = 4;
 
-/// The side of a workgroup of the passes that work on corners and cells.
+/// The side of a workgroup of the passes that probe corners and plan cells.
 pub const GROUP_SIDE: u32 = 8;
 
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
@@ -90,13 +90,22 @@ impl Pass {
         match self {
             Self::LampTiles => wgsl!("cull", "passes/lamp_tiles"),
             Self::Probe => wgsl!("passes/shade", "passes/probe"),
-            Self::PlanCorners => wgsl!("passes/plan_corners"),
+            Self::PlanCorners => wgsl!("passes/neighbours", "passes/plan_corners"),
             Self::PlanPixels => wgsl!("passes/plan_pixels"),
             Self::Trace => wgsl!("passes/shade", "passes/trace"),
-            Self::FilterCorners => wgsl!("passes/filter", "passes/filter_corners"),
-            Self::WriteMask => wgsl!("passes/filter", "passes/screen", "passes/resolve", "passes/write_mask"),
+            Self::FilterCorners => wgsl!("passes/neighbours", "passes/filter", "passes/filter_corners"),
+            Self::WriteMask => {
+                wgsl!("passes/neighbours", "passes/filter", "passes/screen", "passes/resolve", "passes/write_mask")
+            }
             Self::LeftOvers => {
-                wgsl!("passes/shade", "passes/filter", "passes/screen", "passes/resolve", "passes/left_overs")
+                wgsl!(
+                    "passes/shade",
+                    "passes/neighbours",
+                    "passes/filter",
+                    "passes/screen",
+                    "passes/resolve",
+                    "passes/left_overs"
+                )
             }
         }
     }
@@ -136,14 +145,11 @@ pub fn library(group: u32, host_field: Option<&str>) -> String {
 /// One pass.
 pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
     let Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps } = variant;
-    let texture = |multisampled: bool| if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
     let has_normals = normals.is_some();
     let normals_multisampled = normals == Some(true);
-    let depth_texture = texture(multisampled);
-    let normal_texture = texture(normals_multisampled);
+    let normal_texture = if normals_multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
     let constants = format!(
-        "alias SbDepthTexture = {depth_texture};
-alias SbNormalTexture = {normal_texture};
+        "alias SbNormalTexture = {normal_texture};
 const SB_CELL = {CELL};
 const SB_GROUP_SIDE = {GROUP_SIDE}u;
 const SB_MULTISAMPLED = {multisampled};
@@ -157,7 +163,8 @@ const SB_MAPS = {maps};
     let march = march(0, Abilities { probes: pass == Pass::Probe, soft_cones, lamps }, host_field);
     let view = wgsl!("passes/depth", "passes/surface", "passes/records", "passes/list", "passes/sharing");
     let maps = if maps { wgsl!("passes/maps") } else { wgsl!("passes/no_maps") };
-    constants + &march + view + maps + pass.files()
+    let samples = if multisampled { wgsl!("passes/multisampled") } else { wgsl!("passes/single_sampled") };
+    constants + &march + view + samples + maps + pass.files()
 }
 
 /// Defines `shadow_wind`.

@@ -58,6 +58,7 @@ pub struct Gpu {
     pub blank_tiles: wgpu::TextureView,
     pub blank_normals: wgpu::TextureView,
     pub blank_records: wgpu::TextureView,
+    pub nearest: wgpu::Sampler,
     /// Tells one device's resources from its successor's.
     pub identity: Arc<()>,
     scene_layout: wgpu::BindGroupLayout,
@@ -116,6 +117,7 @@ impl Gpu {
             map_bindings: None,
             blank_normals: bind::view(device, "shadowbake no normals", [1; 3], Shape::D2, MASK_FORMAT, usage),
             blank_records: bind::view(device, "shadowbake no records", [1; 3], Shape::D2Array, PROBES_FORMAT, usage),
+            nearest: device.create_sampler(&wgpu::SamplerDescriptor::default()),
             frame: Zeroable::zeroed(),
             identity: Arc::new(()),
             pipelines: HashMap::new(),
@@ -216,6 +218,7 @@ impl Gpu {
                 RECORDS,
                 RECORDS,
                 bind::WRITTEN_STORAGE,
+                wgpu::BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering),
             ];
             let view_layout = bind::layout(&self.device, "shadowbake view", ShaderStages::COMPUTE, &types);
             let host_layout = self.host.as_ref().and_then(|host| host.bindings.as_ref()).map(|(layout, _)| layout);

@@ -179,7 +179,7 @@ impl Targets {
         let resources = [self.uniform.as_entire_binding()]
             .into_iter()
             .chain(textures.map(BindingResource::TextureView))
-            .chain([self.list.as_entire_binding()]);
+            .chain([self.list.as_entire_binding(), BindingResource::Sampler(&gpu.nearest)]);
         bind::group(&gpu.device, layout, resources)
     }
 }

@@ -22,6 +22,7 @@ struct SbView {
 @group(1) @binding(0) var<uniform> sb_view: SbView;
 @group(1) @binding(1) var sb_depth: SbDepthTexture;
 @group(1) @binding(2) var sb_normals: SbNormalTexture;
+@group(1) @binding(9) var sb_nearest: sampler;
 
 // A pixel's sample as (x, y, depth), and which one it is.
 struct SbTexel {

@@ -12,16 +12,24 @@ fn sb_site_visibility(site: vec2<i32>, layer: u32) -> f32 {
     return select(-1.0, corner.visibility, corner.kind == SB_CORNER_KNOWN && has_ray);
 }
 
-@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+@compute @workgroup_size(SB_TILE.x, SB_TILE.y)
+fn main(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(workgroup_id) tile: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
     let site = vec2<i32>(id.xy);
-    if any(site >= sb_corner_count()) {
-        return;
+    let is_on_screen = all(site < sb_corner_count());
+    let corner = sb_corner(min(site, sb_corner_count() - 1), tile.z);
+    let is_sampled = is_on_screen && corner.kind == SB_CORNER_SAMPLED;
+    if sb_group_any(is_sampled, thread) {
+        sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_TILE.x * SB_TILE.y);
     }
-    let corner = sb_corner(site, id.z);
     var visibility = corner.visibility;
-    if corner.kind == SB_CORNER_SAMPLED {
-        visibility = sb_shared_visibility(site, id.z, SB_CELL, sb_corner_grades(corner.grades), corner.width);
+    if is_sampled {
+        visibility = sb_shared_visibility(site, tile.z, SB_CELL, sb_corner_grades(corner.grades), corner.width);
     }
-    textureStore(sb_visibility_out, site, id.z, vec4(bitcast<u32>(visibility)));
+    if is_on_screen {
+        textureStore(sb_visibility_out, site, tile.z, vec4(bitcast<u32>(visibility)));
+    }
 }

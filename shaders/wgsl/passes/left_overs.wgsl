@@ -13,16 +13,20 @@ fn sb_left_over(pixel: vec2<i32>, layer: u32, cell: SbCell) -> f32 {
     return sum / f32(count);
 }
 
-@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-    if atomicLoad(&sb_list.count) <= sb_list_capacity() {
+@compute @workgroup_size(SB_RESOLVERS.x, SB_RESOLVERS.y)
+fn main(
+    @builtin(workgroup_id) first: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    if !sb_group_any(thread == 0u && atomicLoad(&sb_list.count) > sb_list_capacity(), thread) {
         return;
     }
-    // Few threads are started, since there is seldom work for them.
-    let stride = groups.xy * SB_GROUP_SIDE;
-    for (var y = id.y; y < u32(sb_view.size.y); y += stride.y) {
-        for (var x = id.x; x < u32(sb_view.size.x); x += stride.x) {
-            sb_resolve(vec2<i32>(vec2(x, y)), id.z);
+    // Few workgroups are started, since there is seldom work for them.
+    let tiles = (vec2<u32>(sb_view.size) + SB_TILE - 1u) / SB_TILE;
+    for (var y = first.y; y < tiles.y; y += groups.y) {
+        for (var x = first.x; x < tiles.x; x += groups.x) {
+            sb_resolve(vec2(x, y), first.z, thread);
         }
     }
 }

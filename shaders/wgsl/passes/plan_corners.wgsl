@@ -5,6 +5,8 @@
 
 // A probe tells of a corner if they are within this many widths of the penumbra that it found.
 const SB_PROBE_REACH = 2.5;
+// Five by five corners hold every point of the disc that probes go to.
+const SB_PROBE_RADIUS = 2;
 
 fn sb_has_ray(probe: SbProbe) -> bool {
     return probe.kind >= SB_PROBE_BLOCKED;
@@ -14,62 +16,86 @@ fn sb_disagree(own: SbProbe, other: SbProbe) -> bool {
     return other.kind == SB_PROBE_NEAR || (sb_has_ray(other) && other.kind != own.kind);
 }
 
+fn sb_site_word(corner: vec2<i32>, layer: u32) -> u32 {
+    return textureLoad(sb_probes, corner, layer, 0).r;
+}
+
 // Most corners are in full light or full shadow, which the probes alone can tell.
-fn sb_any_disagrees(corner: vec2<i32>, layer: u32, own: SbProbe, radius: i32) -> bool {
+fn sb_any_disagrees(corner: vec2<i32>, own: SbProbe) -> bool {
+    let index = sb_staged_index(corner);
     var disagrees = false;
-    for (var y = -radius; y <= radius; y++) {
-        for (var x = -radius; x <= radius; x++) {
-            disagrees |= sb_disagree(own, sb_probe(corner + vec2(x, y), layer));
+    for (var y = -SB_PROBE_RADIUS; y <= SB_PROBE_RADIUS; y++) {
+        for (var x = -SB_PROBE_RADIUS; x <= SB_PROBE_RADIUS; x++) {
+            disagrees |= sb_disagree(own, sb_unpack_probe(sb_staged[index + x + SB_STAGED_SIDE * y].word));
         }
     }
     return disagrees;
 }
 
-fn sb_plan_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
-    let light = sb_light_of(layer);
-    let own = sb_probe(corner, layer);
-    let kind = select(SB_CORNER_KNOWN, SB_CORNER_NONE, own.kind == SB_PROBE_NONE);
-    let known = SbCorner(kind, own.visibility, 0u, own.near_first, own.near_last, SB_FAR, vec2(SB_WIDEST_GRADE));
-    // Five by five corners hold every probe of a tile. A ray to the light's centre needs no second opinion.
-    let radius = select(0, 2, sb_is_sampled(light));
-    if !sb_has_ray(own) || !sb_any_disagrees(corner, layer, own, radius) {
-        return known;
-    }
+// What the probes around a corner found.
+struct SbSurvey {
+    is_penumbra: bool,
+    near_first: f32,
+    near_last: f32,
+    // The narrowest of the probes' penumbrae, going by the furthest thing that each came near, and by the nearest.
+    far_width: f32,
+    near_width: f32,
+}
 
-    let surface = sb_surface(sb_texel(corner * SB_CELL));
+fn sb_survey(corner: vec2<i32>, light: u32, own: SbProbe, surface: SbSurface) -> SbSurvey {
+    let centre = sb_centre(corner, SB_CELL, sb_unprojected(sb_texel(corner * SB_CELL)));
     let disc = sb_disc(light, surface.position);
     let own_widest = sb_penumbra_width(light, disc, own.near_last);
     let adjacent = 1.5 * f32(SB_CELL) * (length(surface.across) + length(surface.down));
-    var plan = known;
-    var is_penumbra = false;
-    var nearest_width = SB_FAR;
+    let radius = select(0, SB_PROBE_RADIUS, sb_is_sampled(light));
+    var survey = SbSurvey(false, own.near_first, own.near_last, SB_FAR, SB_FAR);
     for (var y = -radius; y <= radius; y++) {
         for (var x = -radius; x <= radius; x++) {
-            let other = sb_probe(corner + vec2(x, y), layer);
-            let offset = sb_position(sb_texel((corner + vec2(x, y)) * SB_CELL)) - surface.position;
-            let least_width = select(sb_view_distance(disc, offset) / SB_PROBE_REACH, 0.0, x == 0 && y == 0);
+            let neighbour = sb_neighbour(centre, x, y);
+            let other = sb_unpack_probe(neighbour.word);
+            // A penumbra must be this wide to reach from the neighbour to the corner.
+            let least_width = sb_view_distance(disc, neighbour.offset) / SB_PROBE_REACH;
             let widest = sb_penumbra_width(light, disc, other.near_last);
-            let is_adjacent = length(offset) < adjacent && max(abs(x), abs(y)) <= 1;
-            if other.kind != SB_PROBE_CLEAR && sb_has_ray(other) && (least_width <= widest || is_adjacent) {
-                plan.width = min(plan.width, widest);
-            }
             if sb_has_ray(other) && least_width <= max(widest, own_widest) {
-                is_penumbra |= sb_disagree(own, other);
-                plan.near_first = min(plan.near_first, other.near_first);
-                plan.near_last = max(plan.near_last, other.near_last);
+                survey.is_penumbra |= sb_disagree(own, other);
+                survey.near_first = min(survey.near_first, other.near_first);
+                survey.near_last = max(survey.near_last, other.near_last);
+            }
+            let found_caster = sb_has_ray(other) && other.kind != SB_PROBE_CLEAR;
+            let is_adjacent = length(neighbour.offset) < adjacent && max(abs(x), abs(y)) <= 1;
+            if found_caster && (least_width <= widest || is_adjacent) {
+                survey.far_width = min(survey.far_width, widest);
+            }
+            if found_caster && least_width <= widest {
                 let narrowest = sb_penumbra_width(light, disc, other.near_first);
-                if other.kind != SB_PROBE_CLEAR && least_width <= widest {
-                    nearest_width = min(nearest_width, select(widest, narrowest, least_width <= narrowest));
-                }
+                survey.near_width = min(survey.near_width, select(widest, narrowest, least_width <= narrowest));
             }
         }
     }
-    if !is_penumbra {
+    return survey;
+}
+
+fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
+    let kind = select(SB_CORNER_KNOWN, SB_CORNER_NONE, own.kind == SB_PROBE_NONE);
+    let known = SbCorner(kind, own.visibility, 0u, own.near_first, own.near_last, SB_FAR, vec2(SB_WIDEST_GRADE));
+    if !sb_has_ray(own) {
         return known;
     }
-    let pixel_steps = vec2(sb_view_distance(disc, surface.across), sb_view_distance(disc, surface.down));
-    plan.grades = sb_grades(plan.width / max(pixel_steps, vec2(1e-20)));
-    if any(sb_grades(min(nearest_width, plan.width) / max(pixel_steps, vec2(1e-20))) < vec2(SB_SMOOTH_GRADE)) {
+    // A ray to the light's centre needs no second opinion.
+    if own.kind != SB_PROBE_NEAR && !(sb_is_sampled(light) && sb_any_disagrees(corner, own)) {
+        return known;
+    }
+    let surface = sb_surface(sb_texel(corner * SB_CELL));
+    let survey = sb_survey(corner, light, own, surface);
+    if !survey.is_penumbra {
+        return known;
+    }
+
+    let disc = sb_disc(light, surface.position);
+    let pixel_steps = max(vec2(sb_view_distance(disc, surface.across), sb_view_distance(disc, surface.down)), vec2(1e-20));
+    let grades = sb_grades(survey.far_width / pixel_steps);
+    var plan = SbCorner(kind, own.visibility, 0u, survey.near_first, survey.near_last, survey.far_width, grades);
+    if any(sb_grades(min(survey.near_width, survey.far_width) / pixel_steps) < vec2(SB_SMOOTH_GRADE)) {
         plan.kind = SB_CORNER_SHARP;
     } else if sb_is_sampled(light) {
         plan.kind = SB_CORNER_SAMPLED;
@@ -77,23 +103,31 @@ fn sb_plan_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
     return plan;
 }
 
-@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+@compute @workgroup_size(SB_TILE.x, SB_TILE.y)
+fn main(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(workgroup_id) tile: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
     let corner = vec2<i32>(id.xy);
     let is_on_screen = all(corner < sb_corner_count());
-    var plan: SbCorner;
+    var own: SbProbe;
     if is_on_screen {
-        plan = sb_plan_corner(corner, id.z);
+        own = sb_unpack_probe(sb_site_word(corner, tile.z));
     }
+    if sb_group_any(sb_has_ray(own), thread) {
+        sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_TILE.x * SB_TILE.y);
+    }
+    var plan = sb_plan_corner(corner, sb_light_of(tile.z), own);
     let count = select(0u, sb_corner_rays(plan.grades), plan.kind == SB_CORNER_SAMPLED);
     plan.first_ray = sb_reserve(count, thread);
     if count > 0u {
         let sample = sb_first_sample(corner, sb_corner_periods(plan.grades), count);
-        if !sb_list_rays(plan.first_ray, count, SbListedRay(corner * SB_CELL, SB_STRETCH_OF_CORNER, id.z, sample, 0u)) {
+        if !sb_list_rays(plan.first_ray, count, SbListedRay(corner * SB_CELL, SB_STRETCH_OF_CORNER, tile.z, sample, 0u)) {
             plan.kind = SB_CORNER_SHARP;
         }
     }
     if is_on_screen {
-        textureStore(sb_corners_out, corner, id.z, sb_pack_corner(plan));
+        textureStore(sb_corners_out, corner, tile.z, sb_pack_corner(plan));
     }
 }

@@ -43,31 +43,52 @@ fn sb_pixel_of(cell: vec2<i32>, index: u32) -> vec2<i32> {
     return cell * SB_CELL + vec2<i32>(vec2(index % u32(SB_CELL), index / u32(SB_CELL)));
 }
 
-fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
-    let light = sb_light_of(layer);
-    var depths: vec4<f32>;
-    depths.x = sb_texel(sb_corner_of(cell, 0) * SB_CELL).place.z;
-    depths.y = sb_texel(sb_corner_of(cell, 1) * SB_CELL).place.z;
-    depths.z = sb_texel(sb_corner_of(cell, 2) * SB_CELL).place.z;
-    depths.w = sb_texel(sb_corner_of(cell, 3) * SB_CELL).place.z;
+// The bits of a cell for a quad whose top left pixel has bit `first`.
+fn sb_quad_bits(flags: vec4<bool>, first: u32) -> u32 {
+    return dot(vec4<u32>(flags), vec4(1u, 2u, 16u, 32u)) << first;
+}
+
+// Sorts a cell's pixels by their depths, a quad of 2×2 at a time.
+fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
+    var corners: vec4<f32>;
+    corners.x = sb_texel(sb_corner_of(cell, 0) * SB_CELL).place.z;
+    corners.y = sb_texel(sb_corner_of(cell, 1) * SB_CELL).place.z;
+    corners.z = sb_texel(sb_corner_of(cell, 2) * SB_CELL).place.z;
+    corners.w = sb_texel(sb_corner_of(cell, 3) * SB_CELL).place.z;
 
     var plan: SbCellPlan;
-    for (var index = 0u; index < u32(SB_CELL * SB_CELL); index++) {
-        let pixel = sb_pixel_of(cell, index);
-        let texel = sb_texel(pixel);
-        let depth = texel.place.z;
-        let share = vec2<f32>(pixel - cell * SB_CELL) / f32(SB_CELL);
-        let ends = depths.xy - depth + (depths.zw - depths.xy) * share.y;
-        let pixel_depth = sb_view.depth_per_pixel.x * abs(depth - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;
-        if sb_is_sky(texel) || any(pixel >= sb_view.size) {
-            plan.cell.sky |= 1u << index;
-        } else if SB_LAMPS && !sb_reaches(light, sb_position(texel)) {
-            plan.cell.dark |= 1u << index;
-        } else if abs(mix(ends.x, ends.y, share.x)) <= SB_PLANE_PIXELS * pixel_depth {
-            plan.in_plane |= 1u << index;
+    var unreached = 0u;
+    for (var quad = 0; quad < 4; quad++) {
+        let first = 2 * sb_corner_of(vec2(0), quad);
+        let pixel = cell * SB_CELL + first;
+        let depths = sb_quad_depths(pixel);
+        let across = (f32(first.x) + vec4(0.0, 1.0, 0.0, 1.0)) / f32(SB_CELL);
+        let down = (f32(first.y) + vec4(0.0, 0.0, 1.0, 1.0)) / f32(SB_CELL);
+        let left = corners.x - depths + (corners.z - corners.x) * down;
+        let right = corners.y - depths + (corners.w - corners.y) * down;
+        let pixel_depths = sb_view.depth_per_pixel.x * abs(depths - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;
+        let is_off_screen = (pixel.x + vec4(0, 1, 0, 1) >= vec4(sb_view.size.x)) | (pixel.y + vec4(0, 0, 1, 1) >= vec4(sb_view.size.y));
+
+        let bit = u32(first.x + SB_CELL * first.y);
+        plan.cell.sky |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | is_off_screen, bit);
+        plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= SB_PLANE_PIXELS * pixel_depths, bit);
+        if SB_LAMPS {
+            var is_unreached: vec4<bool>;
+            for (var index = 0; index < 4; index++) {
+                let place = vec3(vec2<f32>(sb_corner_of(pixel, index)) + 0.5, depths[index]);
+                is_unreached[index] = !sb_reaches(light, sb_unproject(place) + sb_view.eye);
+            }
+            unreached |= sb_quad_bits(is_unreached, bit);
         }
     }
+    plan.cell.dark = unreached & ~plan.cell.sky;
+    plan.in_plane &= ~(plan.cell.sky | plan.cell.dark);
+    return plan;
+}
 
+fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
+    let light = sb_light_of(layer);
+    var plan = sb_sort_pixels(cell, light);
     let verdict = sb_judge_corners(cell, layer);
     let unknown = 0xffffu & ~(plan.cell.sky | plan.cell.dark | select(0u, plan.in_plane, verdict.is_smooth));
     for (var left = unknown; left != 0u; left &= left - 1u) {
@@ -93,7 +114,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     if is_on_screen && sb_tile_has(id.z, cell * SB_CELL) {
         plan = sb_plan_cell(cell, id.z);
     }
-    let rays = select(1u, SB_PIXEL_RAYS, plan.cell.is_sampled);
+    let rays = sb_pixel_rays(plan.cell);
     plan.cell.first_ray = sb_reserve(rays * countOneBits(plan.cell.listed), thread);
     var next_ray = plan.cell.first_ray;
     for (var left = plan.cell.listed; left != 0u; left &= left - 1u) {

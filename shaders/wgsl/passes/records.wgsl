@@ -65,8 +65,7 @@ fn sb_pack_probe(probe: SbProbe) -> vec4<u32> {
     return vec4(probe.kind | (sb_pack_share(probe.visibility) << 4u) | (stretch << 12u));
 }
 
-fn sb_probe(corner: vec2<i32>, layer: u32) -> SbProbe {
-    let word = textureLoad(sb_probes, clamp(corner, vec2(0), sb_corner_count() - 1), layer, 0).r;
+fn sb_unpack_probe(word: u32) -> SbProbe {
     let visibility = f32(extractBits(word, 4u, 8u)) / 255.0;
     return SbProbe(word & 15u, visibility, sb_unpack_length(word, 12u), sb_unpack_length(word, 22u));
 }

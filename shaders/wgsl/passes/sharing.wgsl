@@ -6,8 +6,10 @@
 // 2001). A narrower penumbra gets a shorter period, so that the filter does not blur it.
 
 const SB_DISC_SAMPLES = 64u;
-const SB_MOST_CORNER_RAYS = 32u;
-const SB_PIXEL_RAYS = 4u;
+const SB_LONGEST_PERIOD = 4;
+// Past each of these sizes, a view's pixels are small enough to hide the grain of half as many rays.
+const SB_LARGE_VIEW_PIXELS = 1000000;
+const SB_HUGE_VIEW_PIXELS = 4000000;
 // A penumbra's grade goes up by one for each doubling of its width on the screen. Grade 1 starts at this many pixels.
 const SB_GRADE_PIXELS = 3.0;
 const SB_WIDEST_GRADE = 7u;
@@ -16,13 +18,19 @@ const SB_SMOOTH_GRADE = 3u;
 // A neighbour shares its rays if it is within this share of the penumbra's width.
 const SB_SHARING_REACH = 0.6;
 
+// How many times the rays of a narrow penumbra are halved in this view.
+fn sb_halvings() -> u32 {
+    let pixels = sb_view.size.x * sb_view.size.y;
+    return u32(pixels > SB_LARGE_VIEW_PIXELS) + u32(pixels > SB_HUGE_VIEW_PIXELS);
+}
+
 fn sb_grades(width_pixels: vec2<f32>) -> vec2<u32> {
     let doublings = log2(max(width_pixels / SB_GRADE_PIXELS, vec2(0.5)));
     return vec2<u32>(min(doublings + 1.0, vec2(f32(SB_WIDEST_GRADE))));
 }
 
 fn sb_periods(grades: vec2<u32>) -> vec2<u32> {
-    return vec2(1u) << min(grades, vec2(2u));
+    return min(vec2(1u) << grades, vec2(u32(SB_LONGEST_PERIOD)));
 }
 
 // A penumbra's grades, counted in corners and not in pixels.
@@ -36,7 +44,11 @@ fn sb_corner_periods(grades: vec2<u32>) -> vec2<u32> {
 
 fn sb_corner_rays(grades: vec2<u32>) -> u32 {
     let periods = sb_corner_periods(grades);
-    return min(SB_DISC_SAMPLES / (periods.x * periods.y), SB_MOST_CORNER_RAYS);
+    return clamp((SB_DISC_SAMPLES >> sb_halvings()) / (periods.x * periods.y), 4u, 32u);
+}
+
+fn sb_pixel_rays(cell: SbCell) -> u32 {
+    return select(1u, 4u >> sb_halvings(), cell.is_sampled);
 }
 
 // The first of the `count` samples that a corner or a pixel traces.
@@ -47,10 +59,14 @@ fn sb_first_sample(site: vec2<i32>, periods: vec2<u32>, count: u32) -> u32 {
 
 // How differently two receivers see a light. A step across it moves through a penumbra, and a step toward it only
 // changes the penumbra's width.
+fn sb_view_offset(disc: SbDisc, offset: vec3<f32>) -> vec3<f32> {
+    return offset - disc.toward * dot(offset, disc.toward) * (1.0 - min(2.0 * disc.slope, 1.0));
+}
+
 fn sb_view_distance(disc: SbDisc, offset: vec3<f32>) -> f32 {
-    return length(offset - disc.toward * dot(offset, disc.toward) * (1.0 - min(2.0 * disc.slope, 1.0)));
+    return length(sb_view_offset(disc, offset));
 }
 
 fn sb_first_pixel_sample(pixel: vec2<i32>, cell: SbCell) -> u32 {
-    return select(SB_CENTRE_SAMPLE, sb_first_sample(pixel, sb_periods(cell.grades), SB_PIXEL_RAYS), cell.is_sampled);
+    return select(SB_CENTRE_SAMPLE, sb_first_sample(pixel, sb_periods(cell.grades), sb_pixel_rays(cell)), cell.is_sampled);
 }

@@ -37,7 +37,11 @@ fn terrain_drawn_at_another_lod_is_lit_and_takes_shadows() {
     let mut rig = Rig { with_normals: true, ..Rig::default() };
     rig.cast(&[ground(64, hills), roof.clone()].concat());
     let drawn = [ground(10, hills), roof].concat();
-    let shot = rig.shoot(&drawn, camera([-7.0, 5.0, 6.0], [0.0, 0.0, 0.0]));
+    let mut shot = rig.shoot(&drawn, camera([-7.0, 5.0, 6.0], [0.0, 0.0, 0.0]));
+    // At the terrain's open rim, no baked surface lies on the way to the eye.
+    for hit in &mut shot.hits {
+        hit.take_if(|hit| hit.point.abs().max_element() > 7.9);
+    }
     assert_drawn_casts_on_itself(&mut rig, &shot, &drawn, vec3(0.5, 0.8, -0.3), 0.2);
 }
 
