@@ -120,11 +120,14 @@ impl LightGroup {
         let [corners_across, corners_down] = corner_count([width, height]);
         match pass {
             Pass::LampTiles => [tiles_across, tiles_down, 1],
-            Pass::PlanCorners | Pass::FilterCorners => {
+            Pass::FilterCorners => {
                 let [across, down] = tile_count([corners_across, corners_down]);
                 [across, down, self.count]
             }
-            Pass::Probe | Pass::PlanPixels => {
+            Pass::Probe => {
+                [corners_across.div_ceil(GROUP_SIDE), corners_down.div_ceil(GROUP_SIDE), self.count.div_ceil(4)]
+            }
+            Pass::PlanCorners | Pass::PlanPixels => {
                 [corners_across.div_ceil(GROUP_SIDE), corners_down.div_ceil(GROUP_SIDE), self.count]
             }
             Pass::Trace => {

@@ -19,8 +19,8 @@ const COUNTER_BYTES: u64 = 4;
 const RAY_BYTES: u64 = 8;
 /// A small view has more of its pixels in penumbrae, so its list has more room for each.
 const SMALL_VIEW_RAYS: u64 = 1 << 21;
-/// The records have 24 bits for a place in the list.
-const MAX_RAYS: u64 = 1 << 24;
+/// The records have 24 bits for a place in the list, and the last value means that there was no room.
+const MAX_RAYS: u64 = (1 << 24) - 2;
 
 /// What targets are sized for.
 #[derive(Clone, Copy)]

@@ -3,6 +3,10 @@
 //
 // The filter is a box as wide as the samples' period, so that each sample counts the same, blurred by a second box.
 
+const SB_SITES = SB_TILE.x;
+// The widest filter's radius.
+const SB_APRON = 4;
+
 fn sb_site_word(site: vec2<i32>, layer: u32) -> u32 {
     return bitcast<u32>(sb_site_visibility(site, layer));
 }
@@ -22,20 +26,21 @@ fn sb_shared_visibility(site: vec2<i32>, layer: u32, spacing: i32, grades: vec2<
 
     let period = vec2<i32>(sb_periods(grades));
     let blur = vec2<i32>(sb_blur_widths(grades));
-    let radius = (period + blur) / 2 - 1;
-    let most_overlap = min(period, blur);
+    let reach = (period + blur) / 2;
+    let most_overlap = vec2<f32>(min(period, blur));
     // The weighted sum, and the sum of the weights.
     var sums = vec2(0.0);
-    for (var y = -radius.y; y <= radius.y; y++) {
+    for (var y = 1 - reach.y; y < reach.y; y++) {
         var row_sums = vec2(0.0);
-        for (var x = -radius.x; x <= radius.x; x++) {
+        // Every row is as long as the longest, so that it compiles to straight code.
+        for (var x = -SB_APRON; x <= SB_APRON; x++) {
             let other = sb_neighbour(centre, x, y);
             let visibility = bitcast<f32>(other.word);
-            if visibility >= 0.0 && dot(other.offset, other.offset) <= 1.0 {
-                row_sums += vec2(visibility, 1.0) * f32(min(radius.x + 1 - abs(x), most_overlap.x));
-            }
+            let overlap = clamp(f32(reach.x - abs(x)), 0.0, most_overlap.x);
+            let is_shared = visibility >= 0.0 && dot(other.offset, other.offset) <= 1.0;
+            row_sums += vec2(visibility, 1.0) * select(0.0, overlap, is_shared);
         }
-        sums += row_sums * f32(min(radius.y + 1 - abs(y), most_overlap.y));
+        sums += row_sums * min(f32(reach.y - abs(y)), most_overlap.y);
     }
     return sums.x / max(sums.y, 1.0);
 }

@@ -5,11 +5,9 @@
 fn sb_site_visibility(site: vec2<i32>, layer: u32) -> f32 {
     let corner = sb_corner(site, layer);
     if corner.kind == SB_CORNER_SAMPLED {
-        return sb_mean_result(corner.first_ray, sb_corner_rays(corner.grades));
+        return sb_mean_result(corner.first_ray, sb_corner_rays(corner));
     }
-    // A corner that faces away has no ray, and so no stretch.
-    let has_ray = corner.near_last < 1e11;
-    return select(-1.0, corner.visibility, corner.kind == SB_CORNER_KNOWN && has_ray);
+    return select(-1.0, corner.visibility, corner.kind == SB_CORNER_KNOWN && sb_corner_has_ray(corner));
 }
 
 @compute @workgroup_size(SB_TILE.x, SB_TILE.y)

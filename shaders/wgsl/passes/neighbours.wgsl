@@ -1,8 +1,8 @@
 // Keeps a tile of sites and the apron around it in workgroup memory, for passes that read many neighbours of each.
-// A site is a corner or a pixel. The pass that includes this defines `sb_site_word`, which is what it wants of one.
+// A site is a corner or a pixel. The pass that includes this defines `SB_SITES`, the sites along a side of its tile;
+// `SB_APRON`; and `sb_site_word`, which is what it wants of a site.
 
-const SB_APRON = 4;
-const SB_STAGED_SIDE = i32(SB_TILE.x) + 2 * SB_APRON;
+const SB_STAGED_SIDE = i32(SB_SITES) + 2 * SB_APRON;
 
 struct SbStaged {
     depth: f32,
@@ -29,21 +29,20 @@ fn sb_group_any(vote: bool, thread: u32) -> bool {
     return workgroupUniformLoad(&sb_tally) != 0u;
 }
 
-// `spacing` is the pixels from one site to the next.
-fn sb_last_site(spacing: i32) -> vec2<i32> {
-    return (sb_view.size + spacing - 2) / spacing;
-}
-
-// Every one of the workgroup's `threads` must call this.
+// `spacing` is the pixels from one site to the next. Every one of the workgroup's `threads` must call this.
 fn sb_stage(tile: vec2<u32>, layer: u32, spacing: i32, thread: u32, threads: u32) {
-    let last_site = sb_last_site(spacing);
+    let last_site = (sb_view.size + spacing - 2) / spacing;
     for (var first = 0u; first < u32(SB_STAGED_SIDE * SB_STAGED_SIDE); first += threads) {
         let index = min(first + thread, u32(SB_STAGED_SIDE * SB_STAGED_SIDE - 1));
-        let site = vec2<i32>(tile * SB_TILE + vec2(index % u32(SB_STAGED_SIDE), index / u32(SB_STAGED_SIDE))) - SB_APRON;
+        let site = vec2<i32>(tile * SB_SITES + vec2(index % u32(SB_STAGED_SIDE), index / u32(SB_STAGED_SIDE))) - SB_APRON;
         let nearest = clamp(site, vec2(0), last_site);
         // Off the screen, the site a period further in has the same samples.
         let stand_in = clamp(site + SB_LONGEST_PERIOD * sign(nearest - site), vec2(0), last_site);
-        let staged = SbStaged(sb_texel(nearest * spacing).place.z, sb_site_word(stand_in, layer));
+        var staged = SbStaged(sb_texel(nearest * spacing).place.z, sb_site_word(stand_in, layer));
+        if any(nearest != site) {
+            // The surface is taken to go on as a plane.
+            staged.depth += staged.depth - sb_texel((2 * nearest - site) * spacing).place.z;
+        }
         if first + thread == index {
             sb_staged[index] = staged;
         }
@@ -55,22 +54,19 @@ fn sb_stage(tile: vec2<u32>, layer: u32, spacing: i32, thread: u32, threads: u32
 struct SbCentre {
     index: i32,
     depth: f32,
-    // How far its neighbours can be to each side and still be on the screen.
-    lowest: vec2<f32>,
-    highest: vec2<f32>,
     // From a step in sites and in depth to a step in the world.
     changes: mat3x3<f32>,
 }
 
 fn sb_staged_index(site: vec2<i32>) -> i32 {
-    let within = vec2<i32>(vec2<u32>(site) % SB_TILE) + SB_APRON;
+    let within = vec2<i32>(vec2<u32>(site) % SB_SITES) + SB_APRON;
     return within.x + SB_STAGED_SIDE * within.y;
 }
 
 fn sb_centre(site: vec2<i32>, spacing: i32, point: SbUnprojected) -> SbCentre {
     let index = sb_staged_index(site);
     let changes = mat3x3(point.changes[0] * f32(spacing), point.changes[1] * f32(spacing), point.changes[2]);
-    return SbCentre(index, sb_staged[index].depth, vec2<f32>(-site), vec2<f32>(sb_last_site(spacing) - site), changes);
+    return SbCentre(index, sb_staged[index].depth, changes);
 }
 
 struct SbNeighbour {
@@ -81,6 +77,5 @@ struct SbNeighbour {
 
 fn sb_neighbour(centre: SbCentre, x: i32, y: i32) -> SbNeighbour {
     let staged = sb_staged[centre.index + x + SB_STAGED_SIDE * y];
-    let step = clamp(vec2(f32(x), f32(y)), centre.lowest, centre.highest);
-    return SbNeighbour(staged.word, centre.changes * vec3(step, staged.depth - centre.depth));
+    return SbNeighbour(staged.word, centre.changes * vec3(f32(x), f32(y), staged.depth - centre.depth));
 }

@@ -5,8 +5,9 @@
 
 // A probe tells of a corner if they are within this many widths of the penumbra that it found.
 const SB_PROBE_REACH = 2.5;
+const SB_SITES = SB_GROUP_SIDE;
 // Five by five corners hold every point of the disc that probes go to.
-const SB_PROBE_RADIUS = 2;
+const SB_APRON = 2;
 
 fn sb_has_ray(probe: SbProbe) -> bool {
     return probe.kind >= SB_PROBE_BLOCKED;
@@ -24,8 +25,8 @@ fn sb_site_word(corner: vec2<i32>, layer: u32) -> u32 {
 fn sb_any_disagrees(corner: vec2<i32>, own: SbProbe) -> bool {
     let index = sb_staged_index(corner);
     var disagrees = false;
-    for (var y = -SB_PROBE_RADIUS; y <= SB_PROBE_RADIUS; y++) {
-        for (var x = -SB_PROBE_RADIUS; x <= SB_PROBE_RADIUS; x++) {
+    for (var y = -SB_APRON; y <= SB_APRON; y++) {
+        for (var x = -SB_APRON; x <= SB_APRON; x++) {
             disagrees |= sb_disagree(own, sb_unpack_probe(sb_staged[index + x + SB_STAGED_SIDE * y].word));
         }
     }
@@ -47,7 +48,7 @@ fn sb_survey(corner: vec2<i32>, light: u32, own: SbProbe, surface: SbSurface) ->
     let disc = sb_disc(light, surface.position);
     let own_widest = sb_penumbra_width(light, disc, own.near_last);
     let adjacent = 1.5 * f32(SB_CELL) * (length(surface.across) + length(surface.down));
-    let radius = select(0, SB_PROBE_RADIUS, sb_is_sampled(light));
+    let radius = select(0, SB_APRON, sb_is_sampled(light));
     var survey = SbSurvey(false, own.near_first, own.near_last, SB_FAR, SB_FAR);
     for (var y = -radius; y <= radius; y++) {
         for (var x = -radius; x <= radius; x++) {
@@ -77,7 +78,7 @@ fn sb_survey(corner: vec2<i32>, light: u32, own: SbProbe, surface: SbSurface) ->
 
 fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
     let kind = select(SB_CORNER_KNOWN, SB_CORNER_NONE, own.kind == SB_PROBE_NONE);
-    let known = SbCorner(kind, own.visibility, 0u, own.near_first, own.near_last, SB_FAR, vec2(SB_WIDEST_GRADE));
+    let known = SbCorner(kind, own.visibility, 0u, own.near_first, own.near_last, SB_FAR, vec2(SB_WIDEST_GRADE), SB_MOST_HALVINGS);
     if !sb_has_ray(own) {
         return known;
     }
@@ -94,7 +95,8 @@ fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
     let disc = sb_disc(light, surface.position);
     let pixel_steps = max(vec2(sb_view_distance(disc, surface.across), sb_view_distance(disc, surface.down)), vec2(1e-20));
     let grades = sb_grades(survey.far_width / pixel_steps);
-    var plan = SbCorner(kind, own.visibility, 0u, survey.near_first, survey.near_last, survey.far_width, grades);
+    let halvings = sb_halvings(light, disc);
+    var plan = SbCorner(kind, own.visibility, 0u, survey.near_first, survey.near_last, survey.far_width, grades, halvings);
     if any(sb_grades(min(survey.near_width, survey.far_width) / pixel_steps) < vec2(SB_SMOOTH_GRADE)) {
         plan.kind = SB_CORNER_SHARP;
     } else if sb_is_sampled(light) {
@@ -103,7 +105,7 @@ fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
     return plan;
 }
 
-@compute @workgroup_size(SB_TILE.x, SB_TILE.y)
+@compute @workgroup_size(SB_SITES, SB_SITES)
 fn main(
     @builtin(global_invocation_id) id: vec3<u32>,
     @builtin(workgroup_id) tile: vec3<u32>,
@@ -116,10 +118,10 @@ fn main(
         own = sb_unpack_probe(sb_site_word(corner, tile.z));
     }
     if sb_group_any(sb_has_ray(own), thread) {
-        sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_TILE.x * SB_TILE.y);
+        sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_SITES * SB_SITES);
     }
     var plan = sb_plan_corner(corner, sb_light_of(tile.z), own);
-    let count = select(0u, sb_corner_rays(plan.grades), plan.kind == SB_CORNER_SAMPLED);
+    let count = select(0u, sb_corner_rays(plan), plan.kind == SB_CORNER_SAMPLED);
     plan.first_ray = sb_reserve(count, thread);
     if count > 0u {
         let sample = sb_first_sample(corner, sb_corner_periods(plan.grades), count);

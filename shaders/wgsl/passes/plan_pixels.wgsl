@@ -18,17 +18,21 @@ struct SbCellPlan {
 struct SbVerdict {
     is_smooth: bool,
     in_penumbra: bool,
+    faces_light: bool,
     grades: vec2<u32>,
+    halvings: u32,
 }
 
 fn sb_judge_corners(cell: vec2<i32>, layer: u32) -> SbVerdict {
-    var verdict = SbVerdict(true, false, vec2(SB_WIDEST_GRADE));
+    var verdict = SbVerdict(true, false, true, vec2(SB_WIDEST_GRADE), SB_MOST_HALVINGS);
     var least = 1.0;
     var most = 0.0;
     for (var index = 0; index < 4; index++) {
         let corner = sb_corner(sb_corner_of(cell, index), layer);
         verdict.is_smooth &= corner.kind == SB_CORNER_KNOWN || corner.kind == SB_CORNER_SAMPLED;
         verdict.in_penumbra |= corner.kind >= SB_CORNER_SAMPLED;
+        verdict.faces_light &= sb_corner_has_ray(corner);
+        verdict.halvings = min(verdict.halvings, corner.halvings);
         verdict.grades = min(verdict.grades, corner.grades);
         if corner.kind == SB_CORNER_KNOWN {
             least = min(least, corner.visibility);
@@ -48,6 +52,21 @@ fn sb_quad_bits(flags: vec4<bool>, first: u32) -> u32 {
     return dot(vec4<u32>(flags), vec4(1u, 2u, 16u, 32u)) << first;
 }
 
+// The pixels that are outside a lamp's range or cone. If the corners are inside, so is all that lies between them.
+fn sb_unreached(cell: vec2<i32>, light: u32, plan: SbCellPlan) -> u32 {
+    var reaches_corners = true;
+    for (var index = 0; index < 4; index++) {
+        reaches_corners &= sb_reaches(light, sb_position(sb_texel(sb_corner_of(cell, index) * SB_CELL)));
+    }
+    var unreached = 0u;
+    let doubtful = 0xffffu & ~(plan.cell.sky | select(0u, plan.in_plane, reaches_corners));
+    for (var left = doubtful; left != 0u; left &= left - 1u) {
+        let index = firstTrailingBit(left);
+        unreached |= u32(!sb_reaches(light, sb_position(sb_texel(sb_pixel_of(cell, index))))) << index;
+    }
+    return unreached;
+}
+
 // Sorts a cell's pixels by their depths, a quad of 2×2 at a time.
 fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
     var corners: vec4<f32>;
@@ -57,7 +76,6 @@ fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
     corners.w = sb_texel(sb_corner_of(cell, 3) * SB_CELL).place.z;
 
     var plan: SbCellPlan;
-    var unreached = 0u;
     for (var quad = 0; quad < 4; quad++) {
         let first = 2 * sb_corner_of(vec2(0), quad);
         let pixel = cell * SB_CELL + first;
@@ -72,16 +90,10 @@ fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
         let bit = u32(first.x + SB_CELL * first.y);
         plan.cell.sky |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | is_off_screen, bit);
         plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= SB_PLANE_PIXELS * pixel_depths, bit);
-        if SB_LAMPS {
-            var is_unreached: vec4<bool>;
-            for (var index = 0; index < 4; index++) {
-                let place = vec3(vec2<f32>(sb_corner_of(pixel, index)) + 0.5, depths[index]);
-                is_unreached[index] = !sb_reaches(light, sb_unproject(place) + sb_view.eye);
-            }
-            unreached |= sb_quad_bits(is_unreached, bit);
-        }
     }
-    plan.cell.dark = unreached & ~plan.cell.sky;
+    if SB_LAMPS {
+        plan.cell.dark = sb_unreached(cell, light, plan);
+    }
     plan.in_plane &= ~(plan.cell.sky | plan.cell.dark);
     return plan;
 }
@@ -91,7 +103,7 @@ fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
     var plan = sb_sort_pixels(cell, light);
     let verdict = sb_judge_corners(cell, layer);
     let unknown = 0xffffu & ~(plan.cell.sky | plan.cell.dark | select(0u, plan.in_plane, verdict.is_smooth));
-    for (var left = unknown; left != 0u; left &= left - 1u) {
+    for (var left = unknown & ~select(0u, plan.in_plane, verdict.faces_light); left != 0u; left &= left - 1u) {
         let index = firstTrailingBit(left);
         let texel = sb_texel(sb_pixel_of(cell, index));
         let point = sb_unprojected(texel);
@@ -101,6 +113,7 @@ fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
     }
     plan.cell.listed = unknown & ~plan.cell.dark;
     plan.cell.is_sampled = verdict.in_penumbra && sb_is_sampled(light);
+    plan.cell.halvings = verdict.halvings;
     plan.cell.grades = verdict.grades;
     return plan;
 }
@@ -111,7 +124,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
     let is_on_screen = all(cell * SB_CELL < sb_view.size);
     var plan: SbCellPlan;
     plan.cell.dark = 0xffffu;
-    if is_on_screen && sb_tile_has(id.z, cell * SB_CELL) {
+    if is_on_screen && sb_has_layer(sb_tile_lights(cell * SB_CELL), id.z) {
         plan = sb_plan_cell(cell, id.z);
     }
     let rays = sb_pixel_rays(plan.cell);

@@ -10,6 +10,8 @@ const SB_LONGEST_PIXEL = 6.7;
 // Each point of the light's disc is within this share of its radius from one of the sixteen probes of a 4×4 tile.
 const SB_PROBE_CONE = 0.45;
 
+const SB_NO_PROBE = SbProbe(SB_PROBE_NONE, 0.0, 0.0, SB_FAR);
+
 // Twelve of a tile's probes go to the light's rim, which is where a penumbra starts and ends. Neighbours go far apart.
 fn sb_probe_point(corner: vec2<i32>) -> vec2<f32> {
     let phase = vec2<u32>(corner) % 4u;
@@ -20,14 +22,9 @@ fn sb_probe_point(corner: vec2<i32>) -> vec2<f32> {
 }
 
 fn sb_trace_probe(corner: vec2<i32>, layer: u32) -> SbProbe {
-    // A corner serves the cells on all four sides of it.
-    var is_wanted = false;
-    for (var side = 0; side < 4; side++) {
-        is_wanted |= sb_tile_has(layer, sb_corner_of(corner * SB_CELL - 1, side));
-    }
     let texel = sb_texel(corner * SB_CELL);
-    if !is_wanted || sb_is_sky(texel) {
-        return SbProbe(SB_PROBE_NONE, 0.0, 0.0, SB_FAR);
+    if sb_is_sky(texel) {
+        return SB_NO_PROBE;
     }
     let light = sb_light_of(layer);
     let surface = sb_surface(texel);
@@ -52,13 +49,26 @@ fn sb_trace_probe(corner: vec2<i32>, layer: u32) -> SbProbe {
 }
 
 @compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     if all(id == vec3(0u)) {
         atomicStore(&sb_list.count, 0u);
     }
     // Bottom rows first: the ground has the longest rays and the sky has none, so the pass ends sooner.
     let corner = vec2(i32(id.x), sb_corner_count().y - 1 - i32(id.y));
-    if corner.x < sb_corner_count().x && corner.y >= 0 {
-        textureStore(sb_probes_out, corner, id.z, sb_pack_probe(sb_trace_probe(corner, id.z)));
+    if corner.x >= sb_corner_count().x || corner.y < 0 {
+        return;
+    }
+    // A corner serves the cells on all four sides of it.
+    var wanted = vec2(0u);
+    for (var side = 0; side < 4; side++) {
+        wanted |= sb_tile_lights(sb_corner_of(corner * SB_CELL - 1, side));
+    }
+    // Few lamps reach any one corner, so a thread takes several.
+    for (var layer = id.z; layer < sb_layer_count(); layer += groups.z) {
+        var probe = SB_NO_PROBE;
+        if sb_has_layer(wanted, layer) {
+            probe = sb_trace_probe(corner, layer);
+        }
+        textureStore(sb_probes_out, corner, layer, sb_pack_probe(probe));
     }
 }

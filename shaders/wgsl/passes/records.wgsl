@@ -23,12 +23,25 @@ fn sb_corner_of(cell: vec2<i32>, index: i32) -> vec2<i32> {
     return cell + vec2(index & 1, index >> 1u);
 }
 
-fn sb_tile_has(layer: u32, pixel: vec2<i32>) -> bool {
+fn sb_layer_count() -> u32 {
+    return select(sb_frame.sun_count, sb_frame.lamp_count, SB_LAMPS);
+}
+
+// A bit for each layer whose light may reach a pixel's tile.
+fn sb_tile_lights(pixel: vec2<i32>) -> vec2<u32> {
     if !SB_LAMPS {
-        return layer < sb_frame.sun_count;
+        return vec2(0xffffffffu);
     }
-    let tile = vec2<u32>(clamp(pixel, vec2(0), sb_view.size - 1)) / SB_TILE;
-    return extractBits(textureLoad(sb_tiles, tile, 0)[layer / 32u], layer % 32u, 1u) != 0u;
+    return textureLoad(sb_tiles, vec2<u32>(clamp(pixel, vec2(0), sb_view.size - 1)) / SB_TILE, 0).xy;
+}
+
+fn sb_has_layer(lights: vec2<u32>, layer: u32) -> bool {
+    return extractBits(select(lights.x, lights.y, layer >= 32u), layer % 32u, 1u) != 0u;
+}
+
+// A corner that faces away from the light has no ray, and so no stretch.
+fn sb_corner_has_ray(corner: SbCorner) -> bool {
+    return corner.near_last < 1e11;
 }
 
 // A length in ten bits, with sixteen steps to each doubling.
@@ -89,6 +102,8 @@ struct SbCorner {
     // The narrowest penumbra there: in the world, and as a grade of its width across and down the screen.
     width: f32,
     grades: vec2<u32>,
+    // How many times its rays are halved.
+    halvings: u32,
 }
 
 fn sb_pack_grades(grades: vec2<u32>) -> u32 {
@@ -103,7 +118,7 @@ fn sb_pack_corner(corner: SbCorner) -> vec4<u32> {
     let value = select(sb_pack_share(corner.visibility), corner.first_ray, corner.kind == SB_CORNER_SAMPLED);
     let stretch = sb_pack_length(corner.near_first) | (sb_pack_length(corner.near_last) << 10u);
     let first = value | (corner.kind << 24u) | sb_pack_grades(corner.grades);
-    return vec4(first, stretch | (sb_pack_length(corner.width) << 20u), 0u, 0u);
+    return vec4(first, stretch | (sb_pack_length(corner.width) << 20u) | (corner.halvings << 30u), 0u, 0u);
 }
 
 fn sb_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
@@ -117,6 +132,7 @@ fn sb_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
         sb_unpack_length(words.y, 10u),
         sb_unpack_length(words.y, 20u),
         sb_unpack_grades(words.x),
+        words.y >> 30u,
     );
 }
 
@@ -129,14 +145,19 @@ struct SbCell {
     first_ray: u32,
     // Whether they have several rays each, not one.
     is_sampled: bool,
+    halvings: u32,
     // The list had no room for them.
     is_left_over: bool,
     grades: vec2<u32>,
 }
 
+// These stand in a packed cell for its first ray and for its halvings.
+const SB_NO_ROOM = 0xffffffu;
+const SB_NOT_SAMPLED = 3u;
+
 fn sb_pack_cell(cell: SbCell) -> vec4<u32> {
-    let flags = (u32(cell.is_sampled) << 24u) | (u32(cell.is_left_over) << 25u);
-    let first = extractBits(cell.first_ray, 0u, 24u) | flags | sb_pack_grades(cell.grades);
+    let first_ray = select(extractBits(cell.first_ray, 0u, 24u), SB_NO_ROOM, cell.is_left_over);
+    let first = first_ray | (select(SB_NOT_SAMPLED, cell.halvings, cell.is_sampled) << 24u) | sb_pack_grades(cell.grades);
     return vec4(first, (cell.listed | cell.sky) | ((cell.dark | cell.sky) << 16u), 0u, 0u);
 }
 
@@ -149,8 +170,9 @@ fn sb_cell(cell: vec2<i32>, layer: u32) -> SbCell {
         high & ~low,
         low & high,
         extractBits(words.x, 0u, 24u),
-        extractBits(words.x, 24u, 1u) != 0u,
-        extractBits(words.x, 25u, 1u) != 0u,
+        extractBits(words.x, 24u, 2u) != SB_NOT_SAMPLED,
+        extractBits(words.x, 24u, 2u),
+        extractBits(words.x, 0u, 24u) == SB_NO_ROOM,
         sb_unpack_grades(words.x),
     );
 }

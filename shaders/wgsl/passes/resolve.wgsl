@@ -46,9 +46,7 @@ fn sb_shares(cell: SbCell) -> bool {
 }
 
 // The visibilities that the field gives a column, a byte each.
-fn sb_marched(top: vec2<i32>, layer: u32) -> u32 {
-    let cell = sb_cell(sb_cell_of(top), layer);
-    let corners = sb_corner_visibilities(sb_cell_of(top), layer);
+fn sb_marched(top: vec2<i32>, layer: u32, cell: SbCell, corners: vec4<f32>) -> u32 {
     var width = SB_FAR;
     if sb_shares(cell) {
         for (var index = 0; index < 4; index++) {
@@ -130,11 +128,13 @@ fn sb_resolve(tile: vec2<u32>, quartet: u32, thread: u32) {
     for (var left = lights; left != 0u; left &= left - 1u) {
         let channel = firstTrailingBit(left);
         let layer = 4u * quartet + channel;
-        if sb_group_any(is_on_screen && sb_shares(sb_cell(sb_cell_of(top), layer)), thread) {
+        let cell = sb_cell(sb_cell_of(top), layer);
+        let corners = sb_corner_visibilities(sb_cell_of(top), layer);
+        if sb_group_any(is_on_screen && sb_shares(cell), thread) {
             sb_stage(tile, layer, 1, thread, SB_RESOLVERS.x * SB_RESOLVERS.y);
         }
         if is_on_screen {
-            columns = select(columns, vec4(sb_marched(top, layer)), vec4(channel) == vec4(0u, 1u, 2u, 3u));
+            columns = select(columns, vec4(sb_marched(top, layer, cell, corners)), vec4(channel) == vec4(0u, 1u, 2u, 3u));
         }
     }
     for (var row = 0u; row < SB_COLUMN; row++) {

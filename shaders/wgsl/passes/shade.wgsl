@@ -30,7 +30,10 @@ fn sb_shade(light: u32, ray: SbRay) -> SbShaded {
 
 // One sample of a light from a pixel. `near` is the stretch of the ray that needs tracing.
 fn sb_shade_sample(light: u32, pixel: vec2<i32>, sample: u32, near: vec2<f32>) -> f32 {
-    let receiver = sb_receiver(light, sb_surface(sb_texel(pixel)));
-    let ray = sb_sample_ray(light, receiver, sb_disc_point(sample));
+    let surface = sb_surface(sb_texel(pixel));
+    if sb_faces_away(light, surface.position, surface.shading_normal) {
+        return 0.0;
+    }
+    let ray = sb_sample_ray(light, sb_receiver(light, surface), sb_disc_point(sample));
     return sb_shade(light, sb_shortened(ray, near.x, near.y)).visibility;
 }

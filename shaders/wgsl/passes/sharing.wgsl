@@ -10,6 +10,9 @@ const SB_LONGEST_PERIOD = 4;
 // Past each of these sizes, a view's pixels are small enough to hide the grain of half as many rays.
 const SB_LARGE_VIEW_PIXELS = 1000000;
 const SB_HUGE_VIEW_PIXELS = 4000000;
+// Past this share of its range, a lamp is dim enough to hide it too.
+const SB_DIM_RANGE = 0.5;
+const SB_MOST_HALVINGS = 2u;
 // A penumbra's grade goes up by one for each doubling of its width on the screen. Grade 1 starts at this many pixels.
 const SB_GRADE_PIXELS = 3.0;
 const SB_WIDEST_GRADE = 7u;
@@ -18,10 +21,11 @@ const SB_SMOOTH_GRADE = 3u;
 // A neighbour shares its rays if it is within this share of the penumbra's width.
 const SB_SHARING_REACH = 0.6;
 
-// How many times the rays of a narrow penumbra are halved in this view.
-fn sb_halvings() -> u32 {
+// How many times the rays of a narrow penumbra are halved, as its grain would not show.
+fn sb_halvings(light: u32, disc: SbDisc) -> u32 {
     let pixels = sb_view.size.x * sb_view.size.y;
-    return u32(pixels > SB_LARGE_VIEW_PIXELS) + u32(pixels > SB_HUGE_VIEW_PIXELS);
+    let is_dim = sb_is_lamp(light) && disc.distance > SB_DIM_RANGE * sb_frame.lights[light].reach;
+    return min(u32(pixels > SB_LARGE_VIEW_PIXELS) + u32(pixels > SB_HUGE_VIEW_PIXELS) + u32(is_dim), SB_MOST_HALVINGS);
 }
 
 fn sb_grades(width_pixels: vec2<f32>) -> vec2<u32> {
@@ -42,13 +46,13 @@ fn sb_corner_periods(grades: vec2<u32>) -> vec2<u32> {
     return sb_periods(sb_corner_grades(grades));
 }
 
-fn sb_corner_rays(grades: vec2<u32>) -> u32 {
-    let periods = sb_corner_periods(grades);
-    return clamp((SB_DISC_SAMPLES >> sb_halvings()) / (periods.x * periods.y), 4u, 32u);
+fn sb_corner_rays(corner: SbCorner) -> u32 {
+    let periods = sb_corner_periods(corner.grades);
+    return clamp((SB_DISC_SAMPLES >> corner.halvings) / (periods.x * periods.y), 4u, 32u);
 }
 
 fn sb_pixel_rays(cell: SbCell) -> u32 {
-    return select(1u, 4u >> sb_halvings(), cell.is_sampled);
+    return select(1u, 4u >> cell.halvings, cell.is_sampled);
 }
 
 // The first of the `count` samples that a corner or a pixel traces.
