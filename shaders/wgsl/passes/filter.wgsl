@@ -11,9 +11,16 @@ fn sb_site_word(site: vec2<i32>, layer: u32) -> u32 {
     return bitcast<u32>(sb_site_visibility(site, layer));
 }
 
-// The width of the second box. It grows with the penumbra, which hides the blur.
-fn sb_blur_widths(grades: vec2<u32>) -> vec2<u32> {
-    return clamp(2u * grades, vec2(1u), vec2(6u));
+// The way to the nearer neighbour along an axis, since the other may be on another surface.
+fn sb_site_step(centre: SbCentre, x: i32, y: i32) -> f32 {
+    return min(length(sb_neighbour(centre, x, y).offset), length(sb_neighbour(centre, -x, -y).offset));
+}
+
+// The width of the second box, given how far the penumbra is through its grade, from 0 to 1. It grows with the penumbra, which hides the
+// blur. Where a grade ends, the two boxes make the same filter as where the next begins, so that no step shows.
+fn sb_blur_widths(grades: vec2<u32>, progress: vec2<f32>) -> vec2<f32> {
+    let first = select(max(2.0 * vec2<f32>(grades) - 2.0, vec2(2.0)), vec2(1.0), grades == vec2(0u));
+    return min(first + progress * min(first, vec2(2.0)), vec2(6.0));
 }
 
 // The site must be staged. `grades` count in sites, and `width` is the penumbra's in the world.
@@ -24,23 +31,26 @@ fn sb_shared_visibility(site: vec2<i32>, layer: u32, spacing: i32, grades: vec2<
     let changes = centre.changes * (1.0 / (SB_SHARING_REACH * width));
     centre.changes = mat3x3(sb_view_offset(disc, changes[0]), sb_view_offset(disc, changes[1]), sb_view_offset(disc, changes[2]));
 
-    let period = vec2<i32>(sb_periods(grades));
-    let blur = vec2<i32>(sb_blur_widths(grades));
-    let reach = (period + blur) / 2;
-    let most_overlap = vec2<f32>(min(period, blur));
+    let steps = SB_SHARING_REACH * vec2(sb_site_step(centre, 1, 0), sb_site_step(centre, 0, 1));
+    let exact_grades = sb_exact_grades(f32(spacing) / max(steps, vec2(1e-9))) - select(0.0, f32(SB_SMOOTH_GRADE), spacing > 1);
+    let period = vec2<f32>(sb_periods(grades));
+    let blur = sb_blur_widths(grades, saturate(exact_grades - vec2<f32>(grades)));
+    let reach = (period + blur) / 2.0;
+    let rows = i32(ceil(reach.y)) - 1;
+    let most_overlap = min(period, blur);
     // The weighted sum, and the sum of the weights.
     var sums = vec2(0.0);
-    for (var y = 1 - reach.y; y < reach.y; y++) {
+    for (var y = -rows; y <= rows; y++) {
         var row_sums = vec2(0.0);
         // Every row is as long as the longest, so that it compiles to straight code.
         for (var x = -SB_APRON; x <= SB_APRON; x++) {
             let other = sb_neighbour(centre, x, y);
             let visibility = bitcast<f32>(other.word);
-            let overlap = clamp(f32(reach.x - abs(x)), 0.0, most_overlap.x);
+            let overlap = clamp(reach.x - abs(f32(x)), 0.0, most_overlap.x);
             let is_shared = visibility >= 0.0 && dot(other.offset, other.offset) <= 1.0;
             row_sums += vec2(visibility, 1.0) * select(0.0, overlap, is_shared);
         }
-        sums += row_sums * min(f32(reach.y - abs(y)), most_overlap.y);
+        sums += row_sums * min(reach.y - abs(f32(y)), most_overlap.y);
     }
-    return sums.x / max(sums.y, 1.0);
+    return sums.x / max(sums.y, 1e-9);
 }

@@ -5,7 +5,8 @@
 // screen, and a filter as wide as the period then holds every sample once (Keller and Heidrich, "Interleaved Sampling",
 // 2001). A narrower penumbra gets a shorter period, so that the filter does not blur it.
 
-const SB_DISC_SAMPLES = 64u;
+// The samples that one period of corners shares, for each number of halvings. A small view can afford more.
+const SB_CORNER_SAMPLES = vec3(128u, 32u, 16u);
 const SB_LONGEST_PERIOD = 4;
 // Past each of these sizes, a view's pixels are small enough to hide the grain of half as many rays.
 const SB_LARGE_VIEW_PIXELS = 1000000;
@@ -28,9 +29,12 @@ fn sb_halvings(light: u32, disc: SbDisc) -> u32 {
     return min(u32(pixels > SB_LARGE_VIEW_PIXELS) + u32(pixels > SB_HUGE_VIEW_PIXELS) + u32(is_dim), SB_MOST_HALVINGS);
 }
 
+fn sb_exact_grades(width_pixels: vec2<f32>) -> vec2<f32> {
+    return 1.0 + log2(max(width_pixels / SB_GRADE_PIXELS, vec2(0.5)));
+}
+
 fn sb_grades(width_pixels: vec2<f32>) -> vec2<u32> {
-    let doublings = log2(max(width_pixels / SB_GRADE_PIXELS, vec2(0.5)));
-    return vec2<u32>(min(doublings + 1.0, vec2(f32(SB_WIDEST_GRADE))));
+    return vec2<u32>(min(sb_exact_grades(width_pixels), vec2(f32(SB_WIDEST_GRADE))));
 }
 
 fn sb_periods(grades: vec2<u32>) -> vec2<u32> {
@@ -48,7 +52,7 @@ fn sb_corner_periods(grades: vec2<u32>) -> vec2<u32> {
 
 fn sb_corner_rays(corner: SbCorner) -> u32 {
     let periods = sb_corner_periods(corner.grades);
-    return clamp((SB_DISC_SAMPLES >> corner.halvings) / (periods.x * periods.y), 4u, 32u);
+    return clamp(SB_CORNER_SAMPLES[corner.halvings] / (periods.x * periods.y), 4u, 32u);
 }
 
 fn sb_pixel_rays(cell: SbCell) -> u32 {
