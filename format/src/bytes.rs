@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 
 use glam::{DAffine3, DVec3};
-use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::CParameter;
+use zstd::bulk::Decompressor;
 
 use crate::Bounds;
 
@@ -94,7 +93,11 @@ impl Record for String {
 /// Higher levels shrink differenced bricks by a few percent, at several times the cost.
 const ZSTD_LEVEL: i32 = 1;
 
+#[cfg(feature = "write")]
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
+    use zstd::bulk::Compressor;
+    use zstd::zstd_safe::CParameter;
+
     fn compressor() -> std::io::Result<Compressor<'static>> {
         let mut zstd = Compressor::new(ZSTD_LEVEL)?;
         // Short matches among differences are chance, and cost more than their bytes would.

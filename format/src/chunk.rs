@@ -1,11 +1,10 @@
 //! A chunk: one zstd frame of bricks and sheets, with links to the chunks that refine it.
 
 use glam::UVec3;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::brick::{self, Brick};
 use crate::bytes::{self, Parsed, Record};
-use crate::link::{self, LINK_BYTES, Link, Subtree};
+use crate::link::{self, LINK_BYTES, Link};
 use crate::sheet::{LAYER_BYTES, Layer};
 
 /// A chunk refines one brick through this many levels, each of half the voxel size.
@@ -90,7 +89,8 @@ impl Chunk {
 
     /// Encodes the chunk with the subtrees below it, which stand in for `links`. `link` gives the cell, the brick
     /// counts and the source.
-    pub fn encode(&self, below: &[Subtree], link: Link) -> Subtree {
+    #[cfg(feature = "write")]
+    pub fn encode(&self, below: &[link::Subtree], link: Link) -> link::Subtree {
         let mut plain = Vec::with_capacity(2 * self.cells.len() + size_of_val(&self.bricks[..]) + 4096);
         plain.extend(self.cells.iter().flat_map(|cell| cell.to_le_bytes()));
         below.iter().map(|subtree| subtree.link).collect::<Vec<_>>().put(&mut plain);
@@ -103,7 +103,8 @@ impl Chunk {
         let subtree_bytes =
             below.iter().fold(frame.len() as u64, |sum, one| sum.saturating_add(one.link.subtree_bytes));
         let (frame_bytes, layers) = (frame.len() as u32, self.layers.len() as u16);
-        Subtree { link: Link { layers, frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
+        let checksum = xxhash_rust::xxh3::xxh3_64(&frame);
+        link::Subtree { link: Link { layers, frame_bytes, subtree_bytes, checksum, ..link }, bytes }
     }
 
     /// Decodes and checks a frame. `top_bricks` is given for a base chunk.

@@ -3,6 +3,8 @@
 //! A [`Pack`] maps a [`Key`] to an [`Entry`]: [`Volume`]s and their [`Placement`]s. A [`Field`] samples an entry on
 //! the CPU. What these pages leave out is shared by the baker and the runtime, and may change in any release.
 
+#![cfg_attr(not(feature = "write"), allow(dead_code, reason = "each record is written beside where it is read"))]
+
 mod bounds;
 #[doc(hidden)]
 pub mod brick;
@@ -16,6 +18,7 @@ mod link;
 mod pack;
 #[doc(hidden)]
 pub mod sheet;
+#[cfg(feature = "write")]
 mod writer;
 
 pub use bounds::Bounds;
@@ -26,6 +29,9 @@ pub use index::{Entry, Grid, Note, Placement, Volume};
 pub use key::{Fit, Key};
 pub use link::Totals;
 pub use pack::{Pack, VERSION};
+#[cfg(feature = "write")]
+#[doc(hidden)]
+pub use writer::PackWriter;
 #[doc(hidden)]
 pub use {
     bounds::stretches,
@@ -34,5 +40,4 @@ pub use {
     error::Printable,
     index::{MAX_DEPTH, MAX_TOP_BRICKS},
     link::{Link, PAGE_WORDS, Subtree},
-    writer::PackWriter,
 };

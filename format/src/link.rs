@@ -31,6 +31,11 @@ pub struct Link {
 record!(Link: cell, bricks, layers, frame_bytes, subtree_bytes, checksum, source; offset: 0);
 
 impl Link {
+    /// Where the chunk's own frame is in the file.
+    pub fn frame(&self) -> std::ops::Range<u64> {
+        self.offset..self.offset + u64::from(self.frame_bytes)
+    }
+
     /// What this chunk alone holds, if it is not a base.
     pub fn totals(&self) -> Totals {
         let pages = 1 + usize::from(self.layers).div_ceil(LAYERS_PER_PAGE) as u64;

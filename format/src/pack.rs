@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -29,6 +30,12 @@ pub(crate) struct Header {
 }
 record!(Header: magic, version, line_endings, index_bytes, index_checksum);
 
+/// How long the file must be.
+fn length_by_index(header: &Header, index: &Index) -> u64 {
+    let subtrees = index.volumes.iter().map(|volume| volume.base.subtree_bytes);
+    subtrees.fold(HEADER_BYTES + header.index_bytes, u64::saturating_add)
+}
+
 trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
 
@@ -36,7 +43,8 @@ impl<T: Read + Seek + Send> Source for T {}
 #[derive(Clone)]
 pub struct Pack {
     name: Arc<str>,
-    source: Arc<Mutex<dyn Source>>,
+    /// `None` if someone else fetches its bytes.
+    source: Option<Arc<Mutex<dyn Source>>>,
     index: Arc<Index>,
     bytes: u64,
 }
@@ -67,31 +75,67 @@ impl Pack {
     /// Opens any reader; errors will call it `name`.
     pub fn from_reader(name: &str, mut reader: impl Read + Seek + Send + 'static) -> Result<Self, Error> {
         let bytes = reader.seek(SeekFrom::End(0)).map_err(|cause| Error::Io { pack: name.into(), cause })?;
-        let mut pack = Self { name: name.into(), source: Arc::new(Mutex::new(reader)), index: Arc::default(), bytes };
-        let start = pack.read(0, HEADER_BYTES.min(bytes))?;
-        if !start.starts_with(&MAGIC) {
-            return Err(Error::NotAPack { pack: name.into() });
+        let source: Arc<Mutex<dyn Source>> = Arc::new(Mutex::new(reader));
+        let mut pack = Self { name: name.into(), source: Some(source), index: Arc::default(), bytes };
+        let header = pack.parse_header(&pack.read(0, HEADER_BYTES.min(bytes))?)?;
+        pack.index = pack.parse_index(&header, &pack.read(HEADER_BYTES, header.index_bytes)?)?;
+        if length_by_index(&header, &pack.index) != bytes {
+            return Err(pack.damaged(HEADER_BYTES)("the file is cut short or has bytes added"));
         }
-        let header = Header::take(&mut &start[..]).map_err(pack.damaged(0))?;
+        Ok(pack)
+    }
+
+    /// Opens a pack whose bytes someone else fetches. It cannot read its own chunks: fetch their
+    /// [frames](Link::frame), and give them to [`Pack::decode_base`] and [`Pack::decode_chunk`].
+    #[doc(hidden)]
+    pub async fn fetch<Reply>(name: &str, fetch: impl Fn(Range<u64>) -> Reply) -> Result<Self, Error>
+    where
+        Reply: Future<Output = Result<Vec<u8>, Error>>,
+    {
+        let mut pack = Self { name: name.into(), source: None, index: Arc::default(), bytes: 0 };
+        let start = fetch(0..HEADER_BYTES).await?;
+        let header = pack.parse_header(&start)?;
+        let frame = fetch(HEADER_BYTES..HEADER_BYTES + header.index_bytes).await?;
+        pack.index = pack.parse_index(&header, &frame)?;
+        pack.bytes = length_by_index(&header, &pack.index);
+        Ok(pack)
+    }
+
+    fn parse_header(&self, mut bytes: &[u8]) -> Result<Header, Error> {
+        if !bytes.starts_with(&MAGIC) {
+            return Err(Error::NotAPack { pack: self.name().into() });
+        }
+        let header = Header::take(&mut bytes).map_err(self.damaged(0))?;
         if header.version != VERSION {
-            return Err(Error::Version { pack: name.into(), found: header.version });
+            return Err(Error::Version { pack: self.name().into(), found: header.version });
         }
         if header.line_endings != LINE_ENDINGS {
-            return Err(pack.damaged(8)("it may have been treated as text, so mark *.sdfv as binary"));
+            return Err(self.damaged(8)("it may have been treated as text, so mark *.sdfv as binary"));
         }
         if header.index_bytes > MAX_INDEX_BYTES as u64 {
-            return Err(pack.damaged(12)("the index is larger than the format allows"));
+            return Err(self.damaged(12)("the index is larger than the format allows"));
         }
-        let frame = pack.read(HEADER_BYTES, header.index_bytes)?;
+        Ok(header)
+    }
+
+    fn parse_index(&self, header: &Header, frame: &[u8]) -> Result<Arc<Index>, Error> {
         let parse = || {
-            let mut index = Index::take(&mut &bytes::expand(&frame, header.index_checksum, MAX_INDEX_BYTES)?[..])?;
+            let mut index = Index::take(&mut &bytes::expand(frame, header.index_checksum, MAX_INDEX_BYTES)?[..])?;
+            let end = length_by_index(header, &index);
+            if end == u64::MAX {
+                return Err("a volume's sizes are impossible");
+            }
             let bases = index.volumes.iter_mut().map(|volume| &mut volume.base);
-            link::lay_out(bases, HEADER_BYTES + header.index_bytes, bytes)
-                .map_err(|_| "the file is cut short or has bytes added")?;
-            index.validate().map(|()| index)
+            link::lay_out(bases, HEADER_BYTES + header.index_bytes, end)?;
+            index.validate().map(|()| Arc::new(index))
         };
-        pack.index = Arc::new(parse().map_err(pack.damaged(HEADER_BYTES))?);
-        Ok(pack)
+        parse().map_err(self.damaged(HEADER_BYTES))
+    }
+
+    /// Whether it has a file, a reader or bytes to read its chunks from.
+    #[doc(hidden)]
+    pub fn has_source(&self) -> bool {
+        self.source.is_some()
     }
 
     /// What errors call this pack.
@@ -141,6 +185,18 @@ impl Pack {
         self.decode(link, None, true)
     }
 
+    /// Decodes the frame of a volume's base chunk.
+    #[doc(hidden)]
+    pub fn decode_base(&self, volume: &Volume, frame: &[u8]) -> Result<Chunk, Error> {
+        Chunk::decode(frame, &volume.base, Some(volume.grid.bricks()), true).map_err(self.damaged(volume.base.offset))
+    }
+
+    /// Decodes the frame of a chunk that another links to.
+    #[doc(hidden)]
+    pub fn decode_chunk(&self, link: &Link, frame: &[u8]) -> Result<Chunk, Error> {
+        Chunk::decode(frame, link, None, true).map_err(self.damaged(link.offset))
+    }
+
     /// Checks a volume's base, or one of its chunks, and returns only the links, which is quicker.
     #[doc(hidden)]
     pub fn read_links(&self, volume: &Volume, chunk: Option<&Link>) -> Result<Vec<Link>, Error> {
@@ -183,8 +239,11 @@ impl Pack {
         if offset.saturating_add(length) > self.bytes {
             return Err(cut_short());
         }
+        let Some(source) = &self.source else {
+            return Err(Error::Io { pack: self.name().into(), cause: io::Error::other("only its host can read it") });
+        };
         let mut bytes = vec![0; length as usize];
-        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut source = source.lock().unwrap_or_else(PoisonError::into_inner);
         match source.seek(SeekFrom::Start(offset)).and_then(|_| source.read_exact(&mut bytes)) {
             Ok(()) => Ok(bytes),
             Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(cut_short()),
