@@ -45,6 +45,24 @@ pub enum Event {
     /// A volume's coarsest level fits nowhere, so it casts nothing.
     #[error("{}: there is no GPU memory for a volume, so it casts nothing; unload other packs", Printable(.0))]
     VolumeDropped(String),
+    /// More volumes are placed than the device's storage buffers can list, so only the nearest cast.
+    #[error(
+        "this device holds only {kept} placed volumes, so the nearest cast; place fewer, or raise the device's \
+         `max_storage_buffer_binding_size`"
+    )]
+    TooManyCasters {
+        /// How many of those that stand still cast.
+        kept: usize,
+    },
+    /// The function given to [`Shadows::set_rebake`](crate::Shadows::set_rebake) panicked. The instance goes on casting
+    /// through the bake that it had.
+    #[error("{}: the rebake function panicked: {}; have it return `None` instead", Printable(.asset), Printable(.message))]
+    RebakePanicked {
+        /// The asset that it was baking.
+        asset: String,
+        /// The panic's message.
+        message: String,
+    },
     /// A chunk, or a changed pack, could not be read. What was resident stays.
     #[error(transparent)]
     Unreadable(shadowbake_format::Error),

@@ -19,34 +19,38 @@
 //! # Ok(()) }
 //! ```
 
-mod budget;
 mod compat;
 mod error;
 #[cfg(feature = "flat")]
 pub mod flat;
 mod frame;
 mod gpu;
+#[cfg(any(feature = "grid", not(target_family = "wasm")))]
 mod grid;
+mod io;
 mod layout;
 #[cfg(feature = "maps")]
 pub mod maps;
 mod mask;
-mod rebake;
-mod reload;
-mod residency;
+mod ready;
 mod scene;
 mod settings;
 mod shadows;
+mod stream;
+#[cfg(test)]
+mod test_packs;
 mod view;
-mod worker;
 
 pub use compat::wgpu;
 pub use error::{Error, Event};
 pub use frame::{Frame, Lamp, MAX_LAMPS, MAX_SUNS, Proxy, Spot, Sun};
 pub use glam;
+#[cfg(any(feature = "grid", not(target_family = "wasm")))]
 pub use grid::DistanceGrid;
+pub use io::ReadRequest;
 pub use mask::Mask;
-pub use scene::{HostShape, InstanceId, PackId, ReadyPack};
+pub use ready::ReadyPack;
+pub use scene::{HostShape, InstanceId, PackId};
 pub use settings::{Contact, Options, Quality, Softness, Style};
 pub use shadowbake_format::{Bounds, Key, Pack};
 pub use shadows::{Counters, HostField, Shadows};

@@ -1,17 +1,15 @@
-//! The one object that a host keeps.
+//! The one object that a host keeps. It owns the stages, and hands each one's changes to the next.
 
 use std::path::PathBuf;
-use std::task::Poll;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use shadowbake_format::{Key, Pack};
 
-use crate::gpu::Gpu;
+use crate::gpu::{Atlas, Gpu, MemoryAnswer, ShapeBuffers};
+use crate::io::{ChunkReader, ReadRequest, Rebaked, Rebaker, WatchedFile, Watcher};
 use crate::layout::GpuFrame;
-use crate::rebake::Rebaker;
-use crate::reload::{self, Reloader};
-use crate::residency::Residency;
-use crate::scene::Scene;
+use crate::scene::{CasterLimits, Scene, SceneChanges};
+use crate::stream::{Reader, Stream};
 use crate::{Error, Event, Frame, HostShape, InstanceId, Mask, Options, PackId, ReadyPack, View, wgpu};
 
 /// A distance function of the host's own, for terrain or blobs.
@@ -51,10 +49,11 @@ pub struct Counters {
 pub struct Shadows {
     options: Options,
     scene: Scene,
-    residency: Residency,
-    pub(crate) gpu: Gpu,
+    stream: Stream,
+    chunk_reader: ChunkReader,
     rebaker: Option<Rebaker>,
-    reloader: Option<Reloader>,
+    watcher: Option<Watcher>,
+    gpu: Gpu,
     events: Vec<Event>,
     proxies_given: usize,
     #[cfg(feature = "maps")]
@@ -64,15 +63,20 @@ pub struct Shadows {
 impl Shadows {
     /// Needs only WebGPU's default limits, and no features.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Self {
-        let mut residency = Residency::new(options.threads);
-        let gpu = Gpu::new(device, queue, options.vram_bytes, &mut residency);
+        let stream = Stream::new(options.vram_bytes, Atlas::limits(device));
+        let limits = CasterLimits {
+            units_per_metre: options.units_per_metre.into(),
+            max_proxies: options.max_proxies,
+            max_shapes: ShapeBuffers::max_shapes(device),
+        };
         Self {
             options,
-            scene: Scene::default(),
-            residency,
-            gpu,
+            scene: Scene::new(limits),
+            gpu: Gpu::new(device, queue, stream.atlas_side()),
+            stream,
+            chunk_reader: ChunkReader::new(options.threads),
             rebaker: None,
-            reloader: None,
+            watcher: None,
             events: Vec::new(),
             proxies_given: 0,
             #[cfg(feature = "maps")]
@@ -83,8 +87,10 @@ impl Shadows {
     /// Carries on with a new device after the old one was lost. Packs, instances and masks stay valid; fetch the
     /// layout again, and set any host field again.
     pub fn recover(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
-        self.gpu = Gpu::new(device, queue, self.options.vram_bytes, &mut self.residency);
-        self.scene.trees.set_host(None);
+        self.scene.set_host_shape(None);
+        self.scene.set_max_shapes(ShapeBuffers::max_shapes(device));
+        self.stream.reset(self.options.vram_bytes, Atlas::limits(device));
+        self.gpu = Gpu::new(device, queue, self.stream.atlas_side());
         #[cfg(feature = "maps")]
         self.maps.0.take();
     }
@@ -94,30 +100,30 @@ impl Shadows {
         Ok(self.load_ready(ReadyPack::read(pack)?))
     }
 
-    /// Loads a pack whose coarsest levels were read on another thread.
+    /// Loads a pack whose coarsest levels were read on another thread, or fetched by the host.
     pub fn load_ready(&mut self, pack: ReadyPack) -> PackId {
-        self.scene.load(pack, &mut self.residency)
+        self.scene.load(pack)
     }
 
     /// Loads a file, and loads it again whenever it changes. A damaged replacement is reported and ignored.
     pub fn load_watched(&mut self, path: impl Into<PathBuf>) -> Result<PackId, Error> {
-        let path = path.into();
-        let (stamp, id) = (reload::stamp(&path), self.load(Pack::open(&path)?)?);
-        self.reloader.get_or_insert_with(|| Reloader::new(self.options.threads)).watch(id, path, stamp);
+        let file = WatchedFile::new(path.into());
+        let id = self.load(Pack::open(file.path())?)?;
+        self.watcher.get_or_insert_with(|| Watcher::new(self.options.threads)).watch(id, file);
         Ok(id)
     }
 
     /// Swaps a pack's contents. Its instances stay, and volumes that did not change stay resident.
     pub fn replace(&mut self, id: PackId, pack: ReadyPack) -> Result<(), Error> {
-        self.rebaker.iter_mut().for_each(|rebaker| rebaker.forget(id, &mut self.scene, &mut self.residency));
-        self.scene.replace(id, pack, &mut self.residency)
+        self.scene.replace(id, pack)
     }
 
     /// Unloads a pack, and removes its instances.
     pub fn unload(&mut self, id: PackId) {
-        self.rebaker.iter_mut().for_each(|rebaker| rebaker.forget(id, &mut self.scene, &mut self.residency));
-        self.reloader.iter_mut().for_each(|reloader| reloader.forget(id));
-        self.scene.unload(id, &mut self.residency);
+        if let Some(watcher) = &mut self.watcher {
+            watcher.forget(id);
+        }
+        self.scene.unload(id);
     }
 
     /// Places an asset, by the bake that best fits the transform. A pack of one asset needs no name.
@@ -132,7 +138,7 @@ impl Shadows {
 
     /// Where an instance is.
     pub fn transform(&self, instance: InstanceId) -> Option<DAffine3> {
-        self.scene.instances.get(instance).map(|instance| instance.transform)
+        self.scene.transform(instance)
     }
 
     /// Moves, turns or resizes an instance.
@@ -142,30 +148,30 @@ impl Shadows {
 
     /// Hides or shows an instance. It casts while it is both visible and casting.
     pub fn set_visible(&mut self, instance: InstanceId, visible: bool) -> Result<(), Error> {
-        self.scene.edit(instance).map(|instance| instance.visible = visible)
+        self.scene.set_visible(instance, visible)
     }
 
     /// Switches an instance's casting.
     pub fn set_casts(&mut self, instance: InstanceId, casts: bool) -> Result<(), Error> {
-        self.scene.edit(instance).map(|instance| instance.casts = casts)
+        self.scene.set_casts(instance, casts)
     }
 
     /// Removes an instance.
     pub fn remove(&mut self, instance: InstanceId) {
-        if self.scene.edit(instance).is_ok() {
-            self.scene.instances.remove(instance);
-        }
+        self.scene.remove(instance);
     }
 
     /// Sets the function that bakes a key. It is called off the render thread, once an instance with no exact bake
-    /// has kept its shape for 20 frames, and its pack is then swapped in.
+    /// has kept its shape for 20 frames, and its pack is then swapped in. Setting another function drops the
+    /// packs that the first one made.
     pub fn set_rebake(&mut self, bake: impl FnMut(&Key) -> Option<Pack> + Send + 'static) {
+        self.scene.restart_rebakes();
         self.rebaker = Some(Rebaker::new(self.options.threads, bake));
     }
 
     /// Sets or clears the host's own field. New WGSL compiles the passes again.
     pub fn set_host_field(&mut self, field: Option<HostField>) {
-        self.scene.trees.set_host(field.as_ref().map(|field| field.shape));
+        self.scene.set_host_shape(field.as_ref().map(|field| field.shape));
         self.gpu.set_host(field);
     }
 
@@ -174,44 +180,50 @@ impl Shadows {
         self.options.upload_bytes_per_frame = bytes_per_frame;
     }
 
+    /// Streams detail in around these places too, until they are changed. Call it ahead of a cut or a teleport;
+    /// the detail is there once [`Counters::pending_chunks`] is 0. They share the budget with the views.
+    pub fn prefetch(&mut self, places: &[DVec3]) {
+        self.scene.set_prefetched(places);
+    }
+
+    /// The reads that streaming needs of packs from [`ReadyPack::fetch`], the most needed first. Call it after each
+    /// update, and take as many as you want to have in flight; the rest are offered again.
+    pub fn read_requests(&mut self) -> impl Iterator<Item = ReadRequest> + '_ {
+        std::iter::from_fn(|| Some(self.chunk_reader.ask_host(self.stream.next_read(Reader::Host)?)))
+    }
+
     /// Without [`Options::threads`], does up to `jobs` reads or bakes here. Returns how many it did.
     pub fn pump(&mut self, jobs: usize) -> usize {
-        let mut done = self.residency.pump(jobs);
-        done += self.reloader.as_mut().map_or(0, |reloader| reloader.pump(jobs - done));
-        done + self.rebaker.as_mut().map_or(0, |rebaker| rebaker.pump(jobs - done))
+        let mut done = self.chunk_reader.pump(jobs);
+        if let Some(watcher) = &mut self.watcher {
+            done += watcher.pump(jobs - done);
+        }
+        if let Some(rebaker) = &mut self.rebaker {
+            done += rebaker.pump(jobs - done);
+        }
+        done
     }
 
     /// Takes in one frame: streams, and uploads what changed through the queue. Call it once, before recording.
     pub fn update(&mut self, frame: &Frame) {
-        while let Some((id, read)) = self.reloader.as_mut().and_then(|reloader| reloader.poll(self.scene.frame)) {
-            let event = read
-                .map(|pack| self.replace(id, pack))
-                .map(|_| Event::Reloaded(self.scene.packs[id].pack.name().into()));
-            self.events.push(event.unwrap_or_else(Event::Unreadable));
-        }
-        let Self { options, scene, residency, gpu, events, .. } = self;
-        self.rebaker.iter_mut().for_each(|rebaker| rebaker.update(scene, residency, events));
+        self.reload_changed_files();
+        self.exchange_rebakes();
 
-        gpu.memory.atlas.uploaded = 0;
-        let mut rebind = false;
-        if residency.bases_changed
-            && let Poll::Ready(replaced) = gpu.memory.fit(&gpu.device, residency, events)
-        {
-            residency.settle_bases(&mut gpu.memory.atlas, events);
-            (rebind, scene.trees.outdated) = (replaced, true);
-        }
-        scene.update(frame, options.max_proxies, options.units_per_metre.into(), residency);
-        residency.stream(options.upload_bytes_per_frame, &mut gpu.memory.atlas, events);
-        gpu.upload(
-            GpuFrame::new(frame, scene.trees.anchor, options.units_per_metre),
-            &mut scene.trees,
-            residency,
-            rebind,
-        );
+        let SceneChanges { volumes, bvhs, viewpoints, event } = self.scene.update(frame);
+        self.events.extend(event);
+
+        self.stream.begin_frame(volumes, viewpoints, self.options.upload_bytes_per_frame);
+        self.negotiate_memory();
+        self.exchange_chunks();
+        self.events.extend(self.stream.take_events());
+
+        let casters = self.scene.casters();
+        let lights = GpuFrame::new(frame, casters.anchor, self.options.units_per_metre);
+        self.gpu.update(lights, casters, &bvhs, &self.stream);
         self.proxies_given = frame.proxies.len();
         #[cfg(feature = "maps")]
         {
-            self.maps.1 = crate::maps::Lights::of(frame, self.scene.trees.anchor, self.options.units_per_metre);
+            self.maps.1 = crate::maps::Lights::of(frame, self.scene.casters().anchor, self.options.units_per_metre);
         }
     }
 
@@ -229,7 +241,8 @@ impl Shadows {
 
     /// Records the passes that turn a view's depth buffer into its mask.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, view: &View, mask: &mut Mask) -> Result<(), Error> {
-        mask.record(&mut self.gpu, encoder, view, view.uniform(self.scene.trees.anchor)?, self.options.timing);
+        mask.record(&mut self.gpu, encoder, view, view.uniform(self.scene.casters().anchor)?, self.options.timing);
+        self.scene.note_view(view.camera.eye);
         Ok(())
     }
 
@@ -256,17 +269,66 @@ impl Shadows {
 
     /// The state of streaming and of the scene.
     pub fn counters(&self) -> Counters {
-        let (atlas, tops, kept) =
-            (&self.gpu.memory.atlas, 4 * self.residency.tops.len() as u64, self.scene.trees.proxies_kept);
+        let proxies_kept = self.scene.casters().proxies.shapes.len();
         Counters {
-            allocated_bytes: atlas.capacity.bytes() + tops,
-            resident_bytes: self.residency.resident().bytes() + tops,
-            uploaded_bytes: atlas.uploaded,
-            pending_chunks: self.residency.pending(),
-            volumes: self.residency.volumes.len(),
-            instances: self.scene.instances.len(),
-            proxies_kept: kept,
-            proxies_dropped: self.proxies_given - kept,
+            allocated_bytes: self.stream.allocated_bytes(),
+            resident_bytes: self.stream.resident_bytes(),
+            uploaded_bytes: self.stream.uploads().bytes(),
+            pending_chunks: self.stream.pending(),
+            volumes: self.scene.volume_count(),
+            instances: self.scene.instance_count(),
+            proxies_kept,
+            proxies_dropped: self.proxies_given - proxies_kept,
+        }
+    }
+
+    fn reload_changed_files(&mut self) {
+        while let Some((id, read)) = self.watcher.as_mut().and_then(Watcher::next_change) {
+            match read {
+                Ok(pack) => {
+                    let name = pack.pack().name().into();
+                    if self.scene.replace(id, pack).is_ok() {
+                        self.events.push(Event::Reloaded(name));
+                    }
+                }
+                Err(error) => self.events.push(Event::Unreadable(error)),
+            }
+        }
+    }
+
+    fn exchange_rebakes(&mut self) {
+        let Some(rebaker) = &mut self.rebaker else { return };
+        while let Some(Rebaked { request, pack }) = rebaker.next_result() {
+            let pack = pack.unwrap_or_else(|event| {
+                self.events.push(event);
+                None
+            });
+            self.scene.finish_rebake(request, pack);
+        }
+        while rebaker.has_room()
+            && let Some(request) = self.scene.next_rebake()
+        {
+            rebaker.start(request);
+        }
+    }
+
+    fn negotiate_memory(&mut self) {
+        while let Some(capacity) = self.stream.wanted_capacity() {
+            match self.gpu.field.allocate(capacity) {
+                MemoryAnswer::Granted(atlas) => self.gpu.field.move_into(atlas, &self.stream.grant()),
+                MemoryAnswer::Refused => self.stream.refuse(),
+                MemoryAnswer::Pending => return,
+            }
+        }
+    }
+
+    fn exchange_chunks(&mut self) {
+        while let Some(read) = self.stream.next_urgent_read() {
+            self.stream.accept_urgent(ChunkReader::read_now(read));
+        }
+        self.stream.end_frame(|| self.chunk_reader.next_answer());
+        while let Some(read) = self.stream.next_read(Reader::Runtime) {
+            self.chunk_reader.read_later(read);
         }
     }
 }

@@ -211,6 +211,18 @@ pub fn difference(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).filter(|(a, b)| (*a - *b).abs() > 0.1).count() as f32 / a.len() as f32
 }
 
+/// Tries until a background thread has done its part. It fails in the end, so that no test can hang.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    for _ in 0..60_000 {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    panic!("{what} never came");
+}
+
 /// Compiles the manual's samples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtime.md")]

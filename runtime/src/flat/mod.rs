@@ -94,9 +94,9 @@ impl Shadows2d {
         self.lights.splice(.., lights.iter().map(|light| lattice.light(light, &mut horizon_words)));
 
         let Self { device, queue, buffers, .. } = self;
-        let grew = bind::reserve(device, &mut buffers.sprites, size_of_val(&self.sprites[..]))
-            | bind::reserve(device, &mut buffers.lights, size_of_val(&self.lights[..]))
-            | bind::reserve(device, &mut buffers.horizons, 4 * horizon_words as usize);
+        let grew = bind::fit_buffer(device, &mut buffers.sprites, size_of_val(&self.sprites[..]))
+            | bind::fit_buffer(device, &mut buffers.lights, size_of_val(&self.lights[..]))
+            | bind::fit_buffer(device, &mut buffers.horizons, 4 * horizon_words as usize);
         self.targets.take_if(|targets| grew || targets.key != (camera.size, lattice.mask_size, lattice.texel));
         rebuild |= self.targets.is_none() || own_draws.is_some();
         self.targets

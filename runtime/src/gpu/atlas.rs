@@ -1,127 +1,166 @@
-//! The bricks' texture and the table's pages, on the GPU.
+//! The bricks' texture and the table's pages.
 
 use std::pin::Pin;
 use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
+use glam::UVec3;
 use shadowbake_format::brick::{SAMPLES, SIDE};
 use shadowbake_format::{Brick, PAGE_WORDS};
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::bind;
-use crate::budget::Limits;
-use crate::residency::{Capacity, Sink, slot_position};
-use crate::wgpu;
+use crate::compat::wgpu;
+use crate::stream::{Capacity, DeviceLimits, Move, slot_position};
 
-trait Answer: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
-impl<T: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> Answer for T {}
+/// A table entry has a byte for each of a slot's coordinates.
+const MAX_BRICKS_ALONG: u32 = 256;
+/// A sheet's entry has 20 bits for its page.
+const MAX_PAGES: u64 = 1 << 20;
+/// Bricks are staged side by side, in blocks of as many as make a row that copies may use.
+const BRICKS_PER_BLOCK: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize / SIDE;
+const BLOCK_BYTES: usize = BRICKS_PER_BLOCK * SAMPLES;
+/// One staging buffer takes this many bricks, which is well under any device's limit.
+const BRICKS_PER_BATCH: usize = 1024 * BRICKS_PER_BLOCK;
 
 pub struct Atlas {
-    pub view: wgpu::TextureView,
+    pub bricks: wgpu::TextureView,
     pub pages: wgpu::Buffer,
-    pub capacity: Capacity,
-    /// Bytes written since this was last zeroed.
-    pub uploaded: u64,
+    /// The bricks along a side of each layer.
     side: u32,
-    queue: wgpu::Queue,
-    rows: Vec<u8>,
+    /// Scratch space for a batch of blocks.
+    staged: Vec<u8>,
 }
+
+trait Verdict: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
+impl<T: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> Verdict for T {}
 
 /// An atlas that the GPU may yet refuse. Native backends answer at once, and browsers later.
-pub struct Requested {
-    pub atlas: Atlas,
-    answer: Mutex<Pin<Box<dyn Answer>>>,
+pub struct RequestedAtlas {
+    pub capacity: Capacity,
+    atlas: Atlas,
+    verdict: Mutex<Pin<Box<dyn Verdict>>>,
 }
 
-impl Requested {
-    /// Whether the memory was granted, once that is known.
-    pub fn poll(&mut self) -> Poll<bool> {
-        let answer = self.answer.get_mut().unwrap_or_else(PoisonError::into_inner);
-        answer.as_mut().poll(&mut Context::from_waker(Waker::noop())).map(|error| error.is_none())
+pub enum Allocation {
+    Granted(Atlas),
+    Refused,
+    Pending(RequestedAtlas),
+}
+
+impl RequestedAtlas {
+    pub fn new(device: &wgpu::Device, side: u32, capacity: Capacity) -> Self {
+        // The view of a refused texture is a validation error, which is no news.
+        let consequences = device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let atlas = Atlas::new(device, side, capacity);
+        let verdict: Pin<Box<dyn Verdict>> = Box::pin(memory.pop());
+        drop(consequences.pop());
+        Self { capacity, atlas, verdict: Mutex::new(verdict) }
+    }
+
+    pub fn poll(mut self) -> Allocation {
+        let verdict = self.verdict.get_mut().unwrap_or_else(PoisonError::into_inner);
+        match verdict.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(None) => Allocation::Granted(self.atlas),
+            Poll::Ready(Some(_)) => Allocation::Refused,
+            Poll::Pending => Allocation::Pending(self),
+        }
     }
 }
 
 impl Atlas {
-    pub fn limits(device: &wgpu::Device) -> Limits {
-        let limits = device.limits();
-        let table_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
-        // A table entry has a byte for each of a slot's coordinates.
-        Limits {
-            bricks_along: (limits.max_texture_dimension_3d / SIDE as u32).min(256),
-            pages: table_bytes as usize / (4 * PAGE_WORDS),
+    pub fn limits(device: &wgpu::Device) -> DeviceLimits {
+        DeviceLimits {
+            bricks_along: (device.limits().max_texture_dimension_3d / SIDE as u32).min(MAX_BRICKS_ALONG),
+            pages: (bind::max_storage_bytes(device) / (4 * PAGE_WORDS) as u64).min(MAX_PAGES) as usize,
         }
     }
 
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, side: u32, capacity: Capacity) -> Self {
+    pub fn new(device: &wgpu::Device, side: u32, capacity: Capacity) -> Self {
         let layers = capacity.bricks as u32 / (side * side);
-        let size = if layers == 0 { [1; 3] } else { [side, side, layers].map(|bricks| bricks * SIDE as u32) };
+        let size = if layers == 0 { UVec3::ONE } else { UVec3::new(side, side, layers) * SIDE as u32 };
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC;
-        let view = bind::view(
-            device,
-            "shadowbake atlas",
-            size,
-            wgpu::TextureViewDimension::D3,
-            wgpu::TextureFormat::R8Unorm,
-            usage,
-        );
-        let pages = bind::buffer(
-            device,
-            "shadowbake pages",
-            capacity.pages * 4 * PAGE_WORDS,
-            BufferUsages::STORAGE | BufferUsages::COPY_SRC,
-        );
-        Self { view, pages, capacity, uploaded: 0, side, queue: queue.clone(), rows: Vec::new() }
+        let shape = wgpu::TextureViewDimension::D3;
+        let bricks = bind::view(device, "shadowbake atlas", size.into(), shape, wgpu::TextureFormat::R8Unorm, usage);
+        let page_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+        let pages = bind::buffer(device, "shadowbake pages", capacity.pages * 4 * PAGE_WORDS, page_usage);
+        Self { bricks, pages, side, staged: Vec::new() }
     }
 
-    pub fn request(&self, device: &wgpu::Device, capacity: Capacity) -> Requested {
-        // The view of a refused texture is a validation error, which is no news.
-        let consequences = device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let atlas = Self::new(device, &self.queue, self.side, capacity);
-        let answer = Mutex::new(Box::pin(memory.pop()) as Pin<Box<dyn Answer>>);
-        drop(consequences.pop());
-        Requested { atlas, answer }
+    pub fn size_in_texels(&self) -> UVec3 {
+        let texture = self.bricks.texture();
+        UVec3::new(texture.width(), texture.height(), texture.depth_or_array_layers())
     }
 
-    /// Moves into an atlas that is at least as large.
-    pub fn move_into(&mut self, device: &wgpu::Device, larger: Atlas) {
-        let mut encoder = device.create_command_encoder(&Default::default());
-        let (from, to) = (self.view.texture(), larger.view.texture());
-        encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), from.size());
-        encoder.copy_buffer_to_buffer(&self.pages, 0, &larger.pages, 0, self.pages.size());
-        self.queue.submit([encoder.finish()]);
-        *self = larger;
+    /// Copies what fits of an earlier atlas to the same places, and the moved bricks to their new slots.
+    pub fn copy_from(&self, encoder: &mut wgpu::CommandEncoder, earlier: &Self, moves: &[Move]) {
+        let shared = self.size_in_texels().min(earlier.size_in_texels());
+        encoder.copy_texture_to_texture(earlier.at_slot(0), self.at_slot(0), extent(shared));
+        encoder.copy_buffer_to_buffer(&earlier.pages, 0, &self.pages, 0, self.pages.size().min(earlier.pages.size()));
+        for run in moves.chunk_by(|a, b| self.are_side_by_side(a.from, b.from) && self.are_side_by_side(a.to, b.to)) {
+            encoder.copy_texture_to_texture(earlier.at_slot(run[0].from), self.at_slot(run[0].to), row_of(run.len()));
+        }
+    }
+
+    /// All the bricks go through one staging buffer. A `write_texture` for each run of slots would allocate its own.
+    pub fn write_bricks(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
+        slots: &[u32],
+        bricks: &[Brick],
+    ) {
+        for (slots, bricks) in slots.chunks(BRICKS_PER_BATCH).zip(bricks.chunks(BRICKS_PER_BATCH)) {
+            stage_in_blocks(bricks, &mut self.staged);
+            let staging = bind::staging(device, queue, &self.staged);
+            for (block, slots) in slots.chunks(BRICKS_PER_BLOCK).enumerate() {
+                self.copy_block(encoder, &staging, block, slots);
+            }
+        }
+    }
+
+    fn copy_block(&self, encoder: &mut wgpu::CommandEncoder, staging: &wgpu::Buffer, block: usize, slots: &[u32]) {
+        let mut offset = block * BLOCK_BYTES;
+        for run in slots.chunk_by(|&a, &b| self.are_side_by_side(a, b)) {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: offset as u64,
+                bytes_per_row: Some(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT),
+                rows_per_image: Some(SIDE as u32),
+            };
+            let source = wgpu::TexelCopyBufferInfo { buffer: staging, layout };
+            encoder.copy_buffer_to_texture(source, self.at_slot(run[0]), row_of(run.len()));
+            offset += run.len() * SIDE;
+        }
+    }
+
+    fn are_side_by_side(&self, first: u32, next: u32) -> bool {
+        first + 1 == next && !next.is_multiple_of(self.side)
+    }
+
+    fn at_slot(&self, slot: u32) -> wgpu::TexelCopyTextureInfo<'_> {
+        let UVec3 { x, y, z } = slot_position(slot, self.side) * SIDE as u32;
+        wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z }, ..self.bricks.texture().as_image_copy() }
     }
 }
 
-impl Sink for Atlas {
-    fn write_bricks(&mut self, slots: &[u32], mut bricks: &[Brick]) -> usize {
-        let runs = slots.chunk_by(|a, b| a + 1 == *b && !b.is_multiple_of(self.side));
-        let upload = |run: &[u32]| {
-            let (these, rest) = bricks.split_at(run.len());
-            bricks = rest;
-            self.rows.resize(run.len() * SAMPLES, 0);
-            for (row, out) in self.rows.as_chunks_mut::<SIDE>().0.chunks_exact_mut(run.len()).enumerate() {
-                out.iter_mut().zip(these).for_each(|(out, brick)| *out = brick.as_chunks().0[row]);
-            }
-            let (corner, side, width) =
-                (slot_position(run[0], self.side) * SIDE as u32, SIDE as u32, (run.len() * SIDE) as u32);
-            self.queue.write_texture(
-                wgpu::TexelCopyTextureInfo {
-                    origin: wgpu::Origin3d { x: corner.x, y: corner.y, z: corner.z },
-                    ..self.view.texture().as_image_copy()
-                },
-                &self.rows,
-                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(width), rows_per_image: Some(side) },
-                wgpu::Extent3d { width, height: side, depth_or_array_layers: side },
-            );
-        };
-        self.uploaded += (slots.len() * SAMPLES) as u64;
-        runs.map(upload).count()
-    }
+fn extent(size: UVec3) -> wgpu::Extent3d {
+    wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: size.z }
+}
 
-    fn write_words(&mut self, first: usize, words: &[u32]) {
-        self.uploaded += size_of_val(words) as u64;
-        self.queue.write_buffer(&self.pages, 4 * first as u64, bytemuck::cast_slice(words));
+fn row_of(bricks: usize) -> wgpu::Extent3d {
+    extent(UVec3::new(bricks as u32, 1, 1) * SIDE as u32)
+}
+
+fn stage_in_blocks(bricks: &[Brick], staged: &mut Vec<u8>) {
+    staged.resize(bricks.len().div_ceil(BRICKS_PER_BLOCK) * BLOCK_BYTES, 0);
+    for (bricks, block) in bricks.chunks(BRICKS_PER_BLOCK).zip(staged.as_chunks_mut::<BLOCK_BYTES>().0) {
+        let block_rows = block.as_chunks_mut::<SIDE>().0;
+        for (column, brick) in bricks.iter().enumerate() {
+            for (row, samples) in brick.as_chunks::<SIDE>().0.iter().enumerate() {
+                block_rows[row * BRICKS_PER_BLOCK + column] = *samples;
+            }
+        }
     }
 }

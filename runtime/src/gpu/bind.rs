@@ -56,13 +56,31 @@ pub fn buffer(device: &wgpu::Device, label: &str, bytes: usize, usage: BufferUsa
     device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false })
 }
 
-/// Replaces a buffer that is too small with an empty one that has room to spare. Returns whether it did.
-pub fn reserve(device: &wgpu::Device, buffer: &mut wgpu::Buffer, bytes: usize) -> bool {
-    let grows = bytes as u64 > buffer.size();
-    if grows {
-        *buffer = self::buffer(device, "shadowbake", bytes + bytes / 4, buffer.usage());
+/// A buffer to copy these bytes from.
+pub fn staging(device: &wgpu::Device, queue: &wgpu::Queue, bytes: &[u8]) -> wgpu::Buffer {
+    // Mapping it at creation would panic on a lost device.
+    let staging = buffer(device, "shadowbake staging", bytes.len(), BufferUsages::COPY_SRC);
+    queue.write_buffer(&staging, 0, bytes);
+    staging
+}
+
+/// The largest storage buffer that can be bound.
+pub fn max_storage_bytes(device: &wgpu::Device) -> u64 {
+    let limits = device.limits();
+    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31) / 16 * 16
+}
+
+/// Replaces a buffer that is too small, or far too large, with an empty one that has room to spare. Returns whether
+/// it did.
+pub fn fit_buffer(device: &wgpu::Device, buffer: &mut wgpu::Buffer, bytes: usize) -> bool {
+    const SMALL_BYTES: u64 = 1 << 20;
+    let bytes = bytes as u64;
+    if (bytes..=SMALL_BYTES.max(4 * bytes)).contains(&buffer.size()) {
+        return false;
     }
-    grows
+    let roomy = (bytes + bytes / 4).min(max_storage_bytes(device)).max(bytes);
+    *buffer = self::buffer(device, "shadowbake", roomy as usize, buffer.usage());
+    true
 }
 
 /// A texture of the given width, height, and layers or depth, seen whole.

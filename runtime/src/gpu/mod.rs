@@ -1,9 +1,10 @@
-//! Everything on the device that views share.
+//! The fourth stage: everything on the device that views share.
 
 mod atlas;
 pub mod bind;
-mod memory;
+mod field;
 pub mod readback;
+mod shapes;
 pub mod timer;
 
 use std::collections::HashMap;
@@ -13,10 +14,12 @@ use bytemuck::Zeroable;
 use shadowbake_shaders::{Pass, Variant};
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureFormat, TextureViewDimension as Shape};
 
-pub use self::memory::Memory;
-use crate::layout::{GpuFrame, GpuNode, GpuShape};
-use crate::residency::Residency;
-use crate::scene::Trees;
+pub use self::atlas::Atlas;
+pub use self::field::{GpuField, MemoryAnswer};
+pub use self::shapes::ShapeBuffers;
+use crate::layout::GpuFrame;
+use crate::scene::{BvhChanges, Casters};
+use crate::stream::Stream;
 use crate::{HostField, wgpu};
 
 pub const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -44,7 +47,7 @@ pub struct Pipeline {
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    pub memory: Memory,
+    pub field: GpuField,
     pub host: Option<HostField>,
     pub frame: GpuFrame,
     /// Set once shadow maps have been drawn.
@@ -62,42 +65,18 @@ pub struct Gpu {
     /// Tells one device's resources from its successor's.
     pub identity: Arc<()>,
     scene_layout: wgpu::BindGroupLayout,
-    buffers: Buffers,
+    frame_buffer: wgpu::Buffer,
     pipelines: HashMap<(Pass, Variant), Pipeline>,
 }
 
-struct Buffers {
-    frame: wgpu::Buffer,
-    filter: wgpu::Sampler,
-    tops: wgpu::Buffer,
-    nodes: wgpu::Buffer,
-    shapes: wgpu::Buffer,
-}
-
-impl Buffers {
-    fn bindings<'a>(&'a self, memory: &'a Memory) -> impl Iterator<Item = BindingResource<'a>> {
-        let first = [
-            self.frame.as_entire_binding(),
-            BindingResource::TextureView(&memory.atlas.view),
-            BindingResource::Sampler(&self.filter),
-        ];
-        first
-            .into_iter()
-            .chain([&self.tops, &memory.atlas.pages, &self.nodes, &self.shapes].map(wgpu::Buffer::as_entire_binding))
-    }
+fn scene_bindings<'a>(frame: &'a wgpu::Buffer, field: &'a GpuField) -> impl Iterator<Item = BindingResource<'a>> {
+    [frame.as_entire_binding()].into_iter().chain(field.bindings())
 }
 
 impl Gpu {
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, vram_bytes: u64, residency: &mut Residency) -> Self {
-        let memory = Memory::new(device, queue, vram_bytes, residency);
-        let storage = |label| bind::buffer(device, label, 0, BufferUsages::STORAGE);
-        let buffers = Buffers {
-            frame: bind::buffer(device, "shadowbake frame", size_of::<GpuFrame>(), BufferUsages::UNIFORM),
-            filter: bind::linear_sampler(device, None),
-            tops: storage("shadowbake tops"),
-            nodes: storage("shadowbake nodes"),
-            shapes: storage("shadowbake shapes"),
-        };
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, atlas_side: u32) -> Self {
+        let field = GpuField::new(device, queue, atlas_side);
+        let frame_buffer = bind::buffer(device, "shadowbake frame", size_of::<GpuFrame>(), BufferUsages::UNIFORM);
         let scene_layout = bind::layout(device, "shadowbake scene", ShaderStages::COMPUTE, &SCENE);
         let library = [&SCENE[..], &[bind::texture(bind::FILTERED, Shape::D2Array), TILES]].concat();
         let library_layout =
@@ -109,8 +88,8 @@ impl Gpu {
         queue.write_texture(blank_mask.texture().as_image_copy(), &[255; 4], Default::default(), Default::default());
         let blanks = [&blank_mask, &blank_tiles].map(BindingResource::TextureView);
         Self {
-            scene_group: bind::group(device, &scene_layout, buffers.bindings(&memory)),
-            maskless_group: bind::group(device, &library_layout, buffers.bindings(&memory).chain(blanks)),
+            scene_group: bind::group(device, &scene_layout, scene_bindings(&frame_buffer, &field)),
+            maskless_group: bind::group(device, &library_layout, scene_bindings(&frame_buffer, &field).chain(blanks)),
             device: device.clone(),
             queue: queue.clone(),
             host: None,
@@ -121,18 +100,18 @@ impl Gpu {
             frame: Zeroable::zeroed(),
             identity: Arc::new(()),
             pipelines: HashMap::new(),
-            memory,
+            field,
             library_layout,
             blank_mask,
             blank_tiles,
             scene_layout,
-            buffers,
+            frame_buffer,
         }
     }
 
     pub fn library_group(&self, mask: &wgpu::TextureView, tiles: &wgpu::TextureView) -> wgpu::BindGroup {
         let own = [mask, tiles].map(BindingResource::TextureView);
-        bind::group(&self.device, &self.library_layout, self.buffers.bindings(&self.memory).chain(own))
+        bind::group(&self.device, &self.library_layout, scene_bindings(&self.frame_buffer, &self.field).chain(own))
     }
 
     pub fn set_host(&mut self, host: Option<HostField>) {
@@ -145,51 +124,22 @@ impl Gpu {
         self.host = host;
     }
 
-    /// Writes whatever changed. `rebind` says that the atlas was replaced.
-    pub fn upload(&mut self, mut frame: GpuFrame, trees: &mut Trees, residency: &mut Residency, mut rebind: bool) {
-        let Self { device, queue, buffers, .. } = self;
-        if bind::reserve(device, &mut buffers.tops, 4 * residency.tops.len()) {
-            (rebind, residency.stale_tops) = (true, Some(0..residency.tops.len()));
-        }
-        if let Some(words) = residency.stale_tops.take() {
-            queue.write_buffer(&buffers.tops, 4 * words.start as u64, bytemuck::cast_slice(&residency.tops[words]));
-        }
-
-        let shapes = trees.starts[2] + trees.trees[2].shapes.len();
-        if bind::reserve(device, &mut buffers.shapes, shapes * size_of::<GpuShape>())
-            | bind::reserve(device, &mut buffers.nodes, 2 * shapes * size_of::<GpuNode>())
-        {
-            (rebind, trees.stale) = (true, [true; 3]);
-        }
-        let write_shapes = |first: usize, shapes: &[GpuShape]| {
-            queue.write_buffer(&buffers.shapes, (first * size_of::<GpuShape>()) as u64, bytemuck::cast_slice(shapes))
-        };
-        for (at, tree) in trees.trees.iter().enumerate() {
-            let first = trees.starts[at];
-            frame.trees[at] = [2 * first as u32, tree.nodes.len() as u32, 0, 0];
-            if std::mem::take(&mut trees.stale[at]) {
-                write_shapes(first, &tree.shapes);
-                queue.write_buffer(
-                    &buffers.nodes,
-                    (2 * first * size_of::<GpuNode>()) as u64,
-                    bytemuck::cast_slice(&tree.nodes),
-                );
-            }
-        }
-        trees.removed.drain(..).for_each(|run| write_shapes(trees.starts[1] + run.start, &trees.trees[1].shapes[run]));
-
-        let size = self.memory.atlas.view.texture().size();
-        frame.atlas_texel = glam::UVec3::new(size.width, size.height, size.depth_or_array_layers).as_vec3().recip();
+    /// Writes whatever has changed.
+    pub fn update(&mut self, mut frame: GpuFrame, casters: &Casters, changes: &BvhChanges, stream: &Stream) {
+        let rebind = self.field.update(casters, changes, stream);
+        frame.trees = self.field.node_ranges(casters);
+        frame.atlas_texel = self.field.atlas_texel();
         self.write_frame(frame);
         if rebind {
-            self.scene_group = bind::group(&self.device, &self.scene_layout, self.buffers.bindings(&self.memory));
+            self.scene_group =
+                bind::group(&self.device, &self.scene_layout, scene_bindings(&self.frame_buffer, &self.field));
             self.maskless_group = self.library_group(&self.blank_mask, &self.blank_tiles);
         }
     }
 
     pub fn write_frame(&mut self, frame: GpuFrame) {
         if frame != self.frame {
-            self.queue.write_buffer(&self.buffers.frame, 0, bytemuck::bytes_of(&frame));
+            self.queue.write_buffer(&self.frame_buffer, 0, bytemuck::bytes_of(&frame));
             self.frame = frame;
         }
     }

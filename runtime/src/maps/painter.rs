@@ -73,7 +73,8 @@ impl Painter {
     pub fn begin(&mut self, device: &wgpu::Device, most_draws: usize, casters: usize) {
         self.bytes.clear();
         // Groups keep the host's textures alive, so those that it has stopped using must not pile up.
-        if bind::reserve(device, &mut self.uniforms, most_draws * DRAW_BYTES) || self.groups.len() > 2 * casters + 16 {
+        if bind::fit_buffer(device, &mut self.uniforms, most_draws * DRAW_BYTES) || self.groups.len() > 2 * casters + 16
+        {
             self.groups.clear();
         }
     }

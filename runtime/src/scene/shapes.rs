@@ -1,54 +1,19 @@
-//! Volumes, proxies and the host's field as the shapes that the shaders march.
+//! Volumes, proxies and the host's field as the shapes that rays march through.
 
-use bytemuck::Zeroable;
-use glam::{DAffine3, DVec3, Mat4, Vec3};
-use shadowbake_format::{Bounds, Volume};
+use glam::{Affine3A, DAffine3, DVec3, UVec3, Vec3};
+use shadowbake_format::Bounds;
 
-use super::tree::Tree;
-use crate::Proxy;
-use crate::layout::{self, GpuShape};
+use super::instance::PlacedVolume;
+use super::packs::VolumeId;
+use crate::frame::Proxy;
 
 /// A proxy's outline is right to this share of its size.
 const PROXY_PRECISION: f32 = 0.02;
-
-/// Adds a shape with the given bounds in its own space. One that is flattened to nothing, or not finite, is left out.
-fn add(tree: &mut Tree, shape: GpuShape, bounds: Bounds, from_local: DAffine3) {
-    let rows = Mat4::from(from_local.inverse().as_affine3a()).transpose().to_cols_array_2d();
-    // A ray may be lifted, and a surface thickened, by about a voxel.
-    let bounds = bounds.grown(1.5 * f64::from(shape.voxel));
-    let world = bounds.transformed(from_local);
-    if rows.as_flattened().iter().all(|number| number.is_finite()) && world.size().as_vec3().is_finite() {
-        let shape = GpuShape {
-            to_local: [rows[0], rows[1], rows[2]],
-            low: bounds.min.as_vec3(),
-            high: bounds.max.as_vec3(),
-            ..shape
-        };
-        tree.add(shape, world.min.as_vec3(), world.max.as_vec3());
-    }
-}
-
-/// `transform` is from the volume's space to the anchor's.
-pub fn add_volume(tree: &mut Tree, volume: &Volume, top: u32, transform: DAffine3) {
-    let grid = volume.grid;
-    let [voxel, extent] = [volume.sheet_voxel, volume.finest_voxel()].map(|size| (size / grid.brick_side()) as f32);
-    let shape = GpuShape { size: grid.size.as_vec3(), kind: top, voxel, extent, ..Zeroable::zeroed() };
-    let [min, max] = [volume.bounds.min, volume.bounds.max].map(|corner| (corner - grid.origin) / grid.brick_side());
-    add(tree, shape, Bounds { min, max }, transform * grid.to_volume());
-}
-
-pub fn add_proxy(tree: &mut Tree, proxy: &Proxy, anchor: DVec3) {
-    let half = proxy.core + proxy.radius;
-    let voxel = PROXY_PRECISION * half.min_element().max(0.1 * half.max_element());
-    let shape = GpuShape { size: proxy.core, kind: layout::PROXY, voxel, extent: proxy.radius, ..Zeroable::zeroed() };
-    let transform = DAffine3::from_rotation_translation(proxy.rotation.as_dquat().normalize(), proxy.centre - anchor);
-    if voxel > 0.0 {
-        add(tree, shape, Bounds { min: -half.as_dvec3(), max: half.as_dvec3() }, transform);
-    }
-}
+/// A ray may be lifted, and a surface thickened, by about a voxel. A shape's box has room for both.
+const MARGIN_VOXELS: f64 = 1.5;
 
 /// Where the host's own distance function casts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HostShape {
     /// From the space that the function is written in to the world.
     pub transform: DAffine3,
@@ -58,8 +23,83 @@ pub struct HostShape {
     pub tolerance: f32,
 }
 
-pub fn add_host(tree: &mut Tree, host: &HostShape, anchor: DVec3) {
-    let voxel = (2.0 * host.tolerance).max(host.bounds.size().max_element() as f32 * 1e-6);
-    let shape = GpuShape { size: Vec3::ZERO, kind: layout::HOST, voxel, ..Zeroable::zeroed() };
-    add(tree, shape, host.bounds, DAffine3::from_translation(-anchor) * host.transform);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ShapeKind {
+    /// Its own space counts top bricks from the corner of its grid.
+    Volume {
+        id: VolumeId,
+        top_bricks: UVec3,
+        finest_voxel: f32,
+    },
+    /// A box with a radius around it.
+    Proxy {
+        half_sides: Vec3,
+        radius: f32,
+    },
+    HostField,
+    /// Left in its BVH, so that the BVH need not be built again.
+    Removed,
+}
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl From<Bounds> for Aabb {
+    fn from(bounds: Bounds) -> Self {
+        Self { low: bounds.min.as_vec3(), high: bounds.max.as_vec3() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shape {
+    pub kind: ShapeKind,
+    /// From the anchor's space to its own.
+    pub to_local: Affine3A,
+    pub local_box: Aabb,
+    /// Its box in the anchor's space.
+    pub world_box: Aabb,
+    /// The voxel size that its surfaces are as good as, in its own space.
+    pub voxel: f32,
+}
+
+impl Shape {
+    /// `None` if it is flattened to nothing, or is not finite.
+    fn new(kind: ShapeKind, voxel: f32, bounds: Bounds, to_world: DAffine3, anchor: DVec3) -> Option<Self> {
+        let from_local = DAffine3::from_translation(-anchor) * to_world;
+        let to_local = from_local.inverse().as_affine3a();
+        let bounds = bounds.grown(MARGIN_VOXELS * f64::from(voxel));
+        let world_box = Aabb::from(bounds.transformed(from_local));
+        let is_usable = voxel > 0.0 && to_local.is_finite() && (world_box.high - world_box.low).is_finite();
+        is_usable.then_some(Self { kind, to_local, local_box: bounds.into(), world_box, voxel })
+    }
+
+    pub fn of_volume(PlacedVolume { id, volume, to_world }: PlacedVolume, anchor: DVec3) -> Option<Self> {
+        let grid = volume.grid;
+        let brick_side = grid.brick_side();
+        let finest_voxel = (volume.finest_voxel() / brick_side) as f32;
+        let kind = ShapeKind::Volume { id, top_bricks: grid.size, finest_voxel };
+        let bounds = Bounds {
+            min: (volume.bounds.min - grid.origin) / brick_side,
+            max: (volume.bounds.max - grid.origin) / brick_side,
+        };
+        Self::new(kind, (volume.sheet_voxel / brick_side) as f32, bounds, to_world * grid.to_volume(), anchor)
+    }
+
+    pub fn of_proxy(proxy: &Proxy, anchor: DVec3) -> Option<Self> {
+        let kind = ShapeKind::Proxy { half_sides: proxy.core, radius: proxy.radius };
+        let half = proxy.core + proxy.radius;
+        let voxel = PROXY_PRECISION * half.min_element().max(0.1 * half.max_element());
+        let bounds = Bounds { min: -half.as_dvec3(), max: half.as_dvec3() };
+        let to_world = DAffine3::from_rotation_translation(proxy.rotation.as_dquat().normalize(), proxy.centre);
+        Self::new(kind, voxel, bounds, to_world, anchor)
+    }
+
+    pub fn of_host_field(host: &HostShape, anchor: DVec3) -> Option<Self> {
+        let voxel = (2.0 * host.tolerance).max(host.bounds.size().max_element() as f32 * 1e-6);
+        Self::new(ShapeKind::HostField, voxel, host.bounds, host.transform, anchor)
+    }
 }

@@ -142,7 +142,9 @@ fn a_forward_shader_marches_for_itself_and_is_lit_when_nothing_is_loaded() {
 
 #[test]
 fn the_runtime_can_be_kept_where_send_and_sync_are_needed() {
-    let rig = Rig::default();
-    let shared: &Shadows = &rig.shadows;
-    assert_eq!(std::thread::scope(|scope| scope.spawn(|| shared.counters()).join().unwrap()).volumes, 0);
+    let Rig { shadows, mask, .. } = Rig::default();
+    let shared: (&Shadows, &Mask) = (&shadows, &mask);
+    assert_eq!(std::thread::scope(|scope| scope.spawn(move || shared).join().unwrap()).0.counters().volumes, 0);
+    let (sent_back, _) = std::thread::spawn(move || (shadows, mask)).join().unwrap();
+    assert_eq!(sent_back.counters().volumes, 0);
 }

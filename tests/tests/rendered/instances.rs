@@ -4,16 +4,17 @@ use std::sync::mpsc;
 
 use glam::{Affine3A, DAffine3, DQuat, DVec3};
 use serde_json::json;
+use shadowbake::stage::Stage;
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::Gltf;
 use shadowbake_fixtures::shapes::*;
-use shadowbake_runtime::{Error, Frame, Options, Pack};
+use shadowbake_runtime::{Error, Frame, Key, Options, Pack, Proxy, ReadyPack};
 use shadowbake_tests::*;
 
 use crate::*;
 
 /// One update, with no time for anything to settle.
-fn next_frame(rig: &mut Rig, shot: &Shot) -> Vec<f32> {
+pub fn next_frame(rig: &mut Rig, shot: &Shot) -> Vec<f32> {
     rig.shadows.update(&Frame { eye: shot.buffers.camera.eye, suns: &[hard_sun()], ..Frame::default() });
     rig.draw(shot, "show_sun(pixel)")
 }
@@ -99,10 +100,11 @@ fn a_shape_is_rebaked_off_thread_once_it_has_held_for_twenty_frames() {
             rig.shadows.pump(usize::MAX);
         }
         assert!(keys.try_recv().is_err());
-        while rig.shadows.counters().volumes == 1 {
+        wait_for("the new bake", || {
             rig.shadows.update(&Frame::default());
             rig.shadows.pump(usize::MAX);
-        }
+            (rig.shadows.counters().volumes == 2).then_some(())
+        });
         shot.assert_shadows(
             &rig.sunlit(&shot, hard_sun()),
             &moved(&other, stretch(3.0).as_affine3a()),
@@ -113,4 +115,89 @@ fn a_shape_is_rebaked_off_thread_once_it_has_held_for_twenty_frames() {
             keys.try_iter().map(|(key, thread)| (key.scale(), thread != std::thread::current().id())).collect();
         assert_eq!(asked, [(DVec3::new(3.0, 1.0, 1.0), threads)]);
     }
+}
+
+const STRETCHED: DAffine3 = DAffine3::from_cols(DVec3::new(3.0, 0.0, 0.0), DVec3::Y, DVec3::Z, DVec3::ZERO);
+
+/// A rig with no threads, whose one instance has no exact bake.
+fn rig_with_a_stretched_block() -> (Rig, shadowbake_runtime::PackId) {
+    let mut rig = Rig::new(Options { threads: false, ..Options::default() });
+    let pack = rig.shadows.load(bake(&block(), None)).unwrap();
+    rig.shadows.place(pack, None, STRETCHED).unwrap();
+    (rig, pack)
+}
+
+fn baked_at(key: &Key, triangles: Vec<shadowbake_fixtures::Triangle>) -> Option<Pack> {
+    shadowbake::bake_model(&Model::from_triangles(triangles), key.clone(), &Settings::default()).ok()
+}
+
+fn run_frames(rig: &mut Rig, frames: usize, jobs_per_frame: usize) {
+    for _ in 0..frames {
+        rig.shadows.update(&Frame::default());
+        rig.shadows.pump(jobs_per_frame);
+    }
+}
+
+#[test]
+fn a_rebake_that_was_asked_for_before_a_replace_does_not_win() {
+    let (mut rig, pack) = rig_with_a_stretched_block();
+    let edited = cuboid([0.0, 1.0, 1.5], [0.5, 1.5, 2.5]);
+    let mut versions = [block(), edited.clone()].into_iter();
+    rig.shadows.set_rebake(move |key| baked_at(key, versions.next()?));
+    run_frames(&mut rig, 25, 0);
+    rig.shadows.replace(pack, ReadyPack::read(bake(&edited, None)).unwrap()).unwrap();
+    run_frames(&mut rig, 25, 0);
+    run_frames(&mut rig, 25, usize::MAX);
+    let shot = floor_from_above(&rig);
+    shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &moved(&edited, STRETCHED.as_affine3a()), hard_sun(), 0.04);
+    assert_eq!(rig.shadows.counters().volumes, 2);
+}
+
+#[test]
+fn a_second_rebake_function_leaves_no_pack_behind() {
+    let (mut rig, pack) = rig_with_a_stretched_block();
+    for _ in 0..2 {
+        rig.shadows.set_rebake(|key| baked_at(key, block()));
+        run_frames(&mut rig, 25, usize::MAX);
+        assert_eq!(rig.shadows.counters().volumes, 2);
+    }
+    rig.shadows.unload(pack);
+    assert_eq!(rig.shadows.counters().volumes, 0);
+}
+
+#[test]
+fn a_panic_in_the_rebake_function_is_reported() {
+    let mut rig = Rig::default();
+    let instance = rig.cast(&block());
+    rig.shadows.set_transform(instance, STRETCHED).unwrap();
+    rig.shadows.set_rebake(|_| panic!("the model is missing"));
+    let event = wait_for("an event", || {
+        rig.shadows.update(&Frame::default());
+        rig.shadows.events().next()
+    });
+    assert!(event.to_string().starts_with("scene: ") && event.to_string().contains("the model is missing"), "{event}");
+}
+
+#[test]
+fn past_the_storage_limit_the_nearest_instances_cast_and_that_is_reported_once() {
+    let small = |_| wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..Default::default() };
+    let mut rig = Rig::on(Stage::with_limits(small).unwrap(), Options::default());
+    let pack = rig.shadows.load(bake(&block(), None)).unwrap();
+    for copy in (0..20_000).rev() {
+        rig.shadows.place(pack, None, DAffine3::from_translation(DVec3::X * 20.0 * f64::from(copy))).unwrap();
+    }
+    let shot = floor_from_above(&rig);
+    shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &block(), hard_sun(), 0.03);
+    let events: Vec<_> = rig.shadows.events().map(|event| event.to_string()).collect();
+    assert!(matches!(&events[..], [only] if only.contains("max_storage_buffer_binding_size")), "{events:?}");
+}
+
+#[test]
+fn proxies_may_have_no_cap() {
+    let mut rig = Rig::new(Options { max_proxies: usize::MAX, ..Options::default() });
+    rig.cast(&block());
+    let shot = floor_from_above(&rig);
+    let proxies = &[Proxy::cuboid([2.0, 1.0, 2.0], glam::Quat::IDENTITY, [0.5; 3])];
+    let picture = rig.show(&shot, Frame { suns: &[hard_sun()], proxies, ..Frame::default() }, "show_sun(pixel)");
+    shot.assert_shadows(&picture, &[block(), cuboid([1.5, 0.5, 1.5], [2.5, 1.5, 2.5])].concat(), hard_sun(), 0.06);
 }

@@ -11,6 +11,7 @@ mod penumbra;
 mod receivers;
 mod streaming;
 mod styles;
+mod views;
 
 use glam::DVec3;
 use shadowbake_fixtures::{Triangle, shapes};

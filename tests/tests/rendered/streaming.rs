@@ -11,19 +11,23 @@ use shadowbake_tests::*;
 
 use crate::*;
 
-const HUT: DVec3 = DVec3::new(380.0, 6.0, 10.0);
+pub const HUT: DVec3 = DVec3::new(380.0, 6.0, 10.0);
 
-fn hut() -> Vec<Triangle> {
+pub fn hut() -> Vec<Triangle> {
     moved(&room(0.1), Affine3A::from_translation(HUT.as_vec3()))
 }
 
 /// A strip 400 m long, with a sealed hut at its far end.
-fn strip() -> Pack {
-    static PACK: OnceLock<Pack> = OnceLock::new();
-    PACK.get_or_init(|| bake(&[countryside([400, 20], 150, 1), hut()].concat(), Some(0.05))).clone()
+pub fn strip_triangles() -> Vec<Triangle> {
+    [countryside([400, 20], 150, 1), hut()].concat()
 }
 
-fn by_hand(vram_bytes: u64, upload_bytes_per_frame: u64) -> Options {
+pub fn strip() -> Pack {
+    static PACK: OnceLock<Pack> = OnceLock::new();
+    PACK.get_or_init(|| bake(&strip_triangles(), Some(0.05))).clone()
+}
+
+pub fn by_hand(vram_bytes: u64, upload_bytes_per_frame: u64) -> Options {
     Options { vram_bytes, upload_bytes_per_frame, threads: false, ..Options::default() }
 }
 
@@ -80,6 +84,26 @@ fn a_steady_frame_allocates_and_uploads_nothing() {
     assert!(allocations(&frame) == 0 && allocations(&Frame { eye: HUT, ..frame }) > 0);
 }
 
+/// Every write to the queue allocates, so this also counts uploads.
+#[test]
+fn a_setter_that_changes_nothing_allocates_and_uploads_nothing() {
+    let mut rig = Rig::new(by_hand(64 << 20, 4 << 20));
+    let instance = rig.cast(&block());
+    rig.stage.settle(&mut rig.shadows, &Frame::default());
+    let mut allocations = |visible: bool| {
+        let frame = || {
+            rig.shadows.set_transform(instance, DAffine3::IDENTITY).unwrap();
+            rig.shadows.set_casts(instance, true).unwrap();
+            rig.shadows.set_visible(instance, visible).unwrap();
+            rig.shadows.set_host_field(None);
+            rig.shadows.update(&Frame::default());
+        };
+        allocation_counter::measure(frame).count_total
+    };
+    assert_eq!(allocations(true), 0);
+    assert!(allocations(false) > 0);
+}
+
 #[test]
 fn casters_toward_the_sun_stream_in_before_those_away_from_it() {
     // Two grilles 30 m off, each too fine for coarse levels; the budget holds one.
@@ -132,7 +156,9 @@ fn a_refused_allocation_shrinks_the_atlas_and_is_reported_once() {
         let mut alone = Command::new(std::env::current_exe().unwrap());
         let output =
             alone.args(["--exact", name]).env("CAPPED", "1").env("VK_LOADER_DRIVERS_SELECT", "*lvp*").output().unwrap();
-        return assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && report.contains("1 passed"), "{report}");
+        return;
     }
     let mut rig = Rig::new(by_hand(2 << 30, 1 << 20));
     let big = bake(&countryside([400, 100], 0, 2), Some(0.04));
@@ -169,11 +195,11 @@ fn a_watched_pack_reloads_and_a_damaged_one_leaves_the_old_shadows() {
     let (pack, shot) = (rig.shadows.load_watched(&path).unwrap(), floor_from_above(&rig));
     rig.shadows.place(pack, None, DAffine3::IDENTITY).unwrap();
     shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &block(), hard_sun(), 0.03);
-    let next_event = |rig: &mut Rig| loop {
-        rig.shadows.update(&Frame::default());
-        if let Some(event) = rig.shadows.events().next() {
-            return event;
-        }
+    let next_event = |rig: &mut Rig| {
+        wait_for("an event", || {
+            rig.shadows.update(&Frame::default());
+            rig.shadows.events().next()
+        })
     };
     write(&other);
     assert!(matches!(next_event(&mut rig), Event::Reloaded(_)));
