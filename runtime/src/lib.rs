@@ -21,17 +21,13 @@
 
 mod compat;
 mod error;
-#[cfg(feature = "flat")]
-pub mod flat;
 mod frame;
 mod gpu;
 #[cfg(any(feature = "grid", not(target_family = "wasm")))]
 mod grid;
 mod io;
 mod layout;
-#[cfg(feature = "maps")]
-pub mod maps;
-mod mask;
+mod passes;
 mod ready;
 mod scene;
 mod settings;
@@ -48,7 +44,11 @@ pub use glam;
 #[cfg(any(feature = "grid", not(target_family = "wasm")))]
 pub use grid::DistanceGrid;
 pub use io::ReadRequest;
-pub use mask::Mask;
+#[cfg(feature = "flat")]
+pub use passes::flat;
+#[cfg(feature = "maps")]
+pub use passes::maps;
+pub use passes::mask::Mask;
 pub use ready::ReadyPack;
 pub use scene::{HostShape, InstanceId, PackId};
 pub use settings::{Contact, Options, Quality, Softness, Style};
