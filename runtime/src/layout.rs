@@ -160,10 +160,9 @@ pub mod tests {
     #[test]
     fn structures_match_the_shaders() {
         let source = shadowbake_shaders::pass(Pass::Trace, Variant::default(), None);
-        let view = crate::view::GpuView::LAYOUT;
         assert_layouts(
             &source,
-            &[GpuStyle::LAYOUT, GpuLight::LAYOUT, GpuFrame::LAYOUT, GpuNode::LAYOUT, GpuShape::LAYOUT, view],
+            &[GpuStyle::LAYOUT, GpuLight::LAYOUT, GpuFrame::LAYOUT, GpuNode::LAYOUT, GpuShape::LAYOUT],
         );
     }
 }

@@ -25,6 +25,7 @@ mod frame;
 mod gpu;
 #[cfg(any(feature = "grid", not(target_family = "wasm")))]
 mod grid;
+mod host_field;
 mod io;
 mod layout;
 mod passes;
@@ -43,15 +44,16 @@ pub use frame::{Frame, Lamp, MAX_LAMPS, MAX_SUNS, Proxy, Spot, Sun};
 pub use glam;
 #[cfg(any(feature = "grid", not(target_family = "wasm")))]
 pub use grid::DistanceGrid;
+pub use host_field::HostField;
 pub use io::ReadRequest;
 #[cfg(feature = "flat")]
 pub use passes::flat;
 #[cfg(feature = "maps")]
 pub use passes::maps;
-pub use passes::mask::Mask;
+pub use passes::mask::{Compilation, Mask};
 pub use ready::ReadyPack;
 pub use scene::{HostShape, InstanceId, PackId};
 pub use settings::{Contact, Options, Quality, Softness, Style};
 pub use shadowbake_format::{Bounds, Key, Pack};
-pub use shadows::{Counters, HostField, Shadows};
-pub use view::{Camera, View};
+pub use shadows::{Counters, Shadows};
+pub use view::{Camera, View, ViewSetup, Viewport};

@@ -5,23 +5,21 @@ use std::path::PathBuf;
 use glam::{DAffine3, DVec3};
 use shadowbake_format::{Key, Pack};
 
+use crate::compat::wgpu;
+use crate::error::{Error, Event};
+use crate::frame::Frame;
 use crate::gpu::{Atlas, Gpu, MemoryAnswer, ShapeBuffers};
+use crate::host_field::{self, HOST_FIELD_GROUP, HostField};
 use crate::io::{ChunkReader, ReadRequest, Rebaked, Rebaker, WatchedFile, Watcher};
 use crate::layout::GpuFrame;
-use crate::scene::{CasterLimits, Scene, SceneChanges};
+#[cfg(feature = "maps")]
+use crate::passes::maps::{MapCounters, MapFrame, Maps};
+use crate::passes::mask::{self, Compilation, Mask, MaskPasses};
+use crate::ready::ReadyPack;
+use crate::scene::{CasterLimits, InstanceId, PackId, Scene, SceneChanges};
+use crate::settings::Options;
 use crate::stream::{Reader, Stream};
-use crate::{Error, Event, Frame, HostShape, InstanceId, Mask, Options, PackId, ReadyPack, View, wgpu};
-
-/// A distance function of the host's own, for terrain or blobs.
-#[derive(Clone, Debug)]
-pub struct HostField {
-    /// WGSL that defines `fn shadow_host_distance(point: vec3<f32>) -> f32`, which must not overestimate.
-    pub wgsl: String,
-    /// What it binds as `@group(2)`, visible to compute shaders.
-    pub bindings: Option<(wgpu::BindGroupLayout, wgpu::BindGroup)>,
-    /// Where it casts.
-    pub shape: HostShape,
-}
+use crate::view::{View, ViewSetup, Viewport};
 
 /// The state of streaming and of the scene, as of the last update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -54,10 +52,28 @@ pub struct Shadows {
     rebaker: Option<Rebaker>,
     watcher: Option<Watcher>,
     gpu: Gpu,
+    passes: Passes,
     events: Vec<Event>,
     proxies_given: usize,
+}
+
+struct Passes {
+    mask: MaskPasses,
     #[cfg(feature = "maps")]
-    maps: (Option<crate::maps::Maps>, crate::maps::Lights),
+    maps: Maps,
+}
+
+impl Passes {
+    #[cfg(feature = "maps")]
+    fn new(gpu: &Gpu, options: Options) -> Self {
+        let maps = Maps::new(&gpu.device, &gpu.queue);
+        Self { mask: MaskPasses::new(gpu, Some(maps.layout().clone()), options.timing), maps }
+    }
+
+    #[cfg(not(feature = "maps"))]
+    fn new(gpu: &Gpu, options: Options) -> Self {
+        Self { mask: MaskPasses::new(gpu, None, options.timing) }
+    }
 }
 
 impl Shadows {
@@ -69,18 +85,18 @@ impl Shadows {
             max_proxies: options.max_proxies,
             max_shapes: ShapeBuffers::max_shapes(device),
         };
+        let gpu = Gpu::new(device, queue, stream.atlas_side());
         Self {
             options,
             scene: Scene::new(limits),
-            gpu: Gpu::new(device, queue, stream.atlas_side()),
             stream,
             chunk_reader: ChunkReader::new(options.threads),
             rebaker: None,
             watcher: None,
+            passes: Passes::new(&gpu, options),
+            gpu,
             events: Vec::new(),
             proxies_given: 0,
-            #[cfg(feature = "maps")]
-            maps: Default::default(),
         }
     }
 
@@ -91,8 +107,7 @@ impl Shadows {
         self.scene.set_max_shapes(ShapeBuffers::max_shapes(device));
         self.stream.reset(self.options.vram_bytes, Atlas::limits(device));
         self.gpu = Gpu::new(device, queue, self.stream.atlas_side());
-        #[cfg(feature = "maps")]
-        self.maps.0.take();
+        self.passes = Passes::new(&self.gpu, self.options);
     }
 
     /// Loads a pack. This reads its coarsest levels now; the rest streams in.
@@ -170,9 +185,12 @@ impl Shadows {
     }
 
     /// Sets or clears the host's own field. New WGSL compiles the passes again.
+    ///
+    /// Shaders that were made from [`Shadows::wgsl`] earlier keep working. Their marching functions see the field
+    /// that there was then, if any.
     pub fn set_host_field(&mut self, field: Option<HostField>) {
         self.scene.set_host_shape(field.as_ref().map(|field| field.shape));
-        self.gpu.set_host(field);
+        self.passes.mask.set_host_field(field);
     }
 
     /// Changes [`Options::upload_bytes_per_frame`], as for a loading screen.
@@ -221,45 +239,95 @@ impl Shadows {
         let lights = GpuFrame::new(frame, casters.anchor, self.options.units_per_metre);
         self.gpu.update(lights, casters, &bvhs, &self.stream);
         self.proxies_given = frame.proxies.len();
+
+        self.passes.mask.rebind(&self.gpu);
         #[cfg(feature = "maps")]
-        {
-            self.maps.1 = crate::maps::Lights::of(frame, self.scene.casters().anchor, self.options.units_per_metre);
-        }
+        self.passes.maps.set_lights(frame, casters.anchor, self.options.units_per_metre);
     }
 
     /// Records this frame's shadow maps. Call it once, between [`Shadows::update`] and [`Shadows::record`], and submit
     /// the encoder. In a frame without it, no map is sampled.
     #[cfg(feature = "maps")]
-    pub fn draw_maps(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        frame: crate::maps::MapFrame,
-    ) -> crate::maps::MapCounters {
-        let (maps, lights) = &mut self.maps;
-        maps.get_or_insert_with(|| crate::maps::Maps::new(&self.gpu.device)).draw(&mut self.gpu, encoder, lights, frame)
+    pub fn draw_maps(&mut self, encoder: &mut wgpu::CommandEncoder, frame: MapFrame) -> MapCounters {
+        let (counters, mapped_lights) = self.passes.maps.draw(encoder, self.gpu.frame(), frame);
+        self.gpu.write_frame(mapped_lights);
+        counters
     }
 
-    /// Records the passes that turn a view's depth buffer into its mask.
+    /// Records the passes that turn a view's depth buffer into its mask. From the next update on, detail streams in
+    /// around this view's camera too.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, view: &View, mask: &mut Mask) -> Result<(), Error> {
-        mask.record(&mut self.gpu, encoder, view, view.uniform(self.scene.casters().anchor)?, self.options.timing);
+        self.record_viewport(encoder, view, Viewport::whole(view.depth.texture()), mask)
+    }
+
+    /// The same for a view that fills only a part of its depth buffer, as in a split screen. Shaders still give the
+    /// library `@builtin(position).xy`.
+    pub fn record_viewport(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &View,
+        viewport: Viewport,
+        mask: &mut Mask,
+    ) -> Result<(), Error> {
+        let uniform = view.uniform(viewport, self.scene.casters().anchor)?;
+        let maps = cfg_select! {
+            feature = "maps" => self.passes.maps.bind_group(),
+            _ => None,
+        };
+        self.passes.mask.record(encoder, &mask::Inputs { gpu: &self.gpu, view, viewport, uniform, maps }, mask);
         self.scene.note_view(view.camera.eye);
         Ok(())
     }
 
+    /// Writes a mask that was recorded in this frame to plain layers, for shaders that cannot include our WGSL.
+    ///
+    /// `layers` is a 2D array the size of the depth buffer, with `RENDER_ATTACHMENT`. Its layers are the frame's suns
+    /// and then its lamps, and any more are white. A texel has the styled term in RGB and the bare visibility in
+    /// alpha, so `R8Unorm` is enough unless shadows are tinted. Only the mask's viewport is written.
+    pub fn resolve_layers(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &mut Mask,
+        layers: &wgpu::Texture,
+    ) -> Result<(), Error> {
+        self.passes.mask.resolve_layers(&self.gpu, encoder, mask, layers)
+    }
+
+    /// The pipelines that recording such a frame and view would compile. Run it while loading, on any thread, and the
+    /// first frame will not wait for them. Set any host field first.
+    pub fn compilation(&mut self, frame: &Frame, setup: ViewSetup) -> Compilation {
+        let lights = GpuFrame::new(frame, frame.eye, self.options.units_per_metre);
+        self.passes.mask.compilation(&self.gpu, &lights, setup)
+    }
+
     /// The WGSL library, with its bindings in `group`. Put it in front of a shader's own source.
+    ///
+    /// A host field's bindings, which only the marching functions use, are in group 2; or in 3, if `group` is 2.
     pub fn wgsl(&self, group: u32) -> String {
-        shadowbake_shaders::library(group, self.gpu.host.as_ref().map(|host| host.wgsl.as_str()))
+        self.wgsl_with_host_field_in(group, HOST_FIELD_GROUP + u32::from(group == HOST_FIELD_GROUP))
+    }
+
+    /// The same, with a host field's bindings in a group of your choice.
+    pub fn wgsl_with_host_field_in(&self, group: u32, host_field_group: u32) -> String {
+        let field = self.passes.mask.host_field();
+        let wgsl = field.map(|field| host_field::with_bindings_in(&field.wgsl, host_field_group));
+        shadowbake_shaders::library(group, wgsl.as_deref())
     }
 
     /// The layout of the library's bind group, for fragment and compute shaders.
     pub fn layout(&self) -> &wgpu::BindGroupLayout {
-        &self.gpu.library_layout
+        self.passes.mask.library_layout()
+    }
+
+    /// The entries of that layout, for engines that make their own. They depend on neither the device nor the options.
+    pub fn layout_entries() -> Vec<wgpu::BindGroupLayoutEntry> {
+        mask::layout_entries()
     }
 
     /// The library's bind group for this frame, with a mask that was recorded in it. With none, only the marching
     /// functions find shadows.
     pub fn bind_group<'a>(&'a self, mask: Option<&'a Mask>) -> &'a wgpu::BindGroup {
-        mask.and_then(|mask| mask.library_group(&self.gpu)).unwrap_or(&self.gpu.maskless_group)
+        self.passes.mask.library_group(&self.gpu, mask)
     }
 
     /// Takes what has happened since the last call, to log or show.

@@ -142,6 +142,11 @@ pub fn library(group: u32, host_field: Option<&str>) -> String {
     march(group, Abilities { probes: true, soft_cones: true, lamps: true }, host_field) + wgsl!("library")
 }
 
+/// Resolves a mask to plain layers: entry points `vertex` and `fragment`, with the library's bindings in group 0.
+pub fn layers() -> String {
+    library(0, None) + wgsl!("passes/layers")
+}
+
 /// One pass.
 pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
     let Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps } = variant;

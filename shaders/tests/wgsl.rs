@@ -1,6 +1,6 @@
 //! Every shader is valid WGSL, by naga and by the one rule of the grammar that naga does not enforce.
 
-use shadowbake_shaders::{Pass, Variant, caster, flat, library, pass};
+use shadowbake_shaders::{Pass, Variant, caster, flat, layers, library, pass};
 
 /// Each shader, with each option both on and off.
 fn sources() -> Vec<String> {
@@ -15,6 +15,7 @@ fn sources() -> Vec<String> {
     };
     let mut sources =
         vec![library(1, None), library(3, Some(host)), caster(false, false, false), caster(true, true, true)];
+    sources.push(layers());
     sources.extend([flat::SPRITES.into(), flat::flood(), flat::library(1), flat::survey(), flat::accumulate()]);
     for each in Pass::ALL {
         sources.extend([pass(each, Variant::default(), None), pass(each, all_on, Some(host))]);

@@ -2,6 +2,8 @@
 
 @group(SB_GROUP) @binding(7) var sb_mask: texture_2d_array<f32>;
 @group(SB_GROUP) @binding(8) var sb_tiles: texture_2d<u32>;
+// Where the view starts in the host's target. The mask covers only the view.
+@group(SB_GROUP) @binding(9) var<uniform> sb_viewport_origin: vec2<u32>;
 
 // A host's shader has no neighbours to share rays with, so in a penumbra it traces this many.
 const SB_HOST_SAMPLES = 16u;
@@ -10,11 +12,15 @@ fn sb_casts(light: u32) -> bool {
     return light < SB_LIGHTS && sb_frame.lights[light].reach > 0.0;
 }
 
+fn sb_mask_texel(pixel: vec2<f32>) -> vec2<u32> {
+    return min(vec2<u32>(pixel) - sb_viewport_origin, textureDimensions(sb_mask) - 1u);
+}
+
 fn sb_read_mask(pixel: vec2<f32>, light: u32) -> f32 {
     if !sb_casts(light) || light / 4u >= textureNumLayers(sb_mask) {
         return 1.0;
     }
-    let place = min(vec2<u32>(pixel), textureDimensions(sb_mask) - 1u);
+    let place = sb_mask_texel(pixel);
     if light >= SB_SUNS {
         let lamp = light - SB_SUNS;
         if extractBits(textureLoad(sb_tiles, place / SB_TILE, 0)[lamp / 32u], lamp % 32u, 1u) == 0u {
@@ -113,7 +119,7 @@ fn shadow_sun(pixel: vec2<f32>, sun: u32) -> vec3<f32> {
     if layer == 0u || layer >= textureNumLayers(sb_mask) || sb_frame.lights[sun % SB_SUNS].map == 0u {
         return term;
     }
-    let glass = textureLoad(sb_mask, min(vec2<u32>(pixel), textureDimensions(sb_mask) - 1u), layer, 0).rgb;
+    let glass = textureLoad(sb_mask, sb_mask_texel(pixel), layer, 0).rgb;
     return term * mix(vec3(1.0), glass, shadow_sun_visibility(pixel, sun));
 }
 

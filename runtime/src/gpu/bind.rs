@@ -2,7 +2,7 @@
 
 use wgpu::{BindingResource, BindingType, BufferUsages, ShaderStages, TextureFormat, TextureUsages};
 
-use crate::wgpu;
+use crate::compat::wgpu;
 
 pub const UNIFORM: BindingType = buffer_type(wgpu::BufferBindingType::Uniform);
 pub const STORAGE: BindingType = buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
@@ -27,17 +27,18 @@ pub const fn written(format: TextureFormat, view_dimension: wgpu::TextureViewDim
 }
 
 /// Bindings are numbered by their place in the list.
+pub fn layout_entries(visibility: ShaderStages, types: &[BindingType]) -> Vec<wgpu::BindGroupLayoutEntry> {
+    let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+    types.iter().zip(0..).map(entry).collect()
+}
+
 pub fn layout(
     device: &wgpu::Device,
     label: &str,
     visibility: ShaderStages,
     types: &[BindingType],
 ) -> wgpu::BindGroupLayout {
-    let entries: Vec<_> = types
-        .iter()
-        .zip(0..)
-        .map(|(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
-        .collect();
+    let entries = layout_entries(visibility, types);
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
 }
 
@@ -52,7 +53,8 @@ pub fn group<'a>(
 }
 
 pub fn buffer(device: &wgpu::Device, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
-    let (size, usage) = (bytes.max(256).next_multiple_of(16) as u64, usage | BufferUsages::COPY_DST);
+    let size = bytes.max(256).next_multiple_of(16) as u64;
+    let usage = usage | BufferUsages::COPY_DST;
     device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false })
 }
 
@@ -96,6 +98,22 @@ pub fn view(
     texture.create_view(&wgpu::TextureViewDescriptor { dimension: Some(shape), ..Default::default() })
 }
 
+/// One layer of a 2D array, to draw into.
+pub fn layer_view(texture: &wgpu::Texture, layer: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        base_array_layer: layer,
+        array_layer_count: Some(1),
+        mip_level_count: Some(1),
+        ..Default::default()
+    })
+}
+
+/// One texel, for a binding that has nothing else to hold.
+pub fn blank(device: &wgpu::Device, shape: wgpu::TextureViewDimension, format: TextureFormat) -> wgpu::TextureView {
+    view(device, "shadowbake blank", [1; 3], shape, format, TextureUsages::TEXTURE_BINDING)
+}
+
 pub fn linear_sampler(device: &wgpu::Device, compare: Option<wgpu::CompareFunction>) -> wgpu::Sampler {
     let linear = wgpu::FilterMode::Linear;
     device.create_sampler(&wgpu::SamplerDescriptor {
@@ -129,11 +147,11 @@ pub fn compute_pipeline(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     entry: &str,
-    groups: &[Option<&wgpu::BindGroupLayout>],
+    layout: &wgpu::PipelineLayout,
 ) -> wgpu::ComputePipeline {
     device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some("shadowbake"),
-        layout: Some(&pipeline_layout(device, groups.iter().copied())),
+        layout: Some(layout),
         module,
         entry_point: Some(entry),
         // The shaders set what they read.
@@ -142,5 +160,57 @@ pub fn compute_pipeline(
             ..Default::default()
         },
         cache: None,
+    })
+}
+
+/// A module and its entry points.
+pub struct RenderStages<'a> {
+    pub module: &'a wgpu::ShaderModule,
+    pub vertex: &'a str,
+    pub fragment: Option<&'a str>,
+}
+
+/// Describes a pipeline that draws a triangle list, with no vertex buffers and no depth.
+pub fn render_pipeline<'a>(
+    RenderStages { module, vertex, fragment }: RenderStages<'a>,
+    layout: &'a wgpu::PipelineLayout,
+    targets: &'a [Option<wgpu::ColorTargetState>],
+) -> wgpu::RenderPipelineDescriptor<'a> {
+    wgpu::RenderPipelineDescriptor {
+        label: Some("shadowbake"),
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some(vertex),
+            compilation_options: Default::default(),
+            buffers: &[],
+        },
+        fragment: fragment.map(|entry| wgpu::FragmentState {
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            targets,
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    }
+}
+
+/// Begins a pass with one colour target and no depth.
+pub fn colour_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    let target = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        label: Some(label),
+        color_attachments: &[Some(target)],
+        ..Default::default()
     })
 }

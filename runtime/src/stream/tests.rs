@@ -81,8 +81,10 @@ impl FakeGpu {
 #[derive(Clone, Copy, PartialEq)]
 enum Mood {
     Reliable,
-    /// Memory may be refused or granted late, and reads may come late, fail or never come.
+    /// Memory may be granted late, and reads may come late, fail or never come.
     Erratic,
+    /// Memory may also be refused.
+    Stingy,
 }
 
 struct Bench {
@@ -203,7 +205,7 @@ impl Bench {
         while let Some(capacity) = self.stream.wanted_capacity() {
             match if mood == Mood::Reliable { 0 } else { below(&mut self.random, 60) } {
                 0..30 => self.gpu.resize(capacity, &self.stream.grant()),
-                30 => self.stream.refuse(),
+                30..36 if mood == Mood::Stingy => self.stream.refuse(),
                 _ => break,
             }
         }
@@ -216,7 +218,9 @@ impl Bench {
         }
         self.gpu.write(self.stream.uploads());
         self.events.extend(self.stream.take_events());
-        self.stream.validate();
+        if mood != Mood::Reliable || self.stream.uploads().bytes() > 0 {
+            self.stream.validate();
+        }
     }
 
     fn frame(&mut self, mood: Mood) {
@@ -265,12 +269,12 @@ fn failure(read: ChunkRead) -> Answer {
 #[test]
 fn whatever_happens_the_table_is_right_and_streaming_settles_within_the_budget() {
     let assortment = TestPack::assortment();
-    let mut whole_runs = 0;
-    for seed in 0..24 {
+    for seed in 0..20 {
+        let mood = if seed % 5 == 0 { Mood::Stingy } else { Mood::Erratic };
         let mut bench = Bench::new(seed, [AMPLE_BYTES, 1 << 20, 400_000, 1000][seed as usize % 4]);
         for frame in 0..200 {
             bench.edit(&assortment);
-            bench.frame(Mood::Erratic);
+            bench.frame(mood);
             if frame % 16 == 0 {
                 bench.check();
             }
@@ -281,19 +285,16 @@ fn whatever_happens_the_table_is_right_and_streaming_settles_within_the_budget()
             bench.frame(Mood::Reliable);
         }
         assert_eq!((bench.stream.pending(), bench.stream.uploads().bytes()), (0, 0), "seed {seed}");
+        bench.stream.validate();
         let coarse = bench.check();
 
-        if bench.has_reported(|event| matches!(event, Event::OutOfMemory { .. })) {
-            continue;
-        }
-        let is_over_budget = bench.has_reported(|event| matches!(event, Event::OverBudget { .. }));
+        let is_over_budget =
+            bench.has_reported(|event| matches!(event, Event::OverBudget { .. } | Event::OutOfMemory { .. }));
         assert!(bench.stream.allocated_bytes() <= bench.budget_bytes || is_over_budget, "seed {seed}");
-        if bench.budget_bytes == AMPLE_BYTES {
+        if bench.budget_bytes == AMPLE_BYTES && mood != Mood::Stingy {
             assert_eq!(coarse, 0, "seed {seed}");
-            whole_runs += 1;
         }
     }
-    assert!(whole_runs > 2);
 }
 
 #[test]

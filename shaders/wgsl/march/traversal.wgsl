@@ -53,7 +53,9 @@ fn sb_trace(ray: SbRay, only_host: bool) -> SbTrace {
             break;
         }
         let shape = sb_shapes[index];
-        if shape.kind == SB_REMOVED || (only_host && shape.kind != SB_HOST) {
+        // A host's shader may have been compiled before the host's field was set.
+        let is_unknown = shape.kind == SB_HOST && !SB_HAS_HOST;
+        if shape.kind == SB_REMOVED || is_unknown || (only_host && shape.kind != SB_HOST) {
             continue;
         }
         if shape.kind == SB_PROXY {

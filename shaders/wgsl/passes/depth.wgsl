@@ -17,6 +17,8 @@ struct SbView {
     depth_per_pixel: vec3<f32>,
     // The buffer's rounding: this much, plus a float's.
     depth_step: f32,
+    // Where the view starts in the host's buffers. Pixels count from there.
+    origin: vec2<i32>,
 }
 
 @group(1) @binding(0) var<uniform> sb_view: SbView;
@@ -37,10 +39,11 @@ fn sb_is_sky(texel: SbTexel) -> bool {
 // With MSAA, the first sample that is not sky, so that an edge against the sky takes the surface's shadow.
 fn sb_texel(pixel: vec2<i32>) -> SbTexel {
     let within = clamp(pixel, vec2(0), sb_view.size - 1);
-    var texel = SbTexel(vec3(vec2<f32>(within) + sb_view.samples[0].xy, textureLoad(sb_depth, within, 0).r), 0);
+    let stored_at = sb_view.origin + within;
+    var texel = SbTexel(vec3(vec2<f32>(within) + sb_view.samples[0].xy, textureLoad(sb_depth, stored_at, 0).r), 0);
     if SB_MULTISAMPLED {
         for (var index = 1; index < i32(sb_view.sample_count) && sb_is_sky(texel); index++) {
-            texel = SbTexel(vec3(vec2<f32>(within) + sb_view.samples[index].xy, textureLoad(sb_depth, within, index).r), index);
+            texel = SbTexel(vec3(vec2<f32>(within) + sb_view.samples[index].xy, textureLoad(sb_depth, stored_at, index).r), index);
         }
     }
     return texel;

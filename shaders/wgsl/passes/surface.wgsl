@@ -94,7 +94,8 @@ fn sb_depth_plane(texel: SbTexel, point: SbUnprojected) -> SbDepthPlane {
 fn sb_shading_normal(texel: SbTexel, point: SbUnprojected) -> vec3<f32> {
     var normal: vec3<f32>;
     if SB_HAS_NORMALS {
-        let stored = textureLoad(sb_normals, vec2<i32>(texel.place.xy), select(0, texel.index, SB_NORMALS_MULTISAMPLED)).xyz;
+        let stored_at = sb_view.origin + vec2<i32>(texel.place.xy);
+        let stored = textureLoad(sb_normals, stored_at, select(0, texel.index, SB_NORMALS_MULTISAMPLED)).xyz;
         normal = stored * sb_view.normal_decoding.x + sb_view.normal_decoding.y;
     } else {
         let plane = sb_depth_plane(texel, point);

@@ -4,7 +4,7 @@ use glam::camera::rh::proj::directx;
 use glam::{DAffine3, DVec3, Mat4, vec3};
 use shadowbake::stage::{Target, facing};
 use shadowbake_fixtures::shapes::*;
-use shadowbake_runtime::{Camera, Frame, Lamp, Mask, Shadows, View};
+use shadowbake_runtime::{Camera, Frame, Lamp, Mask, Shadows, View, ViewSetup};
 use shadowbake_tests::*;
 use wgpu::TextureFormat::{Depth16Unorm, Depth24Plus, Depth32Float};
 
@@ -147,4 +147,27 @@ fn the_runtime_can_be_kept_where_send_and_sync_are_needed() {
     assert_eq!(std::thread::scope(|scope| scope.spawn(move || shared).join().unwrap()).0.counters().volumes, 0);
     let (sent_back, _) = std::thread::spawn(move || (shadows, mask)).join().unwrap();
     assert_eq!(sent_back.counters().volumes, 0);
+}
+
+/// Compiling a shader allocates a great deal, so the count shows where it happened.
+#[test]
+fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_frame() {
+    let frame = Frame { suns: &[hard_sun()], lamps: &[Lamp::point([2.5, 3.0, 0.3], 20.0)], ..Frame::default() };
+    let allocations = |compiles_ahead: bool| {
+        let mut rig = Rig::default();
+        if compiles_ahead {
+            let compilation = rig.shadows.compilation(&frame, ViewSetup { normals: true, ..ViewSetup::default() });
+            std::thread::spawn(|| compilation.run()).join().unwrap();
+        }
+        rig.cast(&block());
+        rig.with_normals = true;
+        let shot = floor_from_above(&rig);
+        rig.stage.settle(&mut rig.shadows, &frame);
+        let record = || rig.stage.shade(&mut rig.shadows, &shot.buffers.view(true), &mut rig.mask).unwrap();
+        let count = allocation_counter::measure(record).count_total;
+        shot.assert_shadows(&rig.draw(&shot, "show_sun(pixel)"), &block(), hard_sun(), 0.03);
+        count
+    };
+    let [ahead, late] = [true, false].map(allocations);
+    assert!(50 * ahead < late, "{ahead} and {late} allocations");
 }

@@ -1,5 +1,6 @@
 //! Rendered probes. Each asserts both light and shadow, pixel by pixel, or has a control frame beside it.
 
+mod engines;
 mod flat;
 mod hosts;
 mod instances;
@@ -8,6 +9,7 @@ mod maps;
 mod march;
 mod movers;
 mod penumbra;
+mod reads;
 mod receivers;
 mod streaming;
 mod styles;

@@ -85,7 +85,7 @@ fn a_second_player_gets_detail_for_being_recorded() {
         })
     };
     let [first_time, next_time] = [wrong_shares(), wrong_shares()];
-    assert!(matches!((first_time, next_time), ([..0.05, 0.3..], [..0.05, ..0.05])), "{first_time:?}, {next_time:?}");
+    assert!(matches!((first_time, next_time), ([..0.05, 0.3..=1.0], [..0.05, ..0.05])), "{first_time:?}, {next_time:?}");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_prefetched_place_is_right_in_the_frame_of_the_cut() {
         wrong_share(&shot, &next_frame(&mut rig, &shot))
     };
     let wrong = [wrong_after_cut(false), wrong_after_cut(true)];
-    assert!(matches!(wrong, [0.3.., ..0.05]), "{wrong:?}");
+    assert!(matches!(wrong, [0.3..=1.0, ..0.05]), "{wrong:?}");
 }
 
 #[test]

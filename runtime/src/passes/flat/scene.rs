@@ -3,7 +3,8 @@
 use glam::{DVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use crate::{Style, wgpu};
+use crate::compat::wgpu;
+use crate::settings::Style;
 
 /// A sprite or a tile. It covers the pixels where its alpha is at least a half; later ones lie on top.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,10 +30,9 @@ pub struct Sprite {
 impl Sprite {
     /// A sprite that shows the whole texture, casts and receives.
     pub fn new(position: impl Into<DVec2>, scale: impl Into<Vec2>) -> Self {
-        let (position, scale) = (position.into(), scale.into());
         Self {
-            position,
-            scale,
+            position: position.into(),
+            scale: scale.into(),
             radians: 0.0,
             uv: [0.0, 0.0, 1.0, 1.0],
             casts: true,

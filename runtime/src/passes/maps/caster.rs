@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, Vec3, Vec4};
 
-use crate::wgpu;
+use crate::compat::wgpu;
 
 /// One attribute in a vertex buffer.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -91,27 +91,68 @@ pub struct Caster<'a> {
 impl<'a> Caster<'a> {
     /// A still, rigid, opaque mesh.
     pub fn new(positions: Attribute<'a>, range: Range<u32>, transform: DAffine3) -> Self {
-        let (indices, moving, cutout, skin, copies, wind, glass) = Default::default();
-        Self { positions, indices, range, transform, moving, cutout, skin, copies, wind, glass }
+        Self {
+            positions,
+            indices: None,
+            range,
+            transform,
+            moving: false,
+            cutout: None,
+            skin: None,
+            copies: None,
+            wind: None,
+            glass: None,
+        }
     }
 
     pub(super) fn moves(&self) -> bool {
         self.moving || self.skin.is_some() || self.wind.is_some()
     }
 
-    /// Position, UV, joints, weights and copies.
-    pub(super) fn attributes(&self) -> [Option<Attribute<'a>>; 5] {
-        let (uvs, copies) = (self.cutout.map(|cutout| cutout.uvs), self.copies.map(|copies| copies.0));
-        [Some(self.positions), uvs, self.skin.map(|skin| skin.joints), self.skin.map(|skin| skin.weights), copies]
+    pub(super) fn is_glass(&self) -> bool {
+        self.glass.is_some()
     }
 
+    pub(super) fn vertex_buffers(&self) -> VertexBuffers<Attribute<'a>> {
+        VertexBuffers {
+            positions: Some(self.positions),
+            uvs: self.cutout.map(|cutout| cutout.uvs),
+            joints: self.skin.map(|skin| skin.joints),
+            weights: self.skin.map(|skin| skin.weights),
+            copies: self.copies.map(|(matrices, _)| matrices),
+        }
+    }
+
+    /// Hashes all that a cached layer's picture of it depends on, but for what is in its buffers.
     pub(super) fn hash_into(&self, hasher: &mut impl Hasher) {
-        (self.attributes(), self.indices, &self.range, self.copies, self.transform.to_cols_array().map(f64::to_bits))
-            .hash(hasher);
-        (
-            self.cutout.map(|cutout| (cutout.texture, cutout.cutoff.to_bits())),
-            self.glass.map(|colour| colour.map(f32::to_bits)),
-        )
-            .hash(hasher);
+        self.vertex_buffers().hash(hasher);
+        self.indices.hash(hasher);
+        self.range.hash(hasher);
+        self.copies.hash(hasher);
+        self.transform.to_cols_array().map(f64::to_bits).hash(hasher);
+        self.cutout.map(|cutout| (cutout.texture, cutout.cutoff.to_bits())).hash(hasher);
+        self.glass.map(|colour| colour.map(f32::to_bits)).hash(hasher);
+    }
+}
+
+/// Something for each vertex buffer that a caster has.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct VertexBuffers<T> {
+    pub positions: Option<T>,
+    pub uvs: Option<T>,
+    pub joints: Option<T>,
+    pub weights: Option<T>,
+    pub copies: Option<T>,
+}
+
+impl<T> VertexBuffers<T> {
+    /// In the order of their slots.
+    pub fn in_order(self) -> [Option<T>; 5] {
+        [self.positions, self.uvs, self.joints, self.weights, self.copies]
+    }
+
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> VertexBuffers<U> {
+        let [positions, uvs, joints, weights, copies] = self.in_order().map(|buffer| buffer.map(&convert));
+        VertexBuffers { positions, uvs, joints, weights, copies }
     }
 }

@@ -1,8 +1,8 @@
 //! Shadow maps, for what a field cannot hold. They join the same mask, before styling.
 
+mod camera;
 mod caster;
-mod fit;
-mod layers;
+mod drawing;
 mod needs;
 mod painter;
 mod settings;
@@ -11,10 +11,10 @@ mod textures;
 use glam::{DVec3, Mat4};
 
 pub use self::caster::{Attribute, Caster, Cutout, Skin, Wind};
-pub(crate) use self::layers::Maps;
-pub(crate) use self::needs::Lights;
+pub(crate) use self::drawing::Maps;
 pub use self::settings::{MapSettings, Method};
-use crate::{Camera, wgpu};
+use crate::compat::wgpu;
+use crate::view::Camera;
 
 /// Defines `shadow_wind`, for the host's visible draw.
 pub const WIND_WGSL: &str = shadowbake_shaders::WIND;
@@ -25,13 +25,12 @@ const GLASS_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
 /// The depth state for a host's own pipeline that draws into the maps. It has no colour targets.
 pub fn depth_state() -> wgpu::DepthStencilState {
-    let (stencil, bias) = Default::default();
     wgpu::DepthStencilState {
         format: MAP_FORMAT,
         depth_write_enabled: Some(true),
         depth_compare: Some(wgpu::CompareFunction::Less),
-        stencil,
-        bias,
+        stencil: Default::default(),
+        bias: Default::default(),
     }
 }
 

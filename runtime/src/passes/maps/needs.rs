@@ -2,69 +2,87 @@
 
 use glam::{DVec3, Vec2};
 
-use super::textures::Sizes;
-use super::{Caster, MAX_LAMP_MAPS, MapSettings, Method};
+use super::MAX_LAMP_MAPS;
+use super::camera::FACES;
+use super::caster::Caster;
+use super::settings::{MapSettings, Method};
+use super::textures::{ArraySize, Sizes};
+use crate::frame::{Frame, MAX_LAMPS, MAX_SUNS};
 use crate::layout::GpuFrame;
-use crate::{Frame, MAX_LAMPS, MAX_SUNS};
 
-/// What `Shadows` knows of the frame.
+const MIN_SIDE: u32 = 16;
+
+/// What the maps need to know of the last update, besides the frame's uniform.
 #[derive(Default)]
 pub struct Lights {
     pub anchor: DVec3,
     pub units_per_metre: f32,
-    pub brightest_sun: Option<usize>,
+    brightest_sun: Option<usize>,
     /// A bit for each lamp that asks for a map.
-    pub mapped_lamps: u64,
+    mapped_lamps: u64,
 }
 
 impl Lights {
     pub fn of(frame: &Frame, anchor: DVec3, units_per_metre: f32) -> Self {
+        // Of equal suns, `max_by` gives the last that it sees, and the first should win.
         let suns = frame.suns.iter().take(MAX_SUNS).enumerate().rev();
-        let brightest_sun = suns.max_by(|a, b| a.1.brightness.total_cmp(&b.1.brightness)).map(|(at, _)| at);
-        let mapped_lamps = frame.lamps.iter().zip(0..MAX_LAMPS).map(|(lamp, at)| u64::from(lamp.map) << at).sum();
-        Self { anchor, units_per_metre, brightest_sun, mapped_lamps }
+        let brightest = suns.max_by(|(_, a), (_, b)| a.brightness.total_cmp(&b.brightness));
+        let mut mapped_lamps = 0;
+        for (index, lamp) in frame.lamps.iter().take(MAX_LAMPS).enumerate() {
+            mapped_lamps |= u64::from(lamp.map) << index;
+        }
+        Self { anchor, units_per_metre, brightest_sun: brightest.map(|(index, _)| index), mapped_lamps }
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Needs {
     /// The sun that gets a map.
     pub sun: Option<usize>,
-    pub movers: bool,
-    pub still: bool,
-    pub peel: bool,
+    pub dynamic_layer: bool,
+    pub static_layer: bool,
+    pub peel_layer: bool,
     pub glass: bool,
+    /// Shadows fade between these distances from their caster, in the host's units.
     pub fade: Option<Vec2>,
     /// A bit for each lamp that asks for a map and casts.
     lamps: u64,
 }
 
 impl Needs {
-    pub fn of(scene: &GpuFrame, lights: &Lights, settings: &MapSettings, casters: &[Caster], own_draws: bool) -> Self {
-        let sun = lights.brightest_sun.filter(|&sun| settings.method != Method::Field && scene.lights[sun].reach > 0.0);
-        let still = sun.is_some() && settings.method == Method::Map;
-        let casting = scene.lights[MAX_SUNS..].iter().zip(0..).map(|(lamp, at)| u64::from(lamp.reach > 0.0) << at);
+    pub fn of(frame: &GpuFrame, lights: &Lights, settings: &MapSettings, casters: &[Caster], own_draws: bool) -> Self {
+        let casts = |light: usize| frame.lights[light].reach > 0.0;
+        let sun = lights.brightest_sun.filter(|&sun| settings.method != Method::Field && casts(sun));
+        let static_layer = sun.is_some() && settings.method == Method::Map;
+        let mut casting_lamps = 0;
+        for lamp in 0..MAX_LAMPS {
+            casting_lamps |= u64::from(casts(MAX_SUNS + lamp)) << lamp;
+        }
         Self {
             sun,
-            still,
-            movers: own_draws || casters.iter().any(|caster| caster.moves() && caster.glass.is_none()),
-            peel: still && settings.peel && settings.fade_metres.is_some(),
-            glass: sun.is_some() && settings.coloured_glass && casters.iter().any(|caster| caster.glass.is_some()),
+            dynamic_layer: own_draws || casters.iter().any(|caster| caster.moves() && !caster.is_glass()),
+            static_layer,
+            peel_layer: static_layer && settings.peel && settings.fade_metres.is_some(),
+            glass: sun.is_some() && settings.coloured_glass && casters.iter().any(Caster::is_glass),
             fade: settings.fade_metres.map(|fade| Vec2::from(fade) * lights.units_per_metre),
-            lamps: lights.mapped_lamps & casting.sum::<u64>(),
+            lamps: lights.mapped_lamps & casting_lamps,
         }
     }
 
-    /// The lights that get six faces.
-    pub fn lamps(&self) -> impl Iterator<Item = usize> {
-        (0..MAX_LAMPS).filter(|lamp| self.lamps >> lamp & 1 == 1).map(|lamp| MAX_SUNS + lamp).take(MAX_LAMP_MAPS)
+    /// The lamps that get a map, by their place among all the lights.
+    pub fn lamps(self) -> impl Iterator<Item = usize> {
+        let is_mapped = move |lamp: &usize| (self.lamps >> lamp) & 1 == 1;
+        (0..MAX_LAMPS).filter(is_mapped).take(MAX_LAMP_MAPS).map(|lamp| MAX_SUNS + lamp)
     }
 
-    pub fn sizes(&self, settings: &MapSettings, max_side: u32) -> Sizes {
-        let [size, lamp_size] = [settings.size, settings.lamp_size].map(|side| side.clamp(16, max_side));
+    pub fn sizes(self, settings: &MapSettings, max_side: u32) -> Sizes {
+        let side = settings.size.clamp(MIN_SIDE, max_side);
+        let sun_layers = u32::from(self.sun.is_some()) + u32::from(self.static_layer) + u32::from(self.peel_layer);
+        let lamp_side = settings.lamp_size.clamp(MIN_SIDE, max_side);
         Sizes {
-            sun: [size, u32::from(self.sun.is_some()) + u32::from(self.still) + u32::from(self.peel)],
-            lamps: [lamp_size, 6 * self.lamps().count() as u32],
-            glass: if self.glass { size / 2 } else { 1 },
+            sun: ArraySize { side, layers: sun_layers },
+            lamps: ArraySize { side: lamp_side, layers: (FACES * self.lamps().count()) as u32 },
+            glass_side: if self.glass { side / 2 } else { 1 },
         }
     }
 }

@@ -1,51 +1,77 @@
 //! The maps' textures, and the group that the passes sample them through.
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
-use wgpu::{BindingResource, TextureViewDimension as Shape};
+use wgpu::{BindingResource, BindingType, SamplerBindingType, TextureUsages, TextureViewDimension as Shape};
 
+use super::camera::FACES;
 use super::{GLASS_FORMAT, MAP_FORMAT, MAX_LAMP_MAPS};
+use crate::compat::wgpu;
 use crate::gpu::bind;
 use crate::layout::shared;
-use crate::wgpu;
+
+/// The layers of the sun's array. The first two are also the places of their matrices.
+pub const DYNAMIC_LAYER: usize = 0;
+pub const STATIC_LAYER: usize = 1;
+pub const PEEL_LAYER: usize = 2;
+/// The matrices of the lamps' faces start here.
+pub const FIRST_FACE_MATRIX: usize = 2;
+
+const USAGE: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::TEXTURE_BINDING);
+const DEPTH_TEXEL_BYTES: u64 = 4;
+const GLASS_TEXEL_BYTES: u64 = 8;
 
 shared!(GpuMaps = "SbMaps" {
-    to_map: [Mat4; 2 + 6 * MAX_LAMP_MAPS], texels: Vec3, taps: u32, to_distance: Vec4, fade: Vec2, strength: f32, blur: f32,
+    to_map: [Mat4; FIRST_FACE_MATRIX + FACES * MAX_LAMP_MAPS],
+    texels: Vec3,
+    taps: u32,
+    to_distance: Vec4,
+    fade: Vec2,
+    strength: f32,
+    blur: f32,
 });
 
-/// The side and the layers of the sun's maps and of the lamps', and the side of the glass map.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ArraySize {
+    pub side: u32,
+    pub layers: u32,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Sizes {
-    pub sun: [u32; 2],
-    pub lamps: [u32; 2],
-    pub glass: u32,
+    pub sun: ArraySize,
+    pub lamps: ArraySize,
+    pub glass_side: u32,
 }
 
 impl Sizes {
     pub fn bytes(self) -> u64 {
-        [self.sun, self.lamps, [self.glass, 2]]
-            .iter()
-            .map(|&[side, layers]| 4 * u64::from(side * side) * u64::from(layers))
-            .sum()
+        let texels = |size: ArraySize| u64::from(size.side).pow(2) * u64::from(size.layers);
+        DEPTH_TEXEL_BYTES * (texels(self.sun) + texels(self.lamps)) + GLASS_TEXEL_BYTES * u64::from(self.glass_side).pow(2)
     }
 }
 
 pub struct Textures {
     pub sizes: Sizes,
-    /// Dynamic, static and peel, as far as they are needed.
+    /// As many as are needed.
     pub sun_layers: Vec<wgpu::TextureView>,
     pub lamp_faces: Vec<wgpu::TextureView>,
     pub glass: wgpu::TextureView,
     pub uniform: wgpu::Buffer,
     pub group: wgpu::BindGroup,
-    /// The static layer, for the peel layer to read.
+    /// The static layer, for drawing the peel layer behind it.
     pub first_surface: Option<wgpu::BindGroup>,
 }
 
 pub fn layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let depths = bind::texture(wgpu::TextureSampleType::Depth, Shape::D2Array);
-    let [compare, gather] =
-        [wgpu::SamplerBindingType::Comparison, wgpu::SamplerBindingType::NonFiltering].map(wgpu::BindingType::Sampler);
-    let types = [bind::UNIFORM, depths, depths, compare, bind::texture(bind::UNFILTERED, Shape::D2), gather];
+    let types = [
+        bind::UNIFORM,
+        depths,
+        depths,
+        BindingType::Sampler(SamplerBindingType::Comparison),
+        bind::texture(bind::UNFILTERED, Shape::D2),
+        BindingType::Sampler(SamplerBindingType::NonFiltering),
+    ];
     bind::layout(device, "shadowbake maps", wgpu::ShaderStages::COMPUTE, &types)
 }
 
@@ -56,34 +82,13 @@ impl Textures {
         layout: &wgpu::BindGroupLayout,
         peel_layout: &wgpu::BindGroupLayout,
     ) -> Self {
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-        let [(sun, sun_layers), (lamps, lamp_faces)] = [sizes.sun, sizes.lamps].map(|[side, layers]| {
-            let whole = bind::view(
-                device,
-                "shadowbake map",
-                if layers == 0 { [1; 3] } else { [side, side, layers] },
-                Shape::D2Array,
-                MAP_FORMAT,
-                usage,
-            );
-            let layer = |base_array_layer| {
-                let one = wgpu::TextureViewDescriptor {
-                    dimension: Some(Shape::D2),
-                    base_array_layer,
-                    array_layer_count: Some(1),
-                    ..Default::default()
-                };
-                whole.texture().create_view(&one)
-            };
-            (whole.clone(), (0..layers).map(layer).collect::<Vec<_>>())
-        });
-        let glass =
-            bind::view(device, "shadowbake glass", [sizes.glass, sizes.glass, 1], Shape::D2, GLASS_FORMAT, usage);
+        let (sun, sun_layers) = depth_array(device, sizes.sun);
+        let (lamps, lamp_faces) = depth_array(device, sizes.lamps);
+        let glass_size = [sizes.glass_side, sizes.glass_side, 1];
+        let glass = bind::view(device, "shadowbake glass", glass_size, Shape::D2, GLASS_FORMAT, USAGE);
         let uniform = bind::buffer(device, "shadowbake maps", size_of::<GpuMaps>(), wgpu::BufferUsages::UNIFORM);
-        let (compare, gather) = (
-            bind::linear_sampler(device, Some(wgpu::CompareFunction::LessEqual)),
-            device.create_sampler(&Default::default()),
-        );
+        let compare = bind::linear_sampler(device, Some(wgpu::CompareFunction::LessEqual));
+        let gather = device.create_sampler(&Default::default());
         let resources = [
             uniform.as_entire_binding(),
             BindingResource::TextureView(&sun),
@@ -92,16 +97,17 @@ impl Textures {
             BindingResource::TextureView(&glass),
             BindingResource::Sampler(&gather),
         ];
-        let first_surface =
-            sun_layers.get(1).map(|layer| bind::group(device, peel_layout, [BindingResource::TextureView(layer)]));
-        Self {
-            group: bind::group(device, layout, resources),
-            sizes,
-            sun_layers,
-            lamp_faces,
-            glass,
-            uniform,
-            first_surface,
-        }
+        let group = bind::group(device, layout, resources);
+        let static_layer = sun_layers.get(STATIC_LAYER).map(BindingResource::TextureView);
+        let first_surface = static_layer.map(|layer| bind::group(device, peel_layout, [layer]));
+        Self { sizes, sun_layers, lamp_faces, glass, uniform, group, first_surface }
     }
+}
+
+/// A view of the whole array, and one of each layer. An array with no layers is one texel, so that it can be bound.
+fn depth_array(device: &wgpu::Device, size: ArraySize) -> (wgpu::TextureView, Vec<wgpu::TextureView>) {
+    let extent = if size.layers == 0 { [1; 3] } else { [size.side, size.side, size.layers] };
+    let whole = bind::view(device, "shadowbake map", extent, Shape::D2Array, MAP_FORMAT, USAGE);
+    let layers = (0..size.layers).map(|layer| bind::layer_view(whole.texture(), layer)).collect();
+    (whole, layers)
 }

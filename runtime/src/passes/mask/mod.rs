@@ -1,16 +1,27 @@
 //! One view's shadow mask, and the passes that fill it.
 
+mod layers;
+mod library;
+mod pipelines;
 mod targets;
 
 use shadowbake_shaders::{CELL, GROUP_SIDE, Pass, TILE, Variant};
 
-use self::targets::{Layout, Targets};
+use self::layers::LayerViews;
+pub use self::library::layout_entries;
+pub use self::pipelines::Compilation;
+use self::pipelines::Pipelines;
+use self::targets::{Layout, Shared, Targets};
+use crate::compat::wgpu;
+use crate::error::Error;
+use crate::frame::MAX_SUNS;
 use crate::gpu::Gpu;
 use crate::gpu::timer::{self, Timer};
-use crate::layout::GpuLight;
-use crate::view::GpuView;
-use crate::{MAX_SUNS, View, wgpu};
+use crate::host_field::{HOST_FIELD_GROUP, HostField};
+use crate::layout::{GpuFrame, GpuLight};
+use crate::view::{GpuView, View, ViewSetup, Viewport};
 
+const MAPS_GROUP: u32 = 3;
 /// The tracing pass has a thread for this many pixels. In a view that lists more rays, they loop.
 const PIXELS_PER_TRACER: u32 = 8;
 /// The last pass seldom has any work, so it starts only this many workgroups each way.
@@ -22,6 +33,8 @@ const LEFT_OVER_GROUPS: u32 = 24;
 #[derive(Default)]
 pub struct Mask {
     targets: Option<Targets>,
+    /// The texture that it was last resolved to.
+    layers: Option<LayerViews>,
 }
 
 /// The suns or the lamps of a frame.
@@ -50,69 +63,156 @@ impl Mask {
             targets.forget_earlier_frames();
         }
     }
+}
 
-    pub(crate) fn library_group(&self, gpu: &Gpu) -> Option<&wgpu::BindGroup> {
-        self.targets.as_ref()?.library_group(gpu)
+/// What the passes read in one view.
+pub struct Inputs<'a> {
+    pub gpu: &'a Gpu,
+    pub view: &'a View<'a>,
+    pub viewport: Viewport,
+    pub uniform: GpuView,
+    /// Set once shadow maps have been drawn.
+    pub maps: Option<&'a wgpu::BindGroup>,
+}
+
+/// What all the masks on one device share.
+pub struct MaskPasses {
+    shared: Shared,
+    pipelines: Pipelines,
+    map_layout: Option<wgpu::BindGroupLayout>,
+}
+
+impl MaskPasses {
+    pub fn new(gpu: &Gpu, map_layout: Option<wgpu::BindGroupLayout>, timing: bool) -> Self {
+        Self { shared: Shared::new(gpu, timing), pipelines: Pipelines::default(), map_layout }
     }
 
-    pub(crate) fn record(
-        &mut self,
-        gpu: &mut Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &View,
-        uniform: GpuView,
-        timing: bool,
-    ) {
-        let frame = &gpu.frame;
+    pub fn host_field(&self) -> Option<&HostField> {
+        self.pipelines.host_field()
+    }
+
+    pub fn set_host_field(&mut self, field: Option<HostField>) {
+        self.pipelines.set_host_field(field);
+    }
+
+    /// Follows the scene's bindings. Call it after each update.
+    pub fn rebind(&mut self, gpu: &Gpu) {
+        self.shared.library.rebind(gpu);
+    }
+
+    pub fn library_layout(&self) -> &wgpu::BindGroupLayout {
+        &self.shared.library.layout
+    }
+
+    pub fn library_group<'a>(&'a self, gpu: &Gpu, mask: Option<&'a Mask>) -> &'a wgpu::BindGroup {
+        let own = mask.and_then(|mask| mask.targets.as_ref()?.library_group(gpu));
+        own.unwrap_or(self.shared.library.maskless_group())
+    }
+
+    /// What recording this frame's lights would compile.
+    pub fn compilation(&mut self, gpu: &Gpu, frame: &GpuFrame, setup: ViewSetup) -> Compilation {
+        let ViewSetup { multisampled, normals, maps, layers } = setup;
+        let buffers = Variant { multisampled, normals: normals.then_some(multisampled), ..Variant::default() };
+        let mut compilation = Compilation::default();
+        for group in light_groups(frame, buffers) {
+            // Whether a light has a map can change from frame to frame.
+            for maps in [false, maps && self.map_layout.is_some()] {
+                for pass in group.passes() {
+                    let variant = pass.narrow(Variant { maps, ..group.variant });
+                    compilation.passes.push(self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref()).clone());
+                }
+            }
+        }
+        let library = &self.shared.library.layout;
+        compilation.layers = layers.map(|format| self.pipelines.layers(gpu, library, format).clone());
+        compilation
+    }
+
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs, mask: &mut Mask) {
+        let gpu = inputs.gpu;
+        let frame = gpu.frame();
         let layout = Layout {
-            size: view.size(),
+            size: inputs.viewport.size(),
             mask_layers: 1 + frame.lamp_count.div_ceil(4).max(frame.glass_layer),
             lights: frame.sun_count.max(frame.lamp_count.next_multiple_of(4)).max(1),
         };
-        let groups = light_groups(gpu, view);
-        self.targets.take_if(|targets| !targets.suits(gpu, layout));
-        let targets = self.targets.get_or_insert_with(|| Targets::new(gpu, layout, timing));
-        targets.begin_frame(gpu, encoder, uniform);
-        for group in groups.iter().filter(|group| group.count > 0) {
-            group.record(gpu, encoder, view, targets);
+        mask.targets.take_if(|targets| !targets.suits(&self.shared, layout));
+        let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, layout));
+        targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, inputs.uniform);
+        for group in light_groups(frame, inputs.view.variant()) {
+            self.record_group(encoder, inputs, &group, targets);
         }
         targets.end_frame(encoder);
     }
+
+    fn record_group(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        inputs: &Inputs,
+        group: &LightGroup,
+        targets: &mut Targets,
+    ) {
+        let gpu = inputs.gpu;
+        let mut commands = timer::compute_pass(encoder, &mut targets.timer, group.name);
+        commands.set_bind_group(0, &gpu.scene_group, &[]);
+        for pass in group.passes() {
+            let variant = pass.narrow(group.variant);
+            let pipeline = self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref());
+            commands.set_pipeline(pipeline.compiled());
+            let view_group = targets.view_group(gpu, &self.shared, &pipeline.view_layout, pass, inputs.view);
+            commands.set_bind_group(1, view_group, &[]);
+            if let Some(host_group) = self.host_field().and_then(HostField::bind_group) {
+                commands.set_bind_group(HOST_FIELD_GROUP, host_group, &[]);
+            }
+            if variant.maps {
+                commands.set_bind_group(MAPS_GROUP, inputs.maps, &[]);
+            }
+            let [x, y, z] = group.workgroups(pass, inputs.viewport.size());
+            commands.dispatch_workgroups(x, y, z);
+        }
+    }
+
+    pub fn resolve_layers(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &mut Mask,
+        texture: &wgpu::Texture,
+    ) -> Result<(), Error> {
+        const UNRECORDED: Error = Error::Input("the mask has not been recorded in this frame; call `record` first");
+        let targets = mask.targets.as_ref().ok_or(UNRECORDED)?;
+        let library_group = targets.library_group(gpu).ok_or(UNRECORDED)?;
+        let lights = gpu.frame().sun_count + gpu.frame().lamp_count;
+        layers::check_target(texture, targets.viewport, lights)?;
+
+        mask.layers.take_if(|layers| !layers.is_of(texture));
+        let layers = mask.layers.get_or_insert_with(|| LayerViews::new(texture));
+        let pipeline = self.pipelines.layers(gpu, &self.shared.library.layout, texture.format());
+        layers.draw(encoder, pipeline.compiled(), library_group, targets.viewport, lights);
+        Ok(())
+    }
 }
 
-fn light_groups(gpu: &Gpu, view: &View) -> [LightGroup; 2] {
-    let frame = &gpu.frame;
+/// The groups that have any lights. `buffers` is the part of the variant that comes from the view.
+fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = LightGroup> {
     let variant = |lights: &[GpuLight], lamps: bool| Variant {
         lamps,
         screen_traces: frame.contact_reach > 0.0 || lights.iter().any(|light| light.depth_steps > 0),
         soft_cones: lights.iter().any(GpuLight::has_soft_cone),
         maps: lights.iter().any(|light| light.map != 0),
-        ..view.variant()
+        ..buffers
     };
     let (suns, lamps) = frame.lights.split_at(MAX_SUNS);
-    [
+    let groups = [
         LightGroup { name: "sun", count: frame.sun_count, variant: variant(suns, false) },
         LightGroup { name: "lamps", count: frame.lamp_count, variant: variant(lamps, true) },
-    ]
+    ];
+    groups.into_iter().filter(|group| group.count > 0)
 }
 
 impl LightGroup {
-    fn record(&self, gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, view: &View, targets: &mut Targets) {
-        let mut commands = timer::compute_pass(encoder, &mut targets.timer, self.name);
-        commands.set_bind_group(0, &gpu.scene_group, &[]);
-        for pass in Pass::ALL.into_iter().filter(|&pass| pass != Pass::LampTiles || self.variant.lamps) {
-            let variant = pass.narrow(self.variant);
-            commands.set_pipeline(&gpu.pipeline(pass, variant).pipeline);
-            commands.set_bind_group(1, targets.view_group(gpu, pass, variant, view), &[]);
-            if let Some((_, group)) = gpu.host.as_ref().and_then(|host| host.bindings.as_ref()) {
-                commands.set_bind_group(2, group, &[]);
-            }
-            if let Some((_, group)) = gpu.map_bindings.as_ref().filter(|_| variant.maps) {
-                commands.set_bind_group(3, group, &[]);
-            }
-            let [x, y, z] = self.workgroups(pass, view.size());
-            commands.dispatch_workgroups(x, y, z);
-        }
+    fn passes(&self) -> impl Iterator<Item = Pass> {
+        Pass::ALL.into_iter().filter(|&pass| pass != Pass::LampTiles || self.variant.lamps)
     }
 
     fn workgroups(&self, pass: Pass, [width, height]: [u32; 2]) -> [u32; 3] {

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use shadowbake_shaders::{Pass, Variant};
+use shadowbake_shaders::Pass;
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 
+use super::library::{Library, LibraryGroup, MASK_FORMAT, ViewResources};
+use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT};
 use super::{corner_count, tile_count};
+use crate::compat::wgpu;
 use crate::gpu::readback::Readback;
 use crate::gpu::timer::Timer;
-use crate::gpu::{Gpu, MASK_FORMAT, PLANS_FORMAT, PROBES_FORMAT, TILES_FORMAT, bind};
-use crate::view::GpuView;
-use crate::{View, wgpu};
+use crate::gpu::{Gpu, bind};
+use crate::view::{GpuView, View, Viewport};
 
 /// Enough for every pass of the suns and of the lamps, on each of three depth buffers that a host swaps between.
 const BINDINGS_KEPT: usize = 3 * 2 * Pass::ALL.len();
@@ -39,13 +41,38 @@ impl Layout {
     }
 }
 
+/// What the targets of all views on one device share.
+pub struct Shared {
+    pub library: Library,
+    blank_normals: wgpu::TextureView,
+    blank_records: wgpu::TextureView,
+    nearest: wgpu::Sampler,
+    timing: bool,
+    /// Tells one device's resources from its successor's.
+    identity: Arc<()>,
+}
+
+impl Shared {
+    pub fn new(gpu: &Gpu, timing: bool) -> Self {
+        Self {
+            library: Library::new(gpu),
+            blank_normals: bind::blank(&gpu.device, Shape::D2, MASK_FORMAT),
+            blank_records: bind::blank(&gpu.device, Shape::D2Array, PROBES_FORMAT),
+            nearest: gpu.device.create_sampler(&wgpu::SamplerDescriptor::default()),
+            timing,
+            identity: Arc::new(()),
+        }
+    }
+}
+
 pub struct Targets {
     pub timer: Option<Timer>,
     pub rays_out_of_steps: u32,
+    /// As of the last frame that was recorded.
+    pub viewport: Viewport,
     device: Arc<()>,
     layout: Layout,
-    mask: wgpu::TextureView,
-    tiles: wgpu::TextureView,
+    results: ViewResources,
     probes: wgpu::TextureView,
     corners: wgpu::TextureView,
     cells: wgpu::TextureView,
@@ -53,9 +80,7 @@ pub struct Targets {
     counter: Readback,
     uniform: wgpu::Buffer,
     written: Option<GpuView>,
-    library_group: wgpu::BindGroup,
-    /// The scene's group when the library's was made. If that has been replaced, so must the library's be.
-    scene_group: wgpu::BindGroup,
+    library_group: LibraryGroup,
     bound: Vec<Bound>,
 }
 
@@ -68,21 +93,21 @@ struct Bound {
 }
 
 impl Targets {
-    pub fn new(gpu: &Gpu, layout: Layout, timing: bool) -> Self {
+    pub fn new(gpu: &Gpu, shared: &Shared, layout: Layout) -> Self {
         let device = &gpu.device;
-        let texture = |label, [width, height]: [u32; 2], layers, shape, format| {
-            bind::view(device, label, [width, height, layers], shape, format, bind::WRITTEN_AND_READ)
+        let [width, height] = layout.size;
+        let [across, down] = corner_count(layout.size);
+        let records = |label, format| {
+            bind::view(device, label, [across, down, layout.lights], Shape::D2Array, format, bind::WRITTEN_AND_READ)
         };
-        let records = |label, format| texture(label, corner_count(layout.size), layout.lights, Shape::D2Array, format);
-        let mask = texture("shadowbake mask", layout.size, layout.mask_layers, Shape::D2Array, MASK_FORMAT);
-        let tiles = texture("shadowbake tiles", tile_count(layout.size), 1, Shape::D2, TILES_FORMAT);
-        let list_bytes =
-            (RAY_BYTES * layout.listed_rays()).min(device.limits().max_storage_buffer_binding_size / 16 * 16);
+        let results = ViewResources::new(device, [width, height, layout.mask_layers], tile_count(layout.size));
+        let list_bytes = (RAY_BYTES * layout.listed_rays()).min(bind::max_storage_bytes(device));
         let list_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         Self {
-            timer: timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
+            timer: shared.timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
             rays_out_of_steps: 0,
-            device: gpu.identity.clone(),
+            viewport: Viewport { x: 0, y: 0, width, height },
+            device: shared.identity.clone(),
             layout,
             probes: records("shadowbake probes", PROBES_FORMAT),
             corners: records("shadowbake corners", PLANS_FORMAT),
@@ -91,16 +116,14 @@ impl Targets {
             counter: Readback::new(device, COUNTER_BYTES as usize),
             uniform: bind::buffer(device, "shadowbake view", size_of::<GpuView>(), BufferUsages::UNIFORM),
             written: None,
-            library_group: gpu.library_group(&mask, &tiles),
-            scene_group: gpu.scene_group.clone(),
+            library_group: LibraryGroup::new(gpu, &shared.library.layout, &results),
             bound: Vec::with_capacity(BINDINGS_KEPT),
-            mask,
-            tiles,
+            results,
         }
     }
 
-    pub fn suits(&self, gpu: &Gpu, needed: Layout) -> bool {
-        Arc::ptr_eq(&self.device, &gpu.identity)
+    pub fn suits(&self, shared: &Shared, needed: Layout) -> bool {
+        Arc::ptr_eq(&self.device, &shared.identity)
             && self.layout.size == needed.size
             && self.layout.mask_layers >= needed.mask_layers
             && self.layout.lights >= needed.lights
@@ -115,13 +138,22 @@ impl Targets {
     }
 
     pub fn library_group(&self, gpu: &Gpu) -> Option<&wgpu::BindGroup> {
-        (self.scene_group == gpu.scene_group).then_some(&self.library_group)
+        self.library_group.get(gpu)
     }
 
-    pub fn begin_frame(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, uniform: GpuView) {
-        if self.scene_group != gpu.scene_group {
-            self.library_group = gpu.library_group(&self.mask, &self.tiles);
-            self.scene_group = gpu.scene_group.clone();
+    pub fn begin_frame(
+        &mut self,
+        gpu: &Gpu,
+        shared: &Shared,
+        encoder: &mut wgpu::CommandEncoder,
+        viewport: Viewport,
+        uniform: GpuView,
+    ) {
+        if self.library_group.get(gpu).is_none() {
+            self.library_group = LibraryGroup::new(gpu, &shared.library.layout, &self.results);
+        }
+        if std::mem::replace(&mut self.viewport, viewport) != viewport {
+            gpu.queue.write_buffer(&self.results.origin, 0, bytemuck::bytes_of(&[viewport.x, viewport.y]));
         }
         if self.written.replace(uniform) != Some(uniform) {
             gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
@@ -140,46 +172,59 @@ impl Targets {
         self.counter.request(encoder, &self.list);
     }
 
-    pub fn view_group(&mut self, gpu: &mut Gpu, pass: Pass, variant: Variant, view: &View) -> &wgpu::BindGroup {
-        let layout = gpu.pipeline(pass, variant).view_layout.clone();
+    pub fn view_group(
+        &mut self,
+        gpu: &Gpu,
+        shared: &Shared,
+        layout: &wgpu::BindGroupLayout,
+        pass: Pass,
+        view: &View,
+    ) -> &wgpu::BindGroup {
         let is_it = |bound: &Bound| {
-            (bound.pass, &bound.layout, &bound.depth, bound.normals.as_ref())
-                == (pass, &layout, view.depth, view.normals)
+            bound.pass == pass
+                && bound.layout == *layout
+                && bound.depth == *view.depth
+                && bound.normals.as_ref() == view.normals
         };
-        let at = self.bound.iter().position(is_it).unwrap_or_else(|| {
-            if self.bound.len() == BINDINGS_KEPT {
-                self.bound.remove(0);
-            }
-            let group = self.bind(gpu, &layout, pass, view);
-            self.bound.push(Bound { layout, pass, depth: view.depth.clone(), normals: view.normals.cloned(), group });
-            self.bound.len() - 1
+        if let Some(index) = self.bound.iter().position(is_it) {
+            return &self.bound[index].group;
+        }
+        if self.bound.len() == BINDINGS_KEPT {
+            self.bound.remove(0);
+        }
+        self.bound.push(Bound {
+            layout: layout.clone(),
+            pass,
+            depth: view.depth.clone(),
+            normals: view.normals.cloned(),
+            group: bind::group(&gpu.device, layout, self.resources(shared, pass, view)),
         });
-        &self.bound[at].group
+        &self.bound[self.bound.len() - 1].group
     }
 
-    fn bind(&self, gpu: &Gpu, layout: &wgpu::BindGroupLayout, pass: Pass, view: &View) -> wgpu::BindGroup {
+    fn resources<'a>(&'a self, shared: &'a Shared, pass: Pass, view: &View<'a>) -> Vec<BindingResource<'a>> {
         let output = match pass {
-            Pass::LampTiles => &self.tiles,
+            Pass::LampTiles => &self.results.tiles,
             Pass::Probe | Pass::FilterCorners => &self.probes,
             Pass::PlanCorners => &self.corners,
             Pass::PlanPixels => &self.cells,
-            Pass::Trace | Pass::WriteMask | Pass::LeftOvers => &self.mask,
+            Pass::Trace | Pass::WriteMask | Pass::LeftOvers => &self.results.mask,
         };
         // A pass cannot also read what it writes.
         let input = |own, blank| if own == output { blank } else { own };
         let textures = [
             view.depth,
-            view.normals.unwrap_or(&gpu.blank_normals),
+            view.normals.unwrap_or(&shared.blank_normals),
             output,
-            input(&self.tiles, &gpu.blank_tiles),
-            input(&self.probes, &gpu.blank_records),
-            input(&self.corners, &gpu.blank_records),
-            input(&self.cells, &gpu.blank_records),
+            input(&self.results.tiles, &shared.library.blank.tiles),
+            input(&self.probes, &shared.blank_records),
+            input(&self.corners, &shared.blank_records),
+            input(&self.cells, &shared.blank_records),
         ];
-        let resources = [self.uniform.as_entire_binding()]
-            .into_iter()
-            .chain(textures.map(BindingResource::TextureView))
-            .chain([self.list.as_entire_binding(), BindingResource::Sampler(&gpu.nearest)]);
-        bind::group(&gpu.device, layout, resources)
+        let mut resources = vec![self.uniform.as_entire_binding()];
+        resources.extend(textures.map(BindingResource::TextureView));
+        resources.push(self.list.as_entire_binding());
+        resources.push(BindingResource::Sampler(&shared.nearest));
+        resources
     }
 }

@@ -1,0 +1,161 @@
+//! The pipelines of the mask's passes. Each is compiled when it is first used, or earlier if the host asks.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use shadowbake_shaders::{Pass, Variant};
+use wgpu::{BindingType, ShaderStages, TextureFormat, TextureViewDimension as Shape};
+
+use super::layers;
+use super::library::{MASK_FORMAT, TILES, TILES_FORMAT};
+use crate::compat::wgpu;
+use crate::gpu::{Gpu, bind};
+use crate::host_field::HostField;
+
+pub const PROBES_FORMAT: TextureFormat = TextureFormat::R32Uint;
+/// Of the records of corners and of cells.
+pub const PLANS_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
+const RECORDS: BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2Array);
+
+/// All that it takes to compile one pass, on any thread.
+pub struct PassPipeline {
+    pub view_layout: wgpu::BindGroupLayout,
+    device: wgpu::Device,
+    layout: wgpu::PipelineLayout,
+    pass: Pass,
+    variant: Variant,
+    host_wgsl: Option<String>,
+    compiled: OnceLock<wgpu::ComputePipeline>,
+}
+
+impl PassPipeline {
+    pub fn compiled(&self) -> &wgpu::ComputePipeline {
+        self.compiled.get_or_init(|| {
+            let source = shadowbake_shaders::pass(self.pass, self.variant, self.host_wgsl.as_deref());
+            let module = bind::module(&self.device, "shadowbake pass", source);
+            bind::compute_pipeline(&self.device, &module, "main", &self.layout)
+        })
+    }
+}
+
+/// The same for the pass that resolves a mask to layers of one format.
+pub struct LayerPipeline {
+    device: wgpu::Device,
+    library_layout: wgpu::BindGroupLayout,
+    format: TextureFormat,
+    compiled: OnceLock<wgpu::RenderPipeline>,
+}
+
+impl LayerPipeline {
+    pub fn compiled(&self) -> &wgpu::RenderPipeline {
+        self.compiled.get_or_init(|| layers::pipeline(&self.device, &self.library_layout, self.format))
+    }
+}
+
+/// Pipelines that are yet to be compiled, from [`Shadows::compilation`](crate::Shadows::compilation).
+///
+/// It borrows nothing, so it can run on a loading thread. A frame that needs one of its pipelines meanwhile waits for
+/// that one, or compiles it.
+#[must_use = "nothing is compiled until it is run"]
+#[derive(Default)]
+pub struct Compilation {
+    pub(super) passes: Vec<Arc<PassPipeline>>,
+    pub(super) layers: Option<Arc<LayerPipeline>>,
+}
+
+impl Compilation {
+    /// Compiles them all.
+    pub fn run(self) {
+        for pass in self.passes {
+            pass.compiled();
+        }
+        if let Some(layers) = self.layers {
+            layers.compiled();
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Pipelines {
+    host_field: Option<HostField>,
+    passes: HashMap<(Pass, Variant), Arc<PassPipeline>>,
+    layers: HashMap<TextureFormat, Arc<LayerPipeline>>,
+}
+
+#[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync, reason = "they are Send and Sync elsewhere"))]
+impl Pipelines {
+    pub fn host_field(&self) -> Option<&HostField> {
+        self.host_field.as_ref()
+    }
+
+    pub fn set_host_field(&mut self, field: Option<HostField>) {
+        let is_same_code = match (&field, &self.host_field) {
+            (Some(new), Some(old)) => new.wgsl == old.wgsl && new.layout() == old.layout(),
+            (new, old) => new.is_none() && old.is_none(),
+        };
+        if !is_same_code {
+            self.passes.clear();
+        }
+        self.host_field = field;
+    }
+
+    /// `map_layout` is needed by the variants that sample shadow maps.
+    pub fn pass(
+        &mut self,
+        gpu: &Gpu,
+        pass: Pass,
+        variant: Variant,
+        map_layout: Option<&wgpu::BindGroupLayout>,
+    ) -> &Arc<PassPipeline> {
+        let host_field = self.host_field.as_ref();
+        self.passes.entry((pass, variant)).or_insert_with(|| {
+            let view_layout = view_layout(&gpu.device, pass, variant);
+            let groups = [
+                Some(&gpu.scene_layout),
+                Some(&view_layout),
+                host_field.and_then(HostField::layout),
+                map_layout.filter(|_| variant.maps),
+            ];
+            Arc::new(PassPipeline {
+                device: gpu.device.clone(),
+                layout: bind::pipeline_layout(&gpu.device, groups),
+                view_layout,
+                pass,
+                variant,
+                host_wgsl: host_field.map(|field| field.wgsl.clone()),
+                compiled: OnceLock::new(),
+            })
+        })
+    }
+
+    pub fn layers(&mut self, gpu: &Gpu, library: &wgpu::BindGroupLayout, format: TextureFormat) -> &Arc<LayerPipeline> {
+        self.layers.entry(format).or_insert_with(|| {
+            let device = gpu.device.clone();
+            Arc::new(LayerPipeline { device, library_layout: library.clone(), format, compiled: OnceLock::new() })
+        })
+    }
+}
+
+fn view_layout(device: &wgpu::Device, pass: Pass, variant: Variant) -> wgpu::BindGroupLayout {
+    let input =
+        |multisampled| BindingType::Texture { sample_type: bind::UNFILTERED, view_dimension: Shape::D2, multisampled };
+    let output = match pass {
+        Pass::LampTiles => bind::written(TILES_FORMAT, Shape::D2),
+        Pass::Probe | Pass::FilterCorners => bind::written(PROBES_FORMAT, Shape::D2Array),
+        Pass::PlanCorners | Pass::PlanPixels => bind::written(PLANS_FORMAT, Shape::D2Array),
+        Pass::Trace | Pass::WriteMask | Pass::LeftOvers => bind::written(MASK_FORMAT, Shape::D2Array),
+    };
+    let types = [
+        bind::UNIFORM,
+        input(variant.multisampled),
+        input(variant.normals == Some(true)),
+        output,
+        TILES,
+        RECORDS,
+        RECORDS,
+        RECORDS,
+        bind::WRITTEN_STORAGE,
+        BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering),
+    ];
+    bind::layout(device, "shadowbake view", ShaderStages::COMPUTE, &types)
+}
