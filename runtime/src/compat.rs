@@ -1,4 +1,6 @@
-//! The differences between wgpu's versions. If several features are on, the oldest wins, since the newest is the default.
+//! The differences between wgpu's versions. The headless renderer shares this; it is not part of the API.
+//!
+//! If several features are on, the oldest wins. The newest is the default, so any other was chosen on purpose.
 
 #[cfg(feature = "wgpu-29")]
 pub use wgpu29 as wgpu;
@@ -41,13 +43,16 @@ pub fn texture(
 }
 
 /// A vertex buffer's layout, as a pipeline lists it.
-#[cfg(all(feature = "maps", feature = "wgpu-29"))]
-pub fn vertex_buffer(layout: wgpu::VertexBufferLayout) -> wgpu::VertexBufferLayout {
-    layout
-}
-
+#[cfg(feature = "wgpu-29")]
+pub type VertexBuffer<'a> = wgpu::VertexBufferLayout<'a>;
 /// A vertex buffer's layout, as a pipeline lists it.
-#[cfg(all(feature = "maps", not(feature = "wgpu-29")))]
-pub fn vertex_buffer(layout: wgpu::VertexBufferLayout) -> Option<wgpu::VertexBufferLayout> {
+#[cfg(not(feature = "wgpu-29"))]
+pub type VertexBuffer<'a> = Option<wgpu::VertexBufferLayout<'a>>;
+
+/// Makes a [`VertexBuffer`].
+pub const fn vertex_buffer(layout: wgpu::VertexBufferLayout) -> VertexBuffer {
+    #[cfg(feature = "wgpu-29")]
+    return layout;
+    #[cfg(not(feature = "wgpu-29"))]
     Some(layout)
 }

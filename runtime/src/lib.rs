@@ -19,7 +19,8 @@
 //! # Ok(()) }
 //! ```
 
-mod compat;
+#[doc(hidden)]
+pub mod compat;
 mod error;
 mod frame;
 mod gpu;

@@ -160,7 +160,9 @@ impl PixelProjection {
             DMat4::from_translation(centre.extend(0.0)) * DMat4::from_scale(DVec3::new(centre.x, -centre.y, 1.0));
         let to_pixel = pixel_from_clip * camera.clip_from_eye.as_dmat4();
         if !to_pixel.determinant().is_normal() || !camera.eye.is_finite() {
-            return Err(Error::Input("the camera's matrix cannot be inverted; check its near plane and its aspect ratio"));
+            return Err(Error::Input(
+                "the camera's matrix cannot be inverted; check its near plane and its aspect ratio",
+            ));
         }
         let projection = Self { camera, to_pixel, from_pixel: to_pixel.inverse(), centre };
         let deeper = projection.near_centre(0.0, 0.75) - projection.near_centre(0.0, 0.25);
@@ -204,9 +206,11 @@ fn depth_step(format: Format) -> f64 {
 /// The scale and the offset from what a format stores to a normal.
 fn normal_decoding(format: Format) -> Vec2 {
     match format {
-        Format::Rgba8Unorm | Format::Bgra8Unorm | Format::Rgb10a2Unorm | Format::Rgba16Unorm | Format::Rg11b10Ufloat => {
-            Vec2::new(2.0, -1.0)
-        }
+        Format::Rgba8Unorm
+        | Format::Bgra8Unorm
+        | Format::Rgb10a2Unorm
+        | Format::Rgba16Unorm
+        | Format::Rg11b10Ufloat => Vec2::new(2.0, -1.0),
         _ => Vec2::X,
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, Mat4, Vec3};
 use shadowbake_runtime::maps::{Attribute, Caster, MapCounters, MapFrame, MapSettings, Method};
-use shadowbake_runtime::{Bounds, Camera, Shadows, View};
+use shadowbake_runtime::{Bounds, Camera, Shadows, View, wgpu};
 use wgpu::{BufferUsages, TextureFormat};
 
 use super::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};

@@ -10,7 +10,7 @@ mod picture;
 use std::time::{Duration, Instant};
 
 use glam::{DVec3, Mat4};
-use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View};
+use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View, wgpu};
 
 pub use self::geometry::{Buffers, Geometry, Target, map_over};
 pub use self::objects::{STORAGE, TEXTURE, UNIFORM, cleared};

@@ -1,5 +1,8 @@
 //! Short ways to make wgpu's objects.
 
+use shadowbake_runtime::compat::{self, VertexBuffer, vertex_buffer};
+use shadowbake_runtime::wgpu;
+
 use super::Stage;
 use crate::Error;
 
@@ -21,21 +24,21 @@ pub const TEXTURE: wgpu::BindingType = wgpu::BindingType::Texture {
 };
 
 /// A vertex buffer with each corner's position, at location 0.
-pub(super) const CORNERS: Option<wgpu::VertexBufferLayout> = Some(wgpu::VertexBufferLayout {
+pub(super) const CORNERS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 12,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![0 => Float32x3],
 });
 
 /// A vertex buffer with each copy's matrix, at locations 1 to 4.
-pub(super) const COPIES: Option<wgpu::VertexBufferLayout> = Some(wgpu::VertexBufferLayout {
+pub(super) const COPIES: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4],
 });
 
 /// A vertex buffer with each corner's normal, at location 5.
-pub(super) const VERTEX_NORMALS: Option<wgpu::VertexBufferLayout> = Some(wgpu::VertexBufferLayout {
+pub(super) const VERTEX_NORMALS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 12,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![5 => Float32x3],
@@ -108,17 +111,9 @@ impl Stage {
         } else {
             Usage::empty()
         };
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | copies,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
+        let usage = Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | copies;
+        let plain = compat::texture("headless", [size[0], size[1], 1], wgpu::TextureViewDimension::D2, format, usage);
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor { sample_count, ..plain });
         texture.create_view(&Default::default())
     }
 
@@ -141,7 +136,8 @@ impl Stage {
             );
             encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
         });
-        let bytes = buffer.get_mapped_range(..).map_err(|cause| Error::new("GPU", cause, "try a smaller --size"))?;
+        let bytes =
+            compat::mapped(&buffer).ok_or_else(|| Error::new("GPU", "gave no picture back", "try a smaller --size"))?;
         Ok(bytes.chunks(padded as usize).flat_map(|padded| &padded[..row as usize]).copied().collect())
     }
 
@@ -176,7 +172,7 @@ pub fn cleared(view: &wgpu::TextureView) -> Option<wgpu::RenderPassColorAttachme
 /// The default suits a triangle over the whole screen.
 #[derive(Default)]
 pub struct Raster<'a> {
-    buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    buffers: &'a [VertexBuffer<'a>],
     depth: Option<wgpu::DepthStencilState>,
     multisample: wgpu::MultisampleState,
 }
@@ -184,7 +180,7 @@ pub struct Raster<'a> {
 impl<'a> Raster<'a> {
     /// For meshes that are drawn with a depth test, into a target with `samples` samples a pixel.
     pub(super) fn meshes(
-        buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+        buffers: &'a [VertexBuffer<'a>],
         depth_format: wgpu::TextureFormat,
         samples: u32,
         compare: wgpu::CompareFunction,

@@ -1,6 +1,6 @@
 //! Turns the buffers and the mask into a picture, through the same WGSL library that hosts use.
 
-use shadowbake_runtime::{Mask, Shadows};
+use shadowbake_runtime::{Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
 use super::{Buffers, Stage, cleared};

@@ -19,7 +19,8 @@ fn drawn_into(rig: &Rig, shot: &Shot, viewport: Viewport) -> Buffers {
     let size = glam::UVec2::new(viewport.width, viewport.height).as_vec2();
     let centre = glam::UVec2::new(viewport.x, viewport.y).as_vec2() + size / 2.0;
     let shift = (2.0 * centre / screen - 1.0) * glam::vec2(1.0, -1.0);
-    let to_screen = glam::Mat4::from_translation(shift.extend(0.0)) * glam::Mat4::from_scale((size / screen).extend(1.0));
+    let to_screen =
+        glam::Mat4::from_translation(shift.extend(0.0)) * glam::Mat4::from_scale((size / screen).extend(1.0));
     let camera = shot.buffers.camera;
     let geometry = Geometry::new(&rig.stage, &shadowbake::Model::from_triangles(solids()), DAffine3::IDENTITY);
     let on_screen = Camera { clip_from_eye: to_screen * camera.clip_from_eye, ..camera };
@@ -51,8 +52,10 @@ fn layered_texture(rig: &Rig, size: [u32; 2], layers: u32, format: wgpu::Texture
 
 fn read_layer(rig: &Rig, layers: &wgpu::Texture, layer: u32) -> Vec<f32> {
     let copy = rig.stage.texture([layers.width(), layers.height()], layers.format(), 1);
-    let source = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: 0, z: layer }, ..layers.as_image_copy() };
-    rig.stage.run(|encoder| encoder.copy_texture_to_texture(source, copy.texture().as_image_copy(), copy.texture().size()));
+    let source =
+        wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: 0, z: layer }, ..layers.as_image_copy() };
+    rig.stage
+        .run(|encoder| encoder.copy_texture_to_texture(source, copy.texture().as_image_copy(), copy.texture().size()));
     rig.stage.read(copy.texture()).unwrap().into_iter().map(|byte| f32::from(byte) / 255.0).collect()
 }
 
@@ -159,7 +162,8 @@ fn draw_forward(rig: &Rig, pipeline: &wgpu::RenderPipeline, groups: &[Option<&wg
     let picture = rig.stage.texture(SIZE, Rgba8Unorm, 1);
     rig.stage.run(|encoder| {
         let target = [stage::cleared(&picture)];
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &target, ..Default::default() });
+        let mut pass =
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &target, ..Default::default() });
         pass.set_pipeline(pipeline);
         for (index, group) in (0..).zip(groups) {
             pass.set_bind_group(index, group.unwrap_or(&unused), &[]);
@@ -175,7 +179,8 @@ fn a_host_field_leaves_earlier_shaders_working_and_any_group_free() {
     rig.cast(&block());
     let shot = floor_from_above(&rig);
     let entries = Shadows::layout_entries();
-    let own_layout = rig.stage.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+    let own_layout =
+        rig.stage.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
     let earlier = forward_pipeline(&rig, &rig.shadows.wgsl(0), &[Some(&own_layout)]);
 
     let field_layout = rig.stage.layout(&[stage::UNIFORM]);
@@ -197,7 +202,8 @@ fn a_host_field_leaves_earlier_shaders_working_and_any_group_free() {
     shot.assert_shadows(&draw_forward(&rig, &earlier, &[Some(library_group)]), &block(), hard_sun(), 0.04);
 
     let casters = [block(), sphere([2.0; 3], 0.8, 10)].concat();
-    let choices = [(1, 2, rig.shadows.wgsl(1)), (2, 3, rig.shadows.wgsl(2)), (3, 0, rig.shadows.wgsl_with_host_field_in(3, 0))];
+    let choices =
+        [(1, 2, rig.shadows.wgsl(1)), (2, 3, rig.shadows.wgsl(2)), (3, 0, rig.shadows.wgsl_with_host_field_in(3, 0))];
     for (library_index, field_index, wgsl) in choices {
         let mut layouts = [None; 4];
         layouts[library_index] = Some(&own_layout);

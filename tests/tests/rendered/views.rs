@@ -85,7 +85,10 @@ fn a_second_player_gets_detail_for_being_recorded() {
         })
     };
     let [first_time, next_time] = [wrong_shares(), wrong_shares()];
-    assert!(matches!((first_time, next_time), ([..0.05, 0.3..=1.0], [..0.05, ..0.05])), "{first_time:?}, {next_time:?}");
+    assert!(
+        matches!((first_time, next_time), ([..0.05, 0.3..=1.0], [..0.05, ..0.05])),
+        "{first_time:?}, {next_time:?}"
+    );
 }
 
 #[test]

@@ -46,7 +46,8 @@ pub struct Sizes {
 impl Sizes {
     pub fn bytes(self) -> u64 {
         let texels = |size: ArraySize| u64::from(size.side).pow(2) * u64::from(size.layers);
-        DEPTH_TEXEL_BYTES * (texels(self.sun) + texels(self.lamps)) + GLASS_TEXEL_BYTES * u64::from(self.glass_side).pow(2)
+        DEPTH_TEXEL_BYTES * (texels(self.sun) + texels(self.lamps))
+            + GLASS_TEXEL_BYTES * u64::from(self.glass_side).pow(2)
     }
 }
 

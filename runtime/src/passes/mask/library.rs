@@ -23,7 +23,14 @@ impl ViewResources {
         let usage = bind::WRITTEN_AND_READ | wgpu::TextureUsages::COPY_DST;
         Self {
             mask: bind::view(device, "shadowbake mask", mask_size, Shape::D2Array, MASK_FORMAT, usage),
-            tiles: bind::view(device, "shadowbake tiles", [tiles_across, tiles_down, 1], Shape::D2, TILES_FORMAT, usage),
+            tiles: bind::view(
+                device,
+                "shadowbake tiles",
+                [tiles_across, tiles_down, 1],
+                Shape::D2,
+                TILES_FORMAT,
+                usage,
+            ),
             origin: bind::buffer(device, "shadowbake viewport", size_of::<[u32; 2]>(), BufferUsages::UNIFORM),
         }
     }
