@@ -5,7 +5,7 @@
 
 use glam::UVec3;
 use shadowbake_format::sheet::{LAYERS_PER_PAGE, Layer};
-use shadowbake_format::{Chunk, PAGE_WORDS, cell_position};
+use shadowbake_format::{CHUNK_LEVELS, Chunk, PAGE_WORDS, SHEET_CELL, cell_index, cell_position};
 
 /// The top two bits of an entry are its kind. This one is a brick whose finer detail is not resident.
 pub const COARSE: u32 = 1 << 30;
@@ -72,20 +72,41 @@ impl ChunkTable<'_> {
         for layer in 0..self.chunk.layers.len() {
             self.encode_layer(layer, record_of(sheets, layer));
         }
-        for (cell, entry) in node.iter_mut().enumerate() {
-            let cover = self.chunk.cover(cell_position(cell, NODE_SIZE), self.levels);
-            let depth = self.depth + cover.level;
-            let brick = cover.brick.map_or(self.root, |index| brick_entry(self.slots[index], self.atlas_side, depth));
-            *entry = match cover.sheet {
-                Some(layer) => {
-                    record_of(sheets, layer)[0] = brick;
-                    let axis = u32::from(self.chunk.layers[layer].axis);
-                    SHEET | (axis << AXIS_SHIFT) | ((depth as u32) << DEPTH_SHIFT) | self.address_of(layer)
+        self.encode_children(node, sheets, 1, UVec3::ZERO, self.root);
+    }
+
+    /// Fills the part of the node that lies under one brick, whose entry is `above`. `first` is the first of its
+    /// eight children in the grid of `level`.
+    fn encode_children(&self, node: &mut Page, sheets: &mut [Page], level: usize, first: UVec3, above: u32) {
+        let (grid_start, grid_size) = Chunk::grid(level);
+        let depth = self.depth + level;
+        for corner in 0..8 {
+            let cell = first + cell_position(corner, UVec3::splat(2));
+            let entry = match self.chunk.cells[grid_start + cell_index(cell, grid_size)] {
+                0 => above,
+                _ if level > self.levels => above | COARSE,
+                sheet @ SHEET_CELL.. => {
+                    let layer = usize::from(sheet - SHEET_CELL);
+                    record_of(sheets, layer)[0] = above;
+                    self.sheet_entry(layer, depth - 1)
                 }
-                None if cover.has_more => brick | COARSE,
-                None => brick,
+                brick => {
+                    let entry = brick_entry(self.slots[usize::from(brick) - 1], self.atlas_side, depth);
+                    if level < CHUNK_LEVELS {
+                        self.encode_children(node, sheets, level + 1, 2 * cell, entry);
+                        continue;
+                    }
+                    entry
+                }
             };
+            let side = NODE_SIZE.x >> level;
+            fill_cube(node, cell * side, side, entry);
         }
+    }
+
+    fn sheet_entry(&self, layer: usize, depth_above: usize) -> u32 {
+        let axis = u32::from(self.chunk.layers[layer].axis);
+        SHEET | (axis << AXIS_SHIFT) | ((depth_above as u32) << DEPTH_SHIFT) | self.address_of(layer)
     }
 
     fn encode_layer(&self, index: usize, record: &mut [u32]) {
@@ -104,6 +125,15 @@ impl ChunkTable<'_> {
     /// The page of a layer's record, and its place there.
     fn address_of(&self, layer: usize) -> u32 {
         (self.pages[1 + layer / LAYERS_PER_PAGE] << 4) | (layer % LAYERS_PER_PAGE) as u32
+    }
+}
+
+fn fill_cube(node: &mut Page, corner: UVec3, side: u32, entry: u32) {
+    for z in 0..side {
+        for y in 0..side {
+            let row = cell_index(corner + UVec3::new(0, y, z), NODE_SIZE);
+            node[row..][..side as usize].fill(entry);
+        }
     }
 }
 
