@@ -226,6 +226,8 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 /// Compiles the manual's samples.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtime.md")]
+#[doc = include_str!("../../docs/streaming.md")]
+#[doc = include_str!("../../docs/engines.md")]
 #[doc = include_str!("../../docs/settings.md")]
 #[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/2d.md")]

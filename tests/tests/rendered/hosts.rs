@@ -171,3 +171,14 @@ fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_
     let [ahead, late] = [true, false].map(allocations);
     assert!(50 * ahead < late, "{ahead} and {late} allocations");
 }
+
+#[test]
+fn the_manuals_wgsl_samples_compile() {
+    let rig = Rig::default();
+    let samples: Vec<_> = include_str!("../../../docs/runtime.md").split("```wgsl").skip(1).collect();
+    assert!(!samples.is_empty());
+    for sample in samples {
+        // wgpu panics on an invalid module.
+        rig.stage.module(&(rig.shadows.wgsl(1) + sample.split_once("```").unwrap().0));
+    }
+}
