@@ -1,29 +1,25 @@
-//! The one object that a host keeps.
+//! The one object that a host keeps. It owns the stages, and hands each one's changes to the next.
 
 use std::path::PathBuf;
-use std::task::Poll;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use shadowbake_format::{Key, Pack};
 
-use crate::gpu::Gpu;
+use crate::compat::wgpu;
+use crate::error::{Error, Event};
+use crate::frame::Frame;
+use crate::gpu::{Atlas, Gpu, MemoryAnswer, ShapeBuffers};
+use crate::host_field::{self, HOST_FIELD_GROUP, HostField};
+use crate::io::{ChunkReader, ReadRequest, Rebaked, Rebaker, WatchedFile, Watcher};
 use crate::layout::GpuFrame;
-use crate::rebake::Rebaker;
-use crate::reload::{self, Reloader};
-use crate::residency::Residency;
-use crate::scene::Scene;
-use crate::{Error, Event, Frame, HostShape, InstanceId, Mask, Options, PackId, ReadyPack, View, wgpu};
-
-/// A distance function of the host's own, for terrain or blobs.
-#[derive(Clone, Debug)]
-pub struct HostField {
-    /// WGSL that defines `fn shadow_host_distance(point: vec3<f32>) -> f32`, which must not overestimate.
-    pub wgsl: String,
-    /// What it binds as `@group(2)`, visible to compute shaders.
-    pub bindings: Option<(wgpu::BindGroupLayout, wgpu::BindGroup)>,
-    /// Where it casts.
-    pub shape: HostShape,
-}
+#[cfg(feature = "maps")]
+use crate::passes::maps::{MapCounters, MapFrame, Maps};
+use crate::passes::mask::{self, Compilation, Mask, MaskPasses};
+use crate::ready::ReadyPack;
+use crate::scene::{CasterLimits, InstanceId, PackId, Scene, SceneChanges};
+use crate::settings::Options;
+use crate::stream::{Reader, Stream};
+use crate::view::{View, ViewSetup, Viewport};
 
 /// The state of streaming and of the scene, as of the last update.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -51,42 +47,67 @@ pub struct Counters {
 pub struct Shadows {
     options: Options,
     scene: Scene,
-    residency: Residency,
-    pub(crate) gpu: Gpu,
+    stream: Stream,
+    chunk_reader: ChunkReader,
     rebaker: Option<Rebaker>,
-    reloader: Option<Reloader>,
+    watcher: Option<Watcher>,
+    gpu: Gpu,
+    passes: Passes,
     events: Vec<Event>,
     proxies_given: usize,
+}
+
+struct Passes {
+    mask: MaskPasses,
     #[cfg(feature = "maps")]
-    maps: (Option<crate::maps::Maps>, crate::maps::Lights),
+    maps: Maps,
+}
+
+impl Passes {
+    #[cfg(feature = "maps")]
+    fn new(gpu: &Gpu, options: Options) -> Self {
+        let maps = Maps::new(&gpu.device, &gpu.queue);
+        Self { mask: MaskPasses::new(gpu, Some(maps.layout().clone()), options.timing), maps }
+    }
+
+    #[cfg(not(feature = "maps"))]
+    fn new(gpu: &Gpu, options: Options) -> Self {
+        Self { mask: MaskPasses::new(gpu, None, options.timing) }
+    }
 }
 
 impl Shadows {
     /// Needs only WebGPU's default limits, and no features.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Self {
-        let mut residency = Residency::new(options.threads);
-        let gpu = Gpu::new(device, queue, options.vram_bytes, &mut residency);
+        let stream = Stream::new(options.vram_bytes, Atlas::limits(device));
+        let limits = CasterLimits {
+            units_per_metre: options.units_per_metre.into(),
+            max_proxies: options.max_proxies,
+            max_shapes: ShapeBuffers::max_shapes(device),
+        };
+        let gpu = Gpu::new(device, queue, stream.atlas_side());
         Self {
             options,
-            scene: Scene::default(),
-            residency,
-            gpu,
+            scene: Scene::new(limits),
+            stream,
+            chunk_reader: ChunkReader::new(options.threads),
             rebaker: None,
-            reloader: None,
+            watcher: None,
+            passes: Passes::new(&gpu, options),
+            gpu,
             events: Vec::new(),
             proxies_given: 0,
-            #[cfg(feature = "maps")]
-            maps: Default::default(),
         }
     }
 
     /// Carries on with a new device after the old one was lost. Packs, instances and masks stay valid; fetch the
     /// layout again, and set any host field again.
     pub fn recover(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
-        self.gpu = Gpu::new(device, queue, self.options.vram_bytes, &mut self.residency);
-        self.scene.trees.set_host(None);
-        #[cfg(feature = "maps")]
-        self.maps.0.take();
+        self.scene.set_host_shape(None);
+        self.scene.set_max_shapes(ShapeBuffers::max_shapes(device));
+        self.stream.reset(self.options.vram_bytes, Atlas::limits(device));
+        self.gpu = Gpu::new(device, queue, self.stream.atlas_side());
+        self.passes = Passes::new(&self.gpu, self.options);
     }
 
     /// Loads a pack. This reads its coarsest levels now; the rest streams in.
@@ -94,30 +115,30 @@ impl Shadows {
         Ok(self.load_ready(ReadyPack::read(pack)?))
     }
 
-    /// Loads a pack whose coarsest levels were read on another thread.
+    /// Loads a pack whose coarsest levels were read on another thread, or fetched by the host.
     pub fn load_ready(&mut self, pack: ReadyPack) -> PackId {
-        self.scene.load(pack, &mut self.residency)
+        self.scene.load(pack)
     }
 
     /// Loads a file, and loads it again whenever it changes. A damaged replacement is reported and ignored.
     pub fn load_watched(&mut self, path: impl Into<PathBuf>) -> Result<PackId, Error> {
-        let path = path.into();
-        let (stamp, id) = (reload::stamp(&path), self.load(Pack::open(&path)?)?);
-        self.reloader.get_or_insert_with(|| Reloader::new(self.options.threads)).watch(id, path, stamp);
+        let file = WatchedFile::new(path.into());
+        let id = self.load(Pack::open(file.path())?)?;
+        self.watcher.get_or_insert_with(|| Watcher::new(self.options.threads)).watch(id, file);
         Ok(id)
     }
 
     /// Swaps a pack's contents. Its instances stay, and volumes that did not change stay resident.
     pub fn replace(&mut self, id: PackId, pack: ReadyPack) -> Result<(), Error> {
-        self.rebaker.iter_mut().for_each(|rebaker| rebaker.forget(id, &mut self.scene, &mut self.residency));
-        self.scene.replace(id, pack, &mut self.residency)
+        self.scene.replace(id, pack)
     }
 
     /// Unloads a pack, and removes its instances.
     pub fn unload(&mut self, id: PackId) {
-        self.rebaker.iter_mut().for_each(|rebaker| rebaker.forget(id, &mut self.scene, &mut self.residency));
-        self.reloader.iter_mut().for_each(|reloader| reloader.forget(id));
-        self.scene.unload(id, &mut self.residency);
+        if let Some(watcher) = &mut self.watcher {
+            watcher.forget(id);
+        }
+        self.scene.unload(id);
     }
 
     /// Places an asset, by the bake that best fits the transform. A pack of one asset needs no name.
@@ -132,7 +153,7 @@ impl Shadows {
 
     /// Where an instance is.
     pub fn transform(&self, instance: InstanceId) -> Option<DAffine3> {
-        self.scene.instances.get(instance).map(|instance| instance.transform)
+        self.scene.transform(instance)
     }
 
     /// Moves, turns or resizes an instance.
@@ -142,31 +163,34 @@ impl Shadows {
 
     /// Hides or shows an instance. It casts while it is both visible and casting.
     pub fn set_visible(&mut self, instance: InstanceId, visible: bool) -> Result<(), Error> {
-        self.scene.edit(instance).map(|instance| instance.visible = visible)
+        self.scene.set_visible(instance, visible)
     }
 
     /// Switches an instance's casting.
     pub fn set_casts(&mut self, instance: InstanceId, casts: bool) -> Result<(), Error> {
-        self.scene.edit(instance).map(|instance| instance.casts = casts)
+        self.scene.set_casts(instance, casts)
     }
 
     /// Removes an instance.
     pub fn remove(&mut self, instance: InstanceId) {
-        if self.scene.edit(instance).is_ok() {
-            self.scene.instances.remove(instance);
-        }
+        self.scene.remove(instance);
     }
 
     /// Sets the function that bakes a key. It is called off the render thread, once an instance with no exact bake
-    /// has kept its shape for 20 frames, and its pack is then swapped in.
+    /// has kept its shape for 20 frames, and its pack is then swapped in. Setting another function drops the
+    /// packs that the first one made.
     pub fn set_rebake(&mut self, bake: impl FnMut(&Key) -> Option<Pack> + Send + 'static) {
+        self.scene.restart_rebakes();
         self.rebaker = Some(Rebaker::new(self.options.threads, bake));
     }
 
     /// Sets or clears the host's own field. New WGSL compiles the passes again.
+    ///
+    /// Shaders that were made from [`Shadows::wgsl`] earlier keep working. Their marching functions see the field
+    /// that there was then, if any.
     pub fn set_host_field(&mut self, field: Option<HostField>) {
-        self.scene.trees.set_host(field.as_ref().map(|field| field.shape));
-        self.gpu.set_host(field);
+        self.scene.set_host_shape(field.as_ref().map(|field| field.shape));
+        self.passes.mask.set_host_field(field);
     }
 
     /// Changes [`Options::upload_bytes_per_frame`], as for a loading screen.
@@ -174,79 +198,136 @@ impl Shadows {
         self.options.upload_bytes_per_frame = bytes_per_frame;
     }
 
+    /// Streams detail in around these places too, until they are changed. Call it ahead of a cut or a teleport;
+    /// the detail is there once [`Counters::pending_chunks`] is 0. They share the budget with the views.
+    pub fn prefetch(&mut self, places: &[DVec3]) {
+        self.scene.set_prefetched(places);
+    }
+
+    /// The reads that streaming needs of packs from [`ReadyPack::fetch`], the most needed first. Call it after each
+    /// update, and take as many as you want to have in flight; the rest are offered again.
+    pub fn read_requests(&mut self) -> impl Iterator<Item = ReadRequest> + '_ {
+        std::iter::from_fn(|| Some(self.chunk_reader.ask_host(self.stream.next_read(Reader::Host)?)))
+    }
+
     /// Without [`Options::threads`], does up to `jobs` reads or bakes here. Returns how many it did.
     pub fn pump(&mut self, jobs: usize) -> usize {
-        let mut done = self.residency.pump(jobs);
-        done += self.reloader.as_mut().map_or(0, |reloader| reloader.pump(jobs - done));
-        done + self.rebaker.as_mut().map_or(0, |rebaker| rebaker.pump(jobs - done))
+        let mut done = self.chunk_reader.pump(jobs);
+        if let Some(watcher) = &mut self.watcher {
+            done += watcher.pump(jobs - done);
+        }
+        if let Some(rebaker) = &mut self.rebaker {
+            done += rebaker.pump(jobs - done);
+        }
+        done
     }
 
     /// Takes in one frame: streams, and uploads what changed through the queue. Call it once, before recording.
     pub fn update(&mut self, frame: &Frame) {
-        while let Some((id, read)) = self.reloader.as_mut().and_then(|reloader| reloader.poll(self.scene.frame)) {
-            let event = read
-                .map(|pack| self.replace(id, pack))
-                .map(|_| Event::Reloaded(self.scene.packs[id].pack.name().into()));
-            self.events.push(event.unwrap_or_else(Event::Unreadable));
-        }
-        let Self { options, scene, residency, gpu, events, .. } = self;
-        self.rebaker.iter_mut().for_each(|rebaker| rebaker.update(scene, residency, events));
+        self.reload_changed_files();
+        self.exchange_rebakes();
 
-        gpu.memory.atlas.uploaded = 0;
-        let mut rebind = false;
-        if residency.bases_changed
-            && let Poll::Ready(replaced) = gpu.memory.fit(&gpu.device, residency, events)
-        {
-            residency.settle_bases(&mut gpu.memory.atlas, events);
-            (rebind, scene.trees.outdated) = (replaced, true);
-        }
-        scene.update(frame, options.max_proxies, options.units_per_metre.into(), residency);
-        residency.stream(options.upload_bytes_per_frame, &mut gpu.memory.atlas, events);
-        gpu.upload(
-            GpuFrame::new(frame, scene.trees.anchor, options.units_per_metre),
-            &mut scene.trees,
-            residency,
-            rebind,
-        );
+        let SceneChanges { volumes, bvhs, viewpoints, event } = self.scene.update(frame);
+        self.events.extend(event);
+
+        self.stream.begin_frame(volumes, viewpoints, self.options.upload_bytes_per_frame);
+        self.negotiate_memory();
+        self.exchange_chunks();
+        self.events.extend(self.stream.take_events());
+
+        let casters = self.scene.casters();
+        let lights = GpuFrame::new(frame, casters.anchor, self.options.units_per_metre);
+        self.gpu.update(lights, casters, &bvhs, &self.stream);
         self.proxies_given = frame.proxies.len();
+
+        self.passes.mask.rebind(&self.gpu);
         #[cfg(feature = "maps")]
-        {
-            self.maps.1 = crate::maps::Lights::of(frame, self.scene.trees.anchor, self.options.units_per_metre);
-        }
+        self.passes.maps.set_lights(frame, casters.anchor, self.options.units_per_metre);
     }
 
     /// Records this frame's shadow maps. Call it once, between [`Shadows::update`] and [`Shadows::record`], and submit
     /// the encoder. In a frame without it, no map is sampled.
     #[cfg(feature = "maps")]
-    pub fn draw_maps(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        frame: crate::maps::MapFrame,
-    ) -> crate::maps::MapCounters {
-        let (maps, lights) = &mut self.maps;
-        maps.get_or_insert_with(|| crate::maps::Maps::new(&self.gpu.device)).draw(&mut self.gpu, encoder, lights, frame)
+    pub fn draw_maps(&mut self, encoder: &mut wgpu::CommandEncoder, frame: MapFrame) -> MapCounters {
+        let (counters, mapped_lights) = self.passes.maps.draw(encoder, self.gpu.frame(), frame);
+        self.gpu.write_frame(mapped_lights);
+        counters
     }
 
-    /// Records the passes that turn a view's depth buffer into its mask.
+    /// Records the passes that turn a view's depth buffer into its mask. From the next update on, detail streams in
+    /// around this view's camera too.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, view: &View, mask: &mut Mask) -> Result<(), Error> {
-        mask.record(&mut self.gpu, encoder, view, view.uniform(self.scene.trees.anchor)?, self.options.timing);
+        self.record_viewport(encoder, view, Viewport::whole(view.depth.texture()), mask)
+    }
+
+    /// The same for a view that fills only a part of its depth buffer, as in a split screen. Shaders still give the
+    /// library `@builtin(position).xy`.
+    pub fn record_viewport(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &View,
+        viewport: Viewport,
+        mask: &mut Mask,
+    ) -> Result<(), Error> {
+        let uniform = view.uniform(viewport, self.scene.casters().anchor)?;
+        let maps = cfg_select! {
+            feature = "maps" => self.passes.maps.bind_group(),
+            _ => None,
+        };
+        self.passes.mask.record(encoder, &mask::Inputs { gpu: &self.gpu, view, viewport, uniform, maps }, mask);
+        self.scene.note_view(view.camera.eye);
         Ok(())
     }
 
+    /// Writes a mask that was recorded in this frame to plain layers, for shaders that cannot include our WGSL.
+    ///
+    /// `layers` is a 2D array the size of the depth buffer, with `RENDER_ATTACHMENT`. Its layers are the frame's suns
+    /// and then its lamps, and any more are white. A texel has the styled term in RGB and the bare visibility in
+    /// alpha, so `R8Unorm` is enough unless shadows are tinted. Only the mask's viewport is written.
+    pub fn resolve_layers(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &mut Mask,
+        layers: &wgpu::Texture,
+    ) -> Result<(), Error> {
+        self.passes.mask.resolve_layers(&self.gpu, encoder, mask, layers)
+    }
+
+    /// The pipelines that recording such a frame and view would compile. Run it while loading, on any thread, and the
+    /// first frame will not wait for them. Set any host field first.
+    pub fn compilation(&mut self, frame: &Frame, setup: ViewSetup) -> Compilation {
+        let lights = GpuFrame::new(frame, frame.eye, self.options.units_per_metre);
+        self.passes.mask.compilation(&self.gpu, &lights, setup)
+    }
+
     /// The WGSL library, with its bindings in `group`. Put it in front of a shader's own source.
+    ///
+    /// A host field's bindings, which only the marching functions use, are in group 2; or in 3, if `group` is 2.
     pub fn wgsl(&self, group: u32) -> String {
-        shadowbake_shaders::library(group, self.gpu.host.as_ref().map(|host| host.wgsl.as_str()))
+        self.wgsl_with_host_field_in(group, HOST_FIELD_GROUP + u32::from(group == HOST_FIELD_GROUP))
+    }
+
+    /// The same, with a host field's bindings in a group of your choice.
+    pub fn wgsl_with_host_field_in(&self, group: u32, host_field_group: u32) -> String {
+        let field = self.passes.mask.host_field();
+        let wgsl = field.map(|field| host_field::with_bindings_in(&field.wgsl, host_field_group));
+        shadowbake_shaders::library(group, wgsl.as_deref())
     }
 
     /// The layout of the library's bind group, for fragment and compute shaders.
     pub fn layout(&self) -> &wgpu::BindGroupLayout {
-        &self.gpu.library_layout
+        self.passes.mask.library_layout()
+    }
+
+    /// The entries of that layout, for engines that make their own. They depend on neither the device nor the options.
+    pub fn layout_entries() -> Vec<wgpu::BindGroupLayoutEntry> {
+        mask::layout_entries()
     }
 
     /// The library's bind group for this frame, with a mask that was recorded in it. With none, only the marching
     /// functions find shadows.
     pub fn bind_group<'a>(&'a self, mask: Option<&'a Mask>) -> &'a wgpu::BindGroup {
-        mask.and_then(|mask| mask.library_group(&self.gpu)).unwrap_or(&self.gpu.maskless_group)
+        self.passes.mask.library_group(&self.gpu, mask)
     }
 
     /// Takes what has happened since the last call, to log or show.
@@ -256,17 +337,66 @@ impl Shadows {
 
     /// The state of streaming and of the scene.
     pub fn counters(&self) -> Counters {
-        let (atlas, tops, kept) =
-            (&self.gpu.memory.atlas, 4 * self.residency.tops.len() as u64, self.scene.trees.proxies_kept);
+        let proxies_kept = self.scene.casters().proxies.shapes.len();
         Counters {
-            allocated_bytes: atlas.capacity.bytes() + tops,
-            resident_bytes: self.residency.resident().bytes() + tops,
-            uploaded_bytes: atlas.uploaded,
-            pending_chunks: self.residency.pending(),
-            volumes: self.residency.volumes.len(),
-            instances: self.scene.instances.len(),
-            proxies_kept: kept,
-            proxies_dropped: self.proxies_given - kept,
+            allocated_bytes: self.stream.allocated_bytes(),
+            resident_bytes: self.stream.resident_bytes(),
+            uploaded_bytes: self.stream.uploads().bytes(),
+            pending_chunks: self.stream.pending(),
+            volumes: self.scene.volume_count(),
+            instances: self.scene.instance_count(),
+            proxies_kept,
+            proxies_dropped: self.proxies_given - proxies_kept,
+        }
+    }
+
+    fn reload_changed_files(&mut self) {
+        while let Some((id, read)) = self.watcher.as_mut().and_then(Watcher::next_change) {
+            match read {
+                Ok(pack) => {
+                    let name = pack.pack().name().into();
+                    if self.scene.replace(id, pack).is_ok() {
+                        self.events.push(Event::Reloaded(name));
+                    }
+                }
+                Err(error) => self.events.push(Event::Unreadable(error)),
+            }
+        }
+    }
+
+    fn exchange_rebakes(&mut self) {
+        let Some(rebaker) = &mut self.rebaker else { return };
+        while let Some(Rebaked { request, pack }) = rebaker.next_result() {
+            let pack = pack.unwrap_or_else(|event| {
+                self.events.push(event);
+                None
+            });
+            self.scene.finish_rebake(request, pack);
+        }
+        while rebaker.has_room()
+            && let Some(request) = self.scene.next_rebake()
+        {
+            rebaker.start(request);
+        }
+    }
+
+    fn negotiate_memory(&mut self) {
+        while let Some(capacity) = self.stream.wanted_capacity() {
+            match self.gpu.field.allocate(capacity) {
+                MemoryAnswer::Granted(atlas) => self.gpu.field.move_into(atlas, &self.stream.grant()),
+                MemoryAnswer::Refused => self.stream.refuse(),
+                MemoryAnswer::Pending => return,
+            }
+        }
+    }
+
+    fn exchange_chunks(&mut self) {
+        while let Some(read) = self.stream.next_urgent_read() {
+            self.stream.accept_urgent(ChunkReader::read_now(read));
+        }
+        self.stream.end_frame(|| self.chunk_reader.next_answer());
+        while let Some(read) = self.stream.next_read(Reader::Runtime) {
+            self.chunk_reader.read_later(read);
         }
     }
 }

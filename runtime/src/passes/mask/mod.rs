@@ -1,0 +1,249 @@
+//! One view's shadow mask, and the passes that fill it.
+
+mod layers;
+mod library;
+mod pipelines;
+mod targets;
+
+use shadowbake_shaders::{CELL, GROUP_SIDE, Pass, TILE, Variant};
+
+use self::layers::LayerViews;
+pub use self::library::layout_entries;
+pub use self::pipelines::Compilation;
+use self::pipelines::Pipelines;
+use self::targets::{Layout, Shared, Targets};
+use crate::compat::wgpu;
+use crate::error::Error;
+use crate::frame::MAX_SUNS;
+use crate::gpu::Gpu;
+use crate::gpu::timer::{self, Timer};
+use crate::host_field::{HOST_FIELD_GROUP, HostField};
+use crate::layout::{GpuFrame, GpuLight};
+use crate::view::{GpuView, View, ViewSetup, Viewport};
+
+const MAPS_GROUP: u32 = 3;
+/// The tracing pass has a thread for this many pixels. In a view that lists more rays, they loop.
+const PIXELS_PER_TRACER: u32 = 8;
+/// The last pass seldom has any work, so it starts only this many workgroups each way.
+const LEFT_OVER_GROUPS: u32 = 24;
+
+/// The visibility of every light at every pixel of one view. It sizes itself.
+///
+/// A mask is also its view's identity: keep one for each camera, eye or reflection, from frame to frame.
+#[derive(Default)]
+pub struct Mask {
+    targets: Option<Targets>,
+    /// The texture that it was last resolved to.
+    layers: Option<LayerViews>,
+}
+
+/// The suns or the lamps of a frame.
+struct LightGroup {
+    name: &'static str,
+    count: u32,
+    variant: Variant,
+}
+
+impl Mask {
+    /// The name and GPU milliseconds of each pass, a few frames late. Empty without [`Options::timing`](crate::Options::timing).
+    pub fn pass_times(&self) -> &[(&'static str, f64)] {
+        self.targets.as_ref().and_then(|targets| targets.timer.as_ref()).map_or(&[], Timer::latest)
+    }
+
+    /// How many of this view's rays ran out of steps in one frame, a few frames ago. Those rays are dark; if they
+    /// show, raise [`Sun::steps`](crate::Sun::steps).
+    pub fn rays_out_of_steps(&self) -> u32 {
+        self.targets.as_ref().map_or(0, |targets| targets.rays_out_of_steps)
+    }
+
+    /// Says that the next frame of this view has nothing to do with the last, as after a teleport or a change of
+    /// camera. The mask forgets all that it has from earlier frames, and keeps its textures.
+    pub fn cut(&mut self) {
+        if let Some(targets) = &mut self.targets {
+            targets.forget_earlier_frames();
+        }
+    }
+}
+
+/// What the passes read in one view.
+pub struct Inputs<'a> {
+    pub gpu: &'a Gpu,
+    pub view: &'a View<'a>,
+    pub viewport: Viewport,
+    pub uniform: GpuView,
+    /// Set once shadow maps have been drawn.
+    pub maps: Option<&'a wgpu::BindGroup>,
+}
+
+/// What all the masks on one device share.
+pub struct MaskPasses {
+    shared: Shared,
+    pipelines: Pipelines,
+    map_layout: Option<wgpu::BindGroupLayout>,
+}
+
+impl MaskPasses {
+    pub fn new(gpu: &Gpu, map_layout: Option<wgpu::BindGroupLayout>, timing: bool) -> Self {
+        Self { shared: Shared::new(gpu, timing), pipelines: Pipelines::default(), map_layout }
+    }
+
+    pub fn host_field(&self) -> Option<&HostField> {
+        self.pipelines.host_field()
+    }
+
+    pub fn set_host_field(&mut self, field: Option<HostField>) {
+        self.pipelines.set_host_field(field);
+    }
+
+    /// Follows the scene's bindings. Call it after each update.
+    pub fn rebind(&mut self, gpu: &Gpu) {
+        self.shared.library.rebind(gpu);
+    }
+
+    pub fn library_layout(&self) -> &wgpu::BindGroupLayout {
+        &self.shared.library.layout
+    }
+
+    pub fn library_group<'a>(&'a self, gpu: &Gpu, mask: Option<&'a Mask>) -> &'a wgpu::BindGroup {
+        let own = mask.and_then(|mask| mask.targets.as_ref()?.library_group(gpu));
+        own.unwrap_or(self.shared.library.maskless_group())
+    }
+
+    /// What recording this frame's lights would compile.
+    pub fn compilation(&mut self, gpu: &Gpu, frame: &GpuFrame, setup: ViewSetup) -> Compilation {
+        let ViewSetup { multisampled, normals, maps, layers } = setup;
+        let buffers = Variant { multisampled, normals: normals.then_some(multisampled), ..Variant::default() };
+        let mut compilation = Compilation::default();
+        for group in light_groups(frame, buffers) {
+            // Whether a light has a map can change from frame to frame.
+            for maps in [false, maps && self.map_layout.is_some()] {
+                for pass in group.passes() {
+                    let variant = pass.narrow(Variant { maps, ..group.variant });
+                    compilation.passes.push(self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref()).clone());
+                }
+            }
+        }
+        let library = &self.shared.library.layout;
+        compilation.layers = layers.map(|format| self.pipelines.layers(gpu, library, format).clone());
+        compilation
+    }
+
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs, mask: &mut Mask) {
+        let gpu = inputs.gpu;
+        let frame = gpu.frame();
+        let layout = Layout {
+            size: inputs.viewport.size(),
+            mask_layers: 1 + frame.lamp_count.div_ceil(4).max(frame.glass_layer),
+            lights: frame.sun_count.max(frame.lamp_count.next_multiple_of(4)).max(1),
+        };
+        mask.targets.take_if(|targets| !targets.suits(&self.shared, layout));
+        let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, layout));
+        targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, inputs.uniform);
+        for group in light_groups(frame, inputs.view.variant()) {
+            self.record_group(encoder, inputs, &group, targets);
+        }
+        targets.end_frame(encoder);
+    }
+
+    fn record_group(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        inputs: &Inputs,
+        group: &LightGroup,
+        targets: &mut Targets,
+    ) {
+        let gpu = inputs.gpu;
+        let mut commands = timer::compute_pass(encoder, &mut targets.timer, group.name);
+        commands.set_bind_group(0, &gpu.scene_group, &[]);
+        for pass in group.passes() {
+            let variant = pass.narrow(group.variant);
+            let pipeline = self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref());
+            commands.set_pipeline(pipeline.compiled());
+            let view_group = targets.view_group(gpu, &self.shared, &pipeline.view_layout, pass, inputs.view);
+            commands.set_bind_group(1, view_group, &[]);
+            if let Some(host_group) = self.host_field().and_then(HostField::bind_group) {
+                commands.set_bind_group(HOST_FIELD_GROUP, host_group, &[]);
+            }
+            if variant.maps {
+                commands.set_bind_group(MAPS_GROUP, inputs.maps, &[]);
+            }
+            let [x, y, z] = group.workgroups(pass, inputs.viewport.size());
+            commands.dispatch_workgroups(x, y, z);
+        }
+    }
+
+    pub fn resolve_layers(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &mut Mask,
+        texture: &wgpu::Texture,
+    ) -> Result<(), Error> {
+        const UNRECORDED: Error = Error::Input("the mask has not been recorded in this frame; call `record` first");
+        let targets = mask.targets.as_ref().ok_or(UNRECORDED)?;
+        let library_group = targets.library_group(gpu).ok_or(UNRECORDED)?;
+        let lights = gpu.frame().sun_count + gpu.frame().lamp_count;
+        layers::check_target(texture, targets.viewport, lights)?;
+
+        mask.layers.take_if(|layers| !layers.is_of(texture));
+        let layers = mask.layers.get_or_insert_with(|| LayerViews::new(texture));
+        let pipeline = self.pipelines.layers(gpu, &self.shared.library.layout, texture.format());
+        layers.draw(encoder, pipeline.compiled(), library_group, targets.viewport, lights);
+        Ok(())
+    }
+}
+
+/// The groups that have any lights. `buffers` is the part of the variant that comes from the view.
+fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = LightGroup> {
+    let variant = |lights: &[GpuLight], lamps: bool| Variant {
+        lamps,
+        screen_traces: frame.contact_reach > 0.0 || lights.iter().any(|light| light.depth_steps > 0),
+        soft_cones: lights.iter().any(GpuLight::has_soft_cone),
+        maps: lights.iter().any(|light| light.map != 0),
+        ..buffers
+    };
+    let (suns, lamps) = frame.lights.split_at(MAX_SUNS);
+    let groups = [
+        LightGroup { name: "sun", count: frame.sun_count, variant: variant(suns, false) },
+        LightGroup { name: "lamps", count: frame.lamp_count, variant: variant(lamps, true) },
+    ];
+    groups.into_iter().filter(|group| group.count > 0)
+}
+
+impl LightGroup {
+    fn passes(&self) -> impl Iterator<Item = Pass> {
+        Pass::ALL.into_iter().filter(|&pass| pass != Pass::LampTiles || self.variant.lamps)
+    }
+
+    fn workgroups(&self, pass: Pass, [width, height]: [u32; 2]) -> [u32; 3] {
+        let [tiles_across, tiles_down] = tile_count([width, height]);
+        let [corners_across, corners_down] = corner_count([width, height]);
+        match pass {
+            Pass::LampTiles => [tiles_across, tiles_down, 1],
+            Pass::FilterCorners => {
+                let [across, down] = tile_count([corners_across, corners_down]);
+                [across, down, self.count]
+            }
+            Pass::Probe => {
+                [corners_across.div_ceil(GROUP_SIDE), corners_down.div_ceil(GROUP_SIDE), self.count.div_ceil(4)]
+            }
+            Pass::PlanCorners | Pass::PlanPixels => {
+                [corners_across.div_ceil(GROUP_SIDE), corners_down.div_ceil(GROUP_SIDE), self.count]
+            }
+            Pass::Trace => {
+                let groups = (width * height).div_ceil(PIXELS_PER_TRACER * GROUP_SIDE * GROUP_SIDE);
+                [groups.min(u16::MAX.into()), 1, 1]
+            }
+            Pass::WriteMask => [tiles_across, tiles_down, self.count.div_ceil(4)],
+            Pass::LeftOvers => [LEFT_OVER_GROUPS, LEFT_OVER_GROUPS, self.count.div_ceil(4)],
+        }
+    }
+}
+
+fn tile_count([width, height]: [u32; 2]) -> [u32; 2] {
+    [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])]
+}
+
+fn corner_count(size: [u32; 2]) -> [u32; 2] {
+    size.map(|pixels| pixels.div_ceil(CELL) + 1)
+}

@@ -1,0 +1,230 @@
+//! The textures and buffers of one view, and their bindings.
+
+use std::sync::Arc;
+
+use shadowbake_shaders::Pass;
+use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
+
+use super::library::{Library, LibraryGroup, MASK_FORMAT, ViewResources};
+use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT};
+use super::{corner_count, tile_count};
+use crate::compat::wgpu;
+use crate::gpu::readback::Readback;
+use crate::gpu::timer::Timer;
+use crate::gpu::{Gpu, bind};
+use crate::view::{GpuView, View, Viewport};
+
+/// Enough for every pass of the suns and of the lamps, on each of three depth buffers that a host swaps between.
+const BINDINGS_KEPT: usize = 3 * 2 * Pass::ALL.len();
+/// The list starts with the count of rays that ran out of steps, and then the count of rays.
+const COUNTER_BYTES: u64 = 4;
+const RAY_BYTES: u64 = 8;
+/// A small view has more of its pixels in penumbrae, so its list has more room for each.
+const SMALL_VIEW_RAYS: u64 = 1 << 21;
+/// The records have 24 bits for a place in the list, and the last value means that there was no room.
+const MAX_RAYS: u64 = (1 << 24) - 2;
+
+/// What targets are sized for.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub size: [u32; 2],
+    pub mask_layers: u32,
+    /// The suns or the lamps, whichever are more. They take turns with the records.
+    pub lights: u32,
+}
+
+impl Layout {
+    fn listed_rays(self) -> u64 {
+        let pixels = u64::from(self.size[0]) * u64::from(self.size[1]);
+        let usual = pixels * u64::from(self.lights.div_ceil(8));
+        usual.max(SMALL_VIEW_RAYS.min(4 * usual)).min(MAX_RAYS)
+    }
+}
+
+/// What the targets of all views on one device share.
+pub struct Shared {
+    pub library: Library,
+    blank_normals: wgpu::TextureView,
+    blank_records: wgpu::TextureView,
+    nearest: wgpu::Sampler,
+    timing: bool,
+    /// Tells one device's resources from its successor's.
+    identity: Arc<()>,
+}
+
+impl Shared {
+    pub fn new(gpu: &Gpu, timing: bool) -> Self {
+        Self {
+            library: Library::new(gpu),
+            blank_normals: bind::blank(&gpu.device, Shape::D2, MASK_FORMAT),
+            blank_records: bind::blank(&gpu.device, Shape::D2Array, PROBES_FORMAT),
+            nearest: gpu.device.create_sampler(&wgpu::SamplerDescriptor::default()),
+            timing,
+            identity: Arc::new(()),
+        }
+    }
+}
+
+pub struct Targets {
+    pub timer: Option<Timer>,
+    pub rays_out_of_steps: u32,
+    /// As of the last frame that was recorded.
+    pub viewport: Viewport,
+    device: Arc<()>,
+    layout: Layout,
+    results: ViewResources,
+    probes: wgpu::TextureView,
+    corners: wgpu::TextureView,
+    cells: wgpu::TextureView,
+    list: wgpu::Buffer,
+    counter: Readback,
+    uniform: wgpu::Buffer,
+    written: Option<GpuView>,
+    library_group: LibraryGroup,
+    bound: Vec<Bound>,
+}
+
+struct Bound {
+    layout: wgpu::BindGroupLayout,
+    pass: Pass,
+    depth: wgpu::TextureView,
+    normals: Option<wgpu::TextureView>,
+    group: wgpu::BindGroup,
+}
+
+impl Targets {
+    pub fn new(gpu: &Gpu, shared: &Shared, layout: Layout) -> Self {
+        let device = &gpu.device;
+        let [width, height] = layout.size;
+        let [across, down] = corner_count(layout.size);
+        let records = |label, format| {
+            bind::view(device, label, [across, down, layout.lights], Shape::D2Array, format, bind::WRITTEN_AND_READ)
+        };
+        let results = ViewResources::new(device, [width, height, layout.mask_layers], tile_count(layout.size));
+        let list_bytes = (RAY_BYTES * layout.listed_rays()).min(bind::max_storage_bytes(device));
+        let list_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+        Self {
+            timer: shared.timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
+            rays_out_of_steps: 0,
+            viewport: Viewport { x: 0, y: 0, width, height },
+            device: shared.identity.clone(),
+            layout,
+            probes: records("shadowbake probes", PROBES_FORMAT),
+            corners: records("shadowbake corners", PLANS_FORMAT),
+            cells: records("shadowbake cells", PLANS_FORMAT),
+            list: bind::buffer(device, "shadowbake list", list_bytes as usize, list_usage),
+            counter: Readback::new(device, COUNTER_BYTES as usize),
+            uniform: bind::buffer(device, "shadowbake view", size_of::<GpuView>(), BufferUsages::UNIFORM),
+            written: None,
+            library_group: LibraryGroup::new(gpu, &shared.library.layout, &results),
+            bound: Vec::with_capacity(BINDINGS_KEPT),
+            results,
+        }
+    }
+
+    pub fn suits(&self, shared: &Shared, needed: Layout) -> bool {
+        Arc::ptr_eq(&self.device, &shared.identity)
+            && self.layout.size == needed.size
+            && self.layout.mask_layers >= needed.mask_layers
+            && self.layout.lights >= needed.lights
+    }
+
+    pub fn forget_earlier_frames(&mut self) {
+        self.rays_out_of_steps = 0;
+        self.counter.discard();
+        if let Some(timer) = &mut self.timer {
+            timer.forget();
+        }
+    }
+
+    pub fn library_group(&self, gpu: &Gpu) -> Option<&wgpu::BindGroup> {
+        self.library_group.get(gpu)
+    }
+
+    pub fn begin_frame(
+        &mut self,
+        gpu: &Gpu,
+        shared: &Shared,
+        encoder: &mut wgpu::CommandEncoder,
+        viewport: Viewport,
+        uniform: GpuView,
+    ) {
+        if self.library_group.get(gpu).is_none() {
+            self.library_group = LibraryGroup::new(gpu, &shared.library.layout, &self.results);
+        }
+        if std::mem::replace(&mut self.viewport, viewport) != viewport {
+            gpu.queue.write_buffer(&self.results.origin, 0, bytemuck::bytes_of(&[viewport.x, viewport.y]));
+        }
+        if self.written.replace(uniform) != Some(uniform) {
+            gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        }
+        if let Some(timer) = &mut self.timer {
+            timer.begin();
+        }
+        self.counter.collect(|bytes| self.rays_out_of_steps = bytemuck::pod_read_unaligned(bytes));
+        encoder.clear_buffer(&self.list, 0, Some(COUNTER_BYTES));
+    }
+
+    pub fn end_frame(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        if let Some(timer) = &mut self.timer {
+            timer.end(encoder);
+        }
+        self.counter.request(encoder, &self.list);
+    }
+
+    pub fn view_group(
+        &mut self,
+        gpu: &Gpu,
+        shared: &Shared,
+        layout: &wgpu::BindGroupLayout,
+        pass: Pass,
+        view: &View,
+    ) -> &wgpu::BindGroup {
+        let is_it = |bound: &Bound| {
+            bound.pass == pass
+                && bound.layout == *layout
+                && bound.depth == *view.depth
+                && bound.normals.as_ref() == view.normals
+        };
+        if let Some(index) = self.bound.iter().position(is_it) {
+            return &self.bound[index].group;
+        }
+        if self.bound.len() == BINDINGS_KEPT {
+            self.bound.remove(0);
+        }
+        self.bound.push(Bound {
+            layout: layout.clone(),
+            pass,
+            depth: view.depth.clone(),
+            normals: view.normals.cloned(),
+            group: bind::group(&gpu.device, layout, self.resources(shared, pass, view)),
+        });
+        &self.bound[self.bound.len() - 1].group
+    }
+
+    fn resources<'a>(&'a self, shared: &'a Shared, pass: Pass, view: &View<'a>) -> Vec<BindingResource<'a>> {
+        let output = match pass {
+            Pass::LampTiles => &self.results.tiles,
+            Pass::Probe | Pass::FilterCorners => &self.probes,
+            Pass::PlanCorners => &self.corners,
+            Pass::PlanPixels => &self.cells,
+            Pass::Trace | Pass::WriteMask | Pass::LeftOvers => &self.results.mask,
+        };
+        // A pass cannot also read what it writes.
+        let input = |own, blank| if own == output { blank } else { own };
+        let textures = [
+            view.depth,
+            view.normals.unwrap_or(&shared.blank_normals),
+            output,
+            input(&self.results.tiles, &shared.library.blank.tiles),
+            input(&self.probes, &shared.blank_records),
+            input(&self.corners, &shared.blank_records),
+            input(&self.cells, &shared.blank_records),
+        ];
+        let mut resources = vec![self.uniform.as_entire_binding()];
+        resources.extend(textures.map(BindingResource::TextureView));
+        resources.push(self.list.as_entire_binding());
+        resources.push(BindingResource::Sampler(&shared.nearest));
+        resources
+    }
+}
