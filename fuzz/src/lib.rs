@@ -1,0 +1,26 @@
+//! What the fuzz targets share.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use shadowbake::format::{Link, Pack};
+
+/// A sound pack, whose frames are the pack target's seeds.
+pub const SOUND_PACK: &[u8] = include_bytes!("../../fixtures/version-1.sdfv");
+/// The length of a pack's header.
+pub const HEADER_BYTES: usize = 28;
+
+/// A folder for the files that a target hands to the baker.
+pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| tempfile::tempdir().expect("a temporary folder").keep());
+
+/// Whether a path stays inside its folder. A target must not send the baker through the rest of the disk.
+pub fn stays_inside(path: &str) -> bool {
+    !path.starts_with(['/', '\\']) && !path.contains("..") && !path.contains(':')
+}
+
+/// The links to the sound pack's first base chunk, and to the chunks directly below it.
+pub fn sound_links() -> Vec<Link> {
+    let pack = Pack::from_bytes(SOUND_PACK).expect("a sound pack");
+    let volume = &pack.volumes()[0];
+    [vec![volume.base], pack.read_links(volume, None).expect("a sound base")].concat()
+}
