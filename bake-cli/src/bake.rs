@@ -12,10 +12,11 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::budget::Budget;
 use crate::earlier::Earlier;
 use crate::entry::{self, Request};
-use crate::import::Sources;
-use crate::output::{Assembled, refuse_other_files};
+use crate::files::OutputKind;
+use crate::import::{Purpose, Sources};
+use crate::output::Assembled;
 use crate::voxel::Context;
-use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset, files, manifest};
+use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset, manifest};
 
 /// A first guess at a brick's share of a pack, for `max_size`.
 const BYTES_PER_BRICK: f64 = 70.0;
@@ -47,6 +48,8 @@ pub struct Report {
     pub chunks_baked: u64,
     /// Files in an input folder that have nothing that casts.
     pub empty_files: Vec<PathBuf>,
+    /// Things that the author of the inputs should know, such as a rule that matches nothing. One sentence each.
+    pub remarks: Vec<String>,
 }
 
 /// What reading every input tells, before any is baked.
@@ -93,7 +96,7 @@ impl Bake {
         Ok(())
     }
 
-    fn depend_on(&self, paths: Vec<PathBuf>) {
+    pub(crate) fn depend_on(&self, paths: Vec<PathBuf>) {
         lock(&self.sources).extend(Sources { named: paths.clone(), read: paths });
     }
 
@@ -102,10 +105,23 @@ impl Bake {
         lock(&self.sources).read.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// Refuses a path that is, or is referred to by, one of the inputs that have been read.
+    /// Every file that has been read or referred to so far, whether or not the result depends on it.
     #[doc(hidden)]
-    pub fn protect_inputs(&self, output: &Path) -> Result<(), Error> {
-        files::protect_inputs(output, &lock(&self.sources).named)
+    pub fn named_files(&self) -> Vec<PathBuf> {
+        lock(&self.sources).named.clone()
+    }
+
+    /// Reads what a viewer would draw of an asset, and notes the files that it refers to.
+    #[doc(hidden)]
+    pub fn read_visible(&self, asset: &Asset) -> Result<Model, Error> {
+        self.read(asset, Purpose::Drawing)
+    }
+
+    fn read(&self, asset: &Asset, purpose: Purpose) -> Result<Model, Error> {
+        let mut sources = Sources::default();
+        let model = Model::read(&asset.path, &asset.settings, purpose, &mut sources);
+        lock(&self.sources).extend(sources);
+        model
     }
 
     /// Bakes a pack in memory.
@@ -116,10 +132,10 @@ impl Bake {
     /// Bakes into a file, reusing what still matches in it. The bytes are those of a clean bake.
     pub fn to_file(&self, output: impl AsRef<Path>) -> Result<Report, Error> {
         let output = output.as_ref();
-        self.protect_inputs(output)?;
-        refuse_other_files(output)?;
+        OutputKind::Pack.check(output, &self.named_files())?;
         let Round { bytes, report, .. } = self.run(&Earlier::open(output))?;
-        self.protect_inputs(output)?;
+        // By now the models' own buffers and images are known too.
+        OutputKind::Pack.check(output, &self.named_files())?;
         Ok(Report { written: bytes.write_if_changed(output)?, ..report })
     }
 
@@ -150,12 +166,7 @@ impl Bake {
                 return Err(Error::new(&asset.path, problem, "rename one, or give their common folder as the input"));
             }
         }
-        let results = self.assets.par_iter().map(|asset| {
-            let mut sources = Sources::default();
-            let model = Model::read_casters(&asset.path, &asset.settings, &mut sources);
-            lock(&self.sources).extend(sources);
-            work(asset, &model?)
-        });
+        let results = self.assets.par_iter().map(|asset| work(asset, &self.read(asset, Purpose::Baking)?));
         let mut results: Vec<_> = results.collect();
         if !results.iter().any(Result::is_ok) {
             let none = || Err(Error::new("shadowbake", "there are no inputs", "name a .glb, a .gltf or a folder"));
@@ -225,7 +236,8 @@ impl Bake {
         })?;
         let empty = self.assets.iter().zip(&chosen).filter(|(_, chosen)| chosen.is_none());
         let empty_files = empty.map(|(asset, _)| asset.path.clone()).collect();
-        let report = Report { written: false, chunks_baked: fresh_chunks.into_inner(), empty_files };
+        let report =
+            Report { written: false, chunks_baked: fresh_chunks.into_inner(), empty_files, remarks: Vec::new() };
         let bytes = Assembled::new(std::mem::take(&mut lock(&writer)), &self.assets[0].path)?;
         Ok(Round { bytes, report, chosen_bricks: chosen.into_iter().flatten().fold(0.0, f64::max) })
     }

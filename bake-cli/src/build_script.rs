@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use shadowbake_format::Printable;
 
-use crate::{Bake, Error};
+use crate::{Bake, Error, files};
 
 /// Bakes a model, a folder or a manifest into `OUT_DIR`, and tells Cargo when to do so again.
 ///
@@ -18,8 +18,7 @@ use crate::{Bake, Error};
 /// }
 /// ```
 pub fn build(input: impl AsRef<Path>) -> Result<PathBuf, Error> {
-    let mut name = input.as_ref().file_stem().unwrap_or("shadows".as_ref()).to_owned();
-    name.push(".sdfv");
+    let name = files::pack_name(input.as_ref()).unwrap_or("shadows.sdfv".into());
     Bake::new(input)?.to_out_dir(name)
 }
 
@@ -45,6 +44,9 @@ impl Bake {
         }
         for file in report.empty_files {
             println!("cargo::warning={} has nothing that casts", Printable(file.display()));
+        }
+        for remark in report.remarks {
+            println!("cargo::warning={}", Printable(remark));
         }
         Ok(output)
     }

@@ -90,6 +90,8 @@ pub fn read(path: &Path, bake: &mut Bake) -> Result<(), Error> {
     for input in &manifest.inputs {
         let file = resolve(input)?;
         if !file.exists() {
+            // So that `--watch` sees it come back.
+            bake.depend_on(vec![file.clone()]);
             let problem = format!("{} does not exist", file.display());
             return Err(at(input.span().start, &problem, "paths start from the manifest's folder"));
         }

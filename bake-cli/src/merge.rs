@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use shadowbake_format::{Pack, PackWriter};
 
-use crate::{Error, files, output};
+use crate::files::OutputKind;
+use crate::{Error, output};
 
 /// Writes the entries of all `inputs` as one pack: the bytes that baking them together would give.
 pub fn merge(inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
-    files::protect_inputs(output, inputs)?;
-    output::refuse_other_files(output)?;
+    OutputKind::Pack.check(output, inputs)?;
     let mut writer = PackWriter::default();
     for input in inputs {
         let pack = Pack::open(input)?;

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use shadowbake_format::{Pack, PackWriter};
+use shadowbake_format::PackWriter;
 
 use crate::{Error, files};
 
@@ -39,15 +39,5 @@ impl Assembled {
             return Ok(false);
         }
         files::write_atomically(output, |out| self.0.iter().try_for_each(|part| out.write_all(part))).map(|()| true)
-    }
-}
-
-/// A slip such as `-o other.glb` must not destroy a model.
-pub fn refuse_other_files(output: &Path) -> Result<(), Error> {
-    let has_data = output.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
-    let named_as_pack = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sdfv"));
-    match has_data && !named_as_pack && matches!(Pack::open(output), Err(shadowbake_format::Error::NotAPack { .. })) {
-        true => Err(Error::new(output, "exists and is not a pack", "choose an output that ends in .sdfv")),
-        false => Ok(()),
     }
 }

@@ -22,9 +22,17 @@ pub enum Error {
 /// Shows a user's text with its control characters escaped, so that it cannot drive a terminal.
 pub struct Printable<T>(pub T);
 
+impl Printable<char> {
+    /// Whether a character is a control code, breaks a line, or changes the direction of the text after it.
+    pub fn escapes(letter: char) -> bool {
+        letter.is_control()
+            || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    }
+}
+
 impl<T: fmt::Display> fmt::Display for Printable<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|letter| match letter.is_control() {
+        self.0.to_string().chars().try_for_each(|letter| match Printable::escapes(letter) {
             true => write!(out, "{}", letter.escape_default()),
             false => out.write_char(letter),
         })

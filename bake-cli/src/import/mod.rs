@@ -99,12 +99,29 @@ enum Selection {
     All,
 }
 
+/// What a model is read for. Only drawing needs vertex normals, so a bake does not read them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Baking,
+    Drawing,
+}
+
 /// What to read from a file.
 #[derive(Clone, Copy)]
 struct Request {
     selection: Selection,
-    /// Only drawing needs vertex normals, so a bake does not read them.
     normals: bool,
+}
+
+impl Request {
+    fn new(purpose: Purpose, cast: Cast) -> Self {
+        let selection = match (cast, purpose) {
+            (Cast::All, _) => Selection::All,
+            (Cast::Auto, Purpose::Baking) => Selection::Casters,
+            (Cast::Auto, Purpose::Drawing) => Selection::Visible,
+        };
+        Self { selection, normals: purpose == Purpose::Drawing }
+    }
 }
 
 /// The geometry of one asset.
@@ -135,8 +152,13 @@ impl Sources {
 impl Model {
     /// Reads what a viewer would draw as solid, whether or not it casts, with its vertex normals.
     pub fn read_visible(path: impl AsRef<Path>, settings: &Settings) -> Result<Self, Error> {
-        let selection = if settings.cast == Cast::All { Selection::All } else { Selection::Visible };
-        Self::read(path.as_ref(), settings, Request { selection, normals: true }, &mut Sources::default())
+        Self::read(path.as_ref(), settings, Purpose::Drawing, &mut Sources::default())
+    }
+
+    /// Reads what casts: the same triangles that a bake of the file would use. Give these to
+    /// [`bake_model`](crate::bake_model) to bake the asset again at another rotation or scale.
+    pub fn read_casters(path: impl AsRef<Path>, settings: &Settings) -> Result<Self, Error> {
+        Self::read(path.as_ref(), settings, Purpose::Baking, &mut Sources::default())
     }
 
     /// Makes a model of triangles from anywhere, such as a game's own procedural meshes. Any that are not
@@ -184,12 +206,13 @@ impl Model {
         Some(&self.parts.get(instance.part?)?.name)
     }
 
-    pub(crate) fn read_casters(path: &Path, settings: &Settings, sources: &mut Sources) -> Result<Self, Error> {
-        let selection = if settings.cast == Cast::All { Selection::All } else { Selection::Casters };
-        Self::read(path, settings, Request { selection, normals: false }, sources)
-    }
-
-    fn read(path: &Path, settings: &Settings, request: Request, sources: &mut Sources) -> Result<Self, Error> {
+    pub(crate) fn read(
+        path: &Path,
+        settings: &Settings,
+        purpose: Purpose,
+        sources: &mut Sources,
+    ) -> Result<Self, Error> {
+        let request = Request::new(purpose, settings.cast);
         sources.read.push(path.into());
         sources.named.push(path.into());
         settings.validate().map_err(|fault| fault.within(path))?;

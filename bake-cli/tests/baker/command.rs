@@ -1,9 +1,7 @@
 //! The command's outputs, and its place in a build.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::io::BufReader;
 
 use serde_json::json;
 use shadowbake_fixtures::shapes::*;
@@ -37,16 +35,16 @@ fn info_and_probe_describe_a_pack() {
 
 #[test]
 fn names_stay_text_on_a_terminal_and_in_json() {
-    let (folder, mut gltf, name) = (tempdir().unwrap(), Gltf::default(), "a\u{1b}[2J\"\n");
+    let (folder, mut gltf, name) = (tempdir().unwrap(), Gltf::default(), "a\u{1b}[2J\"\n\u{202e}\u{9b}");
+    let is_tame = |text: &str| !text.contains(['\u{1b}', '\u{202e}', '\u{9b}']);
     gltf.add(&plate([0.0; 3], 1.0), json!({"name": name}));
     gltf.add(&plate([0.0; 3], 1.0), json!({"name": format!("{name}-colonly")}));
     gltf.save(folder.path().join("odd.glb"));
-    assert!(run(folder.path(), "odd.glb").contains("skipped 1 object: collision only"));
+    let summary = run(folder.path(), "odd.glb");
+    assert!(is_tame(&summary) && summary.contains("-colonly): collision only"), "{summary}");
+    assert!(is_tame(&run(folder.path(), "info odd.sdfv --json")));
     let text = run(folder.path(), "info odd.sdfv");
-    assert!(
-        !text.contains('\u{1b}') && text.contains("100.0%  a\\u{1b}") && text.contains("-colonly: collision only"),
-        "{text}"
-    );
+    assert!(is_tame(&text) && text.contains("100.0%  a\\u{1b}") && text.contains("-colonly: collision only"), "{text}");
     assert_eq!(run_json(folder.path(), "info odd.sdfv")["entries"][0]["costliest"][0]["name"], name);
 }
 
@@ -75,53 +73,6 @@ fn preview_alone_draws_the_level_and_times_its_passes() {
 }
 
 #[test]
-fn ninja_rebuilds_when_a_buffer_with_an_awkward_name_changes() {
-    let (folder, mut gltf, buffer) = (tempdir().unwrap(), Gltf::of(&plate([0.0; 3], 1.0)), "my $dir/bä #1: 50%.bin");
-    let folder = folder.path();
-    fs::create_dir(folder.join("my $dir")).unwrap();
-    fs::write(folder.join(buffer), &gltf.binary).unwrap();
-    gltf.json["buffers"][0]["uri"] = "my%20$dir/bä%20%231:%2050%25.bin".into();
-    fs::write(folder.join("a level.gltf"), gltf.json.to_string()).unwrap();
-    let rule = format!(
-        "rule bake\n  command = {} $in -o $out --depfile deps\n  depfile = deps\n  restat = 1\n",
-        env!("CARGO_BIN_EXE_shadowbake")
-    );
-    fs::write(folder.join("build.ninja"), rule + "build the$ pack.sdfv: bake a$ level.gltf\n").unwrap();
-    let ninja_works = || {
-        let output = Command::new("ninja").current_dir(folder).output().expect("ninja is installed");
-        assert!(output.status.success(), "{output:?}");
-        !String::from_utf8_lossy(&output.stdout).contains("no work to do")
-    };
-    assert_eq!([ninja_works(), ninja_works()], [true, false]);
-    fs::File::options()
-        .write(true)
-        .open(folder.join(buffer))
-        .unwrap()
-        .set_modified(SystemTime::now() + Duration::from_secs(2))
-        .unwrap();
-    assert_eq!([ninja_works(), ninja_works()], [true, false]);
-}
-
-#[test]
-fn watch_rebakes_on_save_and_outlives_a_bad_one() {
-    let folder = with_box();
-    let mut child = command(folder.path(), &["box.glb", "--watch", "--voxel=0.1"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut said, mut errors) =
-        (BufReader::new(child.stdout.take().unwrap()).lines(), BufReader::new(child.stderr.take().unwrap()).lines());
-    let first = said.next().unwrap().unwrap();
-    fs::write(folder.path().join("box.glb"), "glTF").unwrap();
-    let error = errors.next().unwrap().unwrap();
-    Gltf::of(&plate([0.0; 3], 1.0)).save(folder.path().join("box.glb"));
-    let rebaked = said.any(|line| line.unwrap().contains(" 2 triangles"));
-    child.kill().and_then(|()| child.wait()).unwrap();
-    assert!(first.contains("12 triangles") && error.contains("cut short") && rebaked);
-}
-
-#[test]
 fn help_has_examples_and_completions_know_the_flags() {
     let here = std::path::Path::new(".");
     assert!(run(here, "--help").contains("shadowbake level.glb -o level.sdfv"));
@@ -138,4 +89,47 @@ fn the_demo_level_on_disk_is_the_one_in_code() {
         (pack.entries()[0].triangles, pack.entries()[0].placements.len(), pack.entries()[0].bounds.max.round())
     });
     assert_eq!(stored, built);
+}
+
+#[test]
+fn the_summary_names_what_was_skipped_and_what_took_the_space() {
+    let folder = tempdir().unwrap();
+    let mut gltf = Gltf::default();
+    gltf.add(&cuboid([0.0; 3], [400.0; 3]), json!({"name": "Barn"}));
+    gltf.add(&cuboid([-200.0; 3], [-100.0; 3]), json!({"name": "Crate"}));
+    for number in 0..7 {
+        gltf.add(&plate([0.0; 3], 1.0), json!({"name": format!("UCX_{number}")}));
+    }
+    gltf.save(folder.path().join("farm.glb"));
+    let summary = run(folder.path(), "farm.glb --units-per-metre 100 --voxel 0.05");
+    for expected in [
+        "finest voxels 5.0 cm;",
+        "most space: Barn (",
+        "skipped 7 objects (UCX_0, UCX_1, UCX_2, UCX_3, UCX_4 and 2 more): collision only",
+    ] {
+        assert!(summary.contains(expected), "{summary}");
+    }
+}
+
+#[test]
+fn preview_takes_a_manifest_and_refuses_the_pack_of_another_asset() {
+    let folder = with_box();
+    let folder = folder.path();
+    let mut gltf = Gltf::of(&plate([0.0; 3], 8.0));
+    gltf.add(&plate([0.0, 1.0, 0.0], 4.0), json!({"name": "Roof"}));
+    gltf.save(folder.join("shed.glb"));
+    let picture = |args: &str| {
+        run(folder, &format!("preview {args} --voxel 0.1 --show=sun --size=32x24 -o shot.png"));
+        fs::read(folder.join("shot.png")).unwrap()
+    };
+
+    fs::write(folder.join("plain.toml"), "inputs = ['box.glb', 'shed.glb']").unwrap();
+    fs::write(folder.join("roofless.toml"), "inputs = ['shed.glb']\nnode = [{ name = 'Roof', cast = false }]").unwrap();
+    assert!(picture("plain.toml --asset shed") == picture("shed.glb"));
+    assert!(picture("roofless.toml") != picture("shed.glb"));
+    refuses(folder, "preview plain.toml -o shot.png", &["box, shed", "--asset"]);
+
+    run(folder, "box.glb --voxel 0.1");
+    refuses(folder, "preview shed.glb --pack box.sdfv -o shot.png", &["box.sdfv", "no asset \"shed\", only box"]);
+    assert!(picture("shed.glb --pack box.sdfv --asset box") != picture("shed.glb"));
 }

@@ -1,12 +1,15 @@
 //! The baker, through its library and its command.
 
 mod bad_input;
+mod build_tools;
 mod casting;
 mod command;
 mod encodings;
 mod field;
 mod normals;
+mod outputs;
 mod pipeline;
+mod watch;
 
 use std::path::Path;
 use std::process::{Command, Output};

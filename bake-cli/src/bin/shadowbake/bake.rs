@@ -1,16 +1,14 @@
 //! The default command.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 use shadowbake::format::{Pack, Printable};
-use shadowbake::{Bake, Error, Report, Variant};
+use shadowbake::{Bake, Error, Report, Variant, plumbing};
 
 use crate::args::BakeArgs;
-use crate::{depfile, info, print, watch};
+use crate::{depfile, print, summary, watch};
 
 const MANIFEST: &str = "shadowbake.toml";
 const BAR_STEPS: u64 = 1 << 30;
@@ -28,26 +26,59 @@ pub fn run(args: &BakeArgs) -> Result<(), Error> {
         ));
     }
     if !args.watch {
-        return once(args, &mut Bake::default());
+        return once(args, &mut Bake::default()).map(drop);
     }
-    watch::forever(|| {
+    let job = || {
         let mut bake = Bake::default();
-        once(args, &mut bake).unwrap_or_else(|error| crate::complain(&error));
-        bake.dependencies()
-    })
+        let output = once(args, &mut bake).inspect_err(crate::complain).ok();
+        watch::Outcome { read: bake.dependencies(), output }
+    };
+    watch::forever(|| listed_files(args), job)
 }
 
-fn once(args: &BakeArgs, bake: &mut Bake) -> Result<(), Error> {
+/// Bakes or checks, and returns the pack's path.
+fn once(args: &BakeArgs, bake: &mut Bake) -> Result<PathBuf, Error> {
     let started = Instant::now();
-    let output = &configure(args, bake)?;
+    let output = configure(args, bake)?;
     if args.check {
-        return match bake.is_current(output)? {
-            true if args.json => print("{\"current\": true}\n"),
-            true => print(format!("{} is up to date\n", Printable(output.display()))),
-            false => Err(Error::new(output, "is stale, damaged or missing", "run this again without --check")),
-        };
+        return check(bake, &output, args.json).map(|()| output);
+    }
+    if let Some(path) = &args.depfile {
+        depfile::check(path, &output, &bake.named_files())?;
     }
 
+    let report = bake_with_progress(bake, &output)?;
+    if let Some(path) = &args.depfile {
+        // By now the models' own buffers and images are known too.
+        depfile::check(path, &output, &bake.named_files())?;
+        depfile::write(path, &output, &bake.dependencies())?;
+    }
+    depfile::freshen_for_make(&output, &bake.dependencies())?;
+
+    let pack = Pack::open(&output)?;
+    let seconds = started.elapsed().as_secs_f64();
+    print(if args.json {
+        summary::json(&pack, &report, seconds)
+    } else {
+        summary::text(&pack, bake, &report, seconds)
+    })?;
+    Ok(output)
+}
+
+fn check(bake: &Bake, output: &Path, as_json: bool) -> Result<(), Error> {
+    let is_current = bake.is_current(output)?;
+    if as_json {
+        print(format!("{{\"current\": {is_current}}}\n"))?;
+    } else if is_current {
+        print(format!("{} is up to date\n", Printable(output.display())))?;
+    }
+    match is_current {
+        true => Ok(()),
+        false => Err(Error::new(output, "is stale, damaged or missing", "run this again without --check")),
+    }
+}
+
+fn bake_with_progress(bake: &mut Bake, output: &Path) -> Result<Report, Error> {
     // It draws only on a terminal.
     let bar = ProgressBar::new(BAR_STEPS)
         .with_style(ProgressStyle::with_template("baking {wide_bar} {percent}%").expect("a fixed template"));
@@ -57,12 +88,7 @@ fn once(args: &BakeArgs, bake: &mut Bake) -> Result<(), Error> {
     }
     let report = bake.to_file(output);
     bar.finish_and_clear();
-    let report = report?;
-    if let Some(path) = &args.depfile {
-        bake.protect_inputs(path)?;
-        depfile::write(path, output, &bake.dependencies())?;
-    }
-    print(summary(&Pack::open(output)?, &report, started.elapsed().as_secs_f64(), args.json))
+    report
 }
 
 /// Resolves the flags and any manifest into `bake`, and returns the output.
@@ -83,31 +109,18 @@ fn configure(args: &BakeArgs, bake: &mut Bake) -> Result<PathBuf, Error> {
                 .collect();
         }
     }
-    let beside_input = (inputs.len() == 1 && inputs[0].file_name().is_some()).then(|| inputs[0].with_extension("sdfv"));
+    let beside_input = match inputs {
+        [only] => plumbing::pack_name(only).map(|name| only.with_file_name(name)),
+        _ => None,
+    };
     let output = args.output.clone().or(bake.output.clone()).or(beside_input);
     output.ok_or_else(|| Error::new(&inputs[0], "no output is named", "add -o PACK.sdfv"))
 }
 
-fn summary(pack: &Pack, report: &Report, seconds: f64, as_json: bool) -> String {
-    if as_json {
-        let mut summary = info::json(pack);
-        let empty: Vec<_> = report.empty_files.iter().map(|file| file.to_string_lossy()).collect();
-        summary["bake"] = json!({"written": report.written, "chunks_baked": report.chunks_baked, "empty_files": empty, "seconds": seconds});
-        return format!("{summary:#}\n");
-    }
-    let mut text = info::headline(pack);
-    let _ = match report.written {
-        true => writeln!(
-            text,
-            "  baked {} of {} chunks in {seconds:.2} s",
-            report.chunks_baked.min(info::chunks(pack)),
-            info::chunks(pack)
-        ),
-        false => writeln!(text, "  already up to date"),
-    };
-    text += &info::skipped_by_reason(pack);
-    for file in &report.empty_files {
-        let _ = writeln!(text, "  left out {}: nothing in it casts", Printable(file.display()));
-    }
-    text
+/// The files that the inputs stand for at this moment, found without reading any model.
+fn listed_files(args: &BakeArgs) -> Vec<PathBuf> {
+    let mut bake = Bake::default();
+    // The bake itself reports any error. The files that were listed before the error are still worth watching.
+    let _ = configure(args, &mut bake);
+    bake.dependencies()
 }

@@ -1,23 +1,94 @@
-//! Writes dependencies in the part of Make's syntax that Ninja also reads.
+//! Tells Make and Ninja what a pack depends on, in the syntax that both read.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use shadowbake::{Error, plumbing};
+use shadowbake::Error;
+use shadowbake::plumbing::{self, OutputKind};
+
+/// Make takes these as the start of a recipe, a new line or an escape, and Ninja cannot quote them.
+const UNWRITABLE: &str = ";|\\";
+/// Make takes these for assignments, patterns or wildcards, or else Ninja ends a name at them.
+/// No way of escaping them suits both tools.
+#[cfg(unix)]
+const MISREAD: &str = "=%*?[]'\"&^<>`";
+
+/// Refuses a depfile that would replace the pack, an input, or a file that is not a depfile.
+pub fn check(path: &Path, pack: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    if path == pack || path.canonicalize().is_ok_and(|real| pack.canonicalize().is_ok_and(|pack| pack == real)) {
+        return Err(Error::new(path, "is the pack", "choose another depfile"));
+    }
+    OutputKind::Depfile.check(path, inputs)
+}
 
 pub fn write(path: &Path, target: &Path, dependencies: &[PathBuf]) -> Result<(), Error> {
-    plumbing::protect_inputs(path, &[target.into()])
-        .map_err(|_| Error::new(path, "is the pack", "choose another depfile"))?;
-    let mut text = escape(target)? + ":";
+    let mut names = Vec::new();
     for dependency in dependencies {
-        text = text + " \\\n  " + &escape(dependency)?;
+        names.push(escape(&readable_name(dependency, path)?)?);
     }
-    plumbing::write_atomically(path, |out| writeln!(out, "{text}"))
+    let mut text = format!("{}: \\\n  {}\n", escape(target)?, names.join(" \\\n  "));
+    // An empty rule for each file lets Make carry on after that file is deleted.
+    for name in names {
+        text += &format!("{name}:\n");
+    }
+    // Writing changes the time of the depfile's folder, which may be an input.
+    if fs::read(path).is_ok_and(|earlier| earlier == text.as_bytes()) {
+        return Ok(());
+    }
+    plumbing::write_atomically(path, |out| out.write_all(text.as_bytes()))
+}
+
+/// When Make runs the command, makes the pack newer than its dependencies.
+///
+/// An unchanged pack is otherwise left alone. Ninja remembers that it ran the command, but Make would run it for ever.
+pub fn freshen_for_make(pack: &Path, dependencies: &[PathBuf]) -> Result<(), Error> {
+    let modified = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
+    if std::env::var_os("MAKELEVEL").is_none() || dependencies.iter().all(|path| modified(path) <= modified(pack)) {
+        return Ok(());
+    }
+    let touched = File::options().write(true).open(pack).and_then(|file| file.set_modified(SystemTime::now()));
+    touched.map_err(|cause| Error::new(pack, format_args!("its time cannot be set: {cause}"), "check its permissions"))
+}
+
+/// The name as it is, or else that of a link to it, which is made in a folder beside the depfile.
+#[cfg(unix)]
+fn readable_name(dependency: &Path, depfile: &Path) -> Result<PathBuf, Error> {
+    let is_special = |letter: char| letter.is_control() || UNWRITABLE.contains(letter) || MISREAD.contains(letter);
+    // To Make, `~name` is a home folder and `name(member)` is part of an archive.
+    let is_plain = |name: &str| !name.contains(is_special) && !name.starts_with('~') && !name.ends_with(')');
+    if dependency.to_str().is_some_and(is_plain) {
+        return Ok(dependency.into());
+    }
+    let make_link = || {
+        let real = std::path::absolute(dependency)?;
+        // Hidden, so that the links are not searched if the depfile is in an input folder.
+        let folder = depfile.with_file_name(".shadowbake-links");
+        let link = folder.join(format!("{:032x}", xxhash_rust::xxh3::xxh3_128(real.as_os_str().as_encoded_bytes())));
+        fs::create_dir_all(folder)?;
+        match std::os::unix::fs::symlink(real, &link) {
+            Err(cause) if cause.kind() != std::io::ErrorKind::AlreadyExists => Err(cause),
+            _ => Ok(link),
+        }
+    };
+    make_link().map_err(|cause| {
+        let problem = format_args!("a depfile cannot hold this name, and no link to it can be made: {cause}");
+        Error::new(dependency, problem, "rename the file")
+    })
+}
+
+/// Windows lets only some users make links, so a name that would hide edits is refused.
+#[cfg(not(unix))]
+fn readable_name(dependency: &Path, _depfile: &Path) -> Result<PathBuf, Error> {
+    match dependency.to_string_lossy().contains('=') {
+        true => Err(Error::new(dependency, "Make would miss edits to a file with this name", "rename the file")),
+        false => Ok(dependency.into()),
+    }
 }
 
 fn escape(path: &Path) -> Result<String, Error> {
     let text = path.to_str().map(|text| text.replace(std::path::MAIN_SEPARATOR, "/"));
-    // Make would take these as the start of a recipe, a new line or an escape, and Ninja cannot quote them.
-    let text = text.filter(|text| !text.contains(|letter: char| letter.is_control() || ";|\\".contains(letter)));
+    let text = text.filter(|text| !text.contains(|letter: char| letter.is_control() || UNWRITABLE.contains(letter)));
     let text = text.ok_or_else(|| Error::new(path, "this name cannot be written in a depfile", "rename the file"))?;
     Ok(text.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
 }

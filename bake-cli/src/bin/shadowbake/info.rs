@@ -1,10 +1,12 @@
 //! Describes a pack, for people and for scripts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde_json::{Value, json};
 use shadowbake::format::{Bounds, Entry, Key, Note, Pack, Printable, VERSION, Volume};
+
+use crate::wording::{bytes, counted, length};
 
 pub fn chunks(pack: &Pack) -> u64 {
     pack.volumes().iter().map(|volume| volume.totals.chunks - 1).sum()
@@ -18,7 +20,7 @@ fn gpu_bytes<'a>(volumes: impl IntoIterator<Item = &'a Volume>) -> u64 {
     volumes.into_iter().map(|volume| volume.totals.gpu_bytes()).sum()
 }
 
-fn volumes_of<'a>(pack: &'a Pack, entry: &Entry) -> Vec<&'a Volume> {
+pub fn volumes_of<'a>(pack: &'a Pack, entry: &Entry) -> Vec<&'a Volume> {
     let numbers: BTreeSet<_> = entry.placements.iter().map(|placement| placement.volume as usize).collect();
     numbers.into_iter().map(|number| &pack.volumes()[number]).collect()
 }
@@ -31,12 +33,13 @@ fn parts(entry: &Entry) -> Vec<&str> {
     entry.placements.iter().map(|placement| placement.name.as_str()).filter(|name| !name.is_empty()).collect()
 }
 
-fn size(bytes: u64) -> String {
-    if bytes < 100_000 { format!("{:.1} kB", bytes as f64 / 1e3) } else { format!("{:.1} MB", bytes as f64 / 1e6) }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// The range of the volumes' finest voxels. A pack does not record its unit, so `units_per_metre` may be unknown.
+fn voxels<'a>(volumes: impl IntoIterator<Item = &'a Volume>, units_per_metre: Option<f64>) -> String {
+    let sizes = volumes.into_iter().map(|volume| volume.finest_voxel() / units_per_metre.unwrap_or(1.0));
+    let (least, most) = sizes.fold((f64::INFINITY, 0.0), |(least, most), size| (size.min(least), size.max(most)));
+    let [least, most] = [least, most].map(length);
+    let range = if least == most { least } else { format!("{least} to {most}") };
+    format!("finest voxels {range}{}", if units_per_metre.is_some() { "" } else { " (at 1 unit a metre)" })
 }
 
 pub fn json(pack: &Pack) -> Value {
@@ -73,35 +76,21 @@ pub fn json(pack: &Pack) -> Value {
     })
 }
 
-pub fn headline(pack: &Pack) -> String {
+pub fn headline(pack: &Pack, units_per_metre: Option<f64>) -> String {
     format!(
-        "{}: {}, {} in {}, voxels from {:.4}; {} on disk, {} on the GPU\n",
+        "{}: {}, {} in {}, {}; {} on disk, {} on the GPU\n",
         Printable(pack.name()),
         counted(pack.entries().len(), "key"),
         counted(triangles(pack) as usize, "triangle"),
         counted(pack.volumes().len(), "volume"),
-        finest_voxel(pack.volumes()),
-        size(pack.file_bytes()),
-        size(gpu_bytes(pack.volumes())),
+        voxels(pack.volumes(), units_per_metre),
+        bytes(pack.file_bytes()),
+        bytes(gpu_bytes(pack.volumes())),
     )
 }
 
-/// One line for each reason.
-pub fn skipped_by_reason(pack: &Pack) -> String {
-    let mut reasons = BTreeMap::<_, BTreeSet<_>>::new();
-    for (asset, note) in
-        pack.entries().iter().flat_map(|entry| entry.skipped.iter().map(|note| (entry.key.asset(), note)))
-    {
-        reasons.entry(&note.text).or_default().insert((asset, &note.subject));
-    }
-    let line = |(reason, names): (_, BTreeSet<_>)| {
-        format!("  skipped {}: {}\n", counted(names.len(), "object"), Printable(reason))
-    };
-    reasons.into_iter().map(line).collect()
-}
-
 pub fn text(pack: &Pack) -> String {
-    let mut text = headline(pack);
+    let mut text = headline(pack, None);
     for entry in pack.entries() {
         // Writing to a string cannot fail.
         let _ = describe(&mut text, pack, entry);
@@ -123,12 +112,13 @@ fn describe(text: &mut String, pack: &Pack, entry: &Entry) -> std::fmt::Result {
         bounds.min,
         bounds.max
     )?;
-    let (placed, voxel) = (counted(entry.placements.len(), "placement"), finest_voxel(volumes.iter().copied()));
+    let placed = counted(entry.placements.len(), "placement");
+    let voxels = voxels(volumes.iter().copied(), None);
     writeln!(
         text,
-        "  {placed} of {}, voxels from {voxel:.4}, {} on the GPU",
+        "  {placed} of {}, {voxels}, {} on the GPU",
         counted(volumes.len(), "volume"),
-        size(gpu_bytes(volumes))
+        bytes(gpu_bytes(volumes))
     )?;
     for part in parts(entry) {
         writeln!(text, "  movable  {}", Printable(part))?;

@@ -7,7 +7,11 @@ mod info;
 #[cfg(feature = "preview")]
 mod preview;
 mod probe;
+#[cfg(feature = "preview")]
+mod subject;
+mod summary;
 mod watch;
+mod wording;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -35,7 +39,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<(), Error> {
     match cli.command {
         None => bake::run(&cli.bake),
-        Some(Command::Info { pack, json: true }) => print(format!("{:#}\n", info::json(&Pack::open(pack)?))),
+        Some(Command::Info { pack, json: true }) => print(wording::json(&info::json(&Pack::open(pack)?))),
         Some(Command::Info { pack, json: false }) => print(info::text(&Pack::open(pack)?)),
         Some(Command::Probe { pack, points, asset }) => {
             print(probe::run(&Pack::open(pack)?, &points, asset.as_deref())?)
@@ -44,7 +48,7 @@ fn run(cli: Cli) -> Result<(), Error> {
         Some(Command::Preview(args)) => preview::run(&args),
         Some(Command::Merge { packs, output }) => {
             shadowbake::merge(&packs, &output)?;
-            print(info::headline(&Pack::open(output)?))
+            print(info::headline(&Pack::open(output)?, None))
         }
         Some(Command::Verify { pack }) => {
             let pack = Pack::open(pack)?;

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
-use shadowbake::format::Pack;
 use shadowbake::glam::{DAffine3, DVec3};
 use shadowbake::stage::{self, Geometry, Show, Stage, Target};
-use shadowbake::{Bake, Error, Model, plumbing};
+use shadowbake::{Error, Model};
 use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun};
 
-use crate::args::{SettingsArgs, tuple};
+use crate::args::tuple;
+use crate::subject::{Subject, SubjectArgs};
 
 const NEAR_METRES: f64 = 0.05;
 /// WebGPU's default limit on a texture's side.
@@ -20,16 +20,11 @@ const MAX_SIDE: u32 = 8192;
 
 #[derive(Args)]
 pub struct PreviewArgs {
-    /// A .glb or .gltf
-    level: PathBuf,
+    #[command(flatten)]
+    subject: SubjectArgs,
     /// The picture to write
     #[arg(short, long, value_name = "PNG", required_unless_present = "time")]
     output: Option<PathBuf>,
-    /// The level's pack [default: bake it in memory]
-    #[arg(long)]
-    pack: Option<PathBuf>,
-    #[command(flatten)]
-    settings: SettingsArgs,
     /// Where the camera is [default: where it sees the whole level]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = tuple::<3>)]
     eye: Option<[f64; 3]>,
@@ -100,12 +95,8 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 }
 
 pub fn run(args: &PreviewArgs) -> Result<(), Error> {
-    let mut bake = Bake::default();
-    let mut asset = shadowbake::Asset::new(&args.level);
-    args.settings.apply(&mut asset.settings);
-    let (model, units, name) =
-        (Model::read_visible(&args.level, &asset.settings)?, asset.settings.units_per_metre, asset.name.clone());
-    bake.assets.push(asset);
+    let subject = Subject::read(&args.subject)?;
+    let (model, units) = (&subject.model, subject.units_per_metre());
 
     let stage = Stage::new()?;
     let mut options = Options { units_per_metre: units as f32, timing: args.time, ..Options::default() };
@@ -114,15 +105,15 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     }
     let mut shadows = Shadows::new(&stage.device, &stage.queue, options);
     if args.method == Method::Field {
-        place_pack(args, &bake, &name, &mut shadows)?;
+        place_pack(&subject, &mut shadows)?;
     }
 
-    let (centre, radius) = busiest_sphere(&model);
+    let (centre, radius) = busiest_sphere(model);
     let target = args.target.map_or(centre, DVec3::from);
     let distance = 0.9 * radius / f64::from(args.fov / 2.0).to_radians().sin();
     let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
     let camera = stage::look_at(eye, target, args.fov, args.size, (NEAR_METRES * units).min(radius / 10.0) as f32);
-    let geometry = Geometry::new(&stage, &model, DAffine3::IDENTITY);
+    let geometry = Geometry::new(&stage, model, DAffine3::IDENTITY);
     let buffers = geometry.draw(&stage, camera, Target::new(args.size));
 
     let style = Style {
@@ -138,7 +129,11 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let (suns, lamps) =
         (&[Sun { style, ..Sun::toward(args.sun.as_vec3()) }], &args.lamp.iter().map(lamp).collect::<Vec<_>>());
     if args.show == Show::Lamp && lamps.is_empty() {
-        return Err(Error::new(&args.level, "--show=lamp has no lamp to show", "add --lamp=X,Y,Z,RANGE,RADIUS"));
+        return Err(Error::new(
+            &args.subject.level,
+            "--show=lamp has no lamp to show",
+            "add --lamp=X,Y,Z,RANGE,RADIUS",
+        ));
     }
     stage.settle(
         &mut shadows,
@@ -157,8 +152,7 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let (view, mut mask) = (buffers.view(!args.no_normals), Mask::default());
     stage.shade(&mut shadows, &view, &mut mask)?;
     if let Some(output) = &args.output {
-        bake.protect_inputs(output)?;
-        plumbing::protect_inputs(output, &Vec::from_iter(args.pack.iter().chain([&args.level]).cloned()))?;
+        subject.check_output(output)?;
         stage::write_png(output, args.size, &stage.picture(&shadows, &mask, &buffers, args.show)?)?;
     }
     if args.time {
@@ -183,19 +177,10 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     Ok(())
 }
 
-fn place_pack(args: &PreviewArgs, bake: &Bake, name: &str, shadows: &mut Shadows) -> Result<(), Error> {
-    let pack = match &args.pack {
-        Some(path) => Pack::open(path)?,
-        None => Pack::from_bytes(bake.to_bytes()?)?,
-    };
-    // In a pack of several, the level's own asset; it may have been baked from a folder.
-    let mut assets = pack.entries().iter().map(|entry| entry.key.asset());
-    let asset = assets
-        .clone()
-        .find(|&asset| asset == name)
-        .or_else(|| assets.find(|asset| asset.rsplit('/').next() == Some(name)));
-    let placed = shadows.load(pack.clone()).and_then(|id| shadows.place(id, asset, DAffine3::IDENTITY));
-    placed.map(drop).map_err(|cause| Error::new(&args.level, cause, "check --pack"))
+fn place_pack(subject: &Subject, shadows: &mut Shadows) -> Result<(), Error> {
+    let (pack, asset) = subject.pack()?;
+    let placed = shadows.load(pack.clone()).and_then(|id| shadows.place(id, Some(&asset), DAffine3::IDENTITY));
+    placed.map(drop).map_err(|cause| Error::new(pack.name(), cause, "check --pack"))
 }
 
 /// A sphere around most of the corners, so that a huge ground plane does not shrink the town on it to a dot.

@@ -1,40 +1,95 @@
 //! Runs a job again when its inputs change.
 
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
+use crate::wording::some_of;
+
 /// Polling works on network drives and with editors that save by renaming, where file events do not.
 const INTERVAL: Duration = Duration::from_millis(150);
+/// File times come from a coarser clock, so they can lag the true time by this much.
+const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
-fn stamps(paths: &[PathBuf]) -> Vec<Option<(SystemTime, u64)>> {
-    paths
-        .iter()
-        .map(|path| path.metadata().ok().and_then(|about| Some((about.modified().ok()?, about.len()))))
-        .collect()
+/// The modification time and the length of each file that exists.
+type Stamps = BTreeMap<PathBuf, (SystemTime, u64)>;
+
+/// What one run of the job touched.
+pub struct Outcome {
+    /// The files that it read or looked for.
+    pub read: Vec<PathBuf>,
+    /// The file that it made, if it succeeded.
+    pub output: Option<PathBuf>,
 }
 
-/// `job` returns the paths that it depended on.
-pub fn forever(mut job: impl FnMut() -> Vec<PathBuf>) -> ! {
+/// Runs `job`, waits for a change, says what changed, and repeats.
+///
+/// `list_inputs` is asked on every poll, which is how files that are added to a folder are noticed.
+pub fn forever(list_inputs: impl Fn() -> Vec<PathBuf>, mut job: impl FnMut() -> Outcome) -> ! {
+    let mut before = stamps(&list_inputs());
     loop {
         let started = SystemTime::now();
-        let paths = job();
-        let mut seen = stamps(&paths);
-        // A file saved while the job ran may have been read before the save.
-        let during = started - Duration::from_millis(20)..SystemTime::now();
-        let saved = |(path, stamp): (&PathBuf, &Option<(SystemTime, u64)>)| {
-            path.is_file() && stamp.is_some_and(|(time, _)| during.contains(&time))
-        };
-        let mut changed = paths.iter().zip(&seen).any(saved);
-        // Wait for a change, and then for the exporter to finish writing.
-        loop {
-            sleep(INTERVAL);
-            let now = stamps(&paths);
-            if changed && now == seen {
-                break;
+        let Outcome { read, output } = job();
+
+        // Compare with the stamps from before the job, because a file may have been saved just after the job read it.
+        let still_used = BTreeSet::from_iter([list_inputs(), read.clone()].concat());
+        before.retain(|path, _| still_used.contains(path) || !path.exists());
+        let during_job = started - CLOCK_SLACK..SystemTime::now();
+        for (path, stamp) in stamps(&read) {
+            // A buffer or an image that was found by this job has no earlier stamp. Its age has to tell.
+            if !before.contains_key(&path) && !during_job.contains(&stamp.0) {
+                before.insert(path, stamp);
             }
-            changed |= now != seen;
-            seen = now;
         }
+        if let Some(output) = &output {
+            // The job's own write is no change. If the output has gone already, any stamp will differ from none.
+            before.insert(output.clone(), stamp(output).unwrap_or((started, 0)));
+        }
+
+        let watched = || stamps(&[&list_inputs(), &read, output.as_slice()].concat());
+        let after = wait_for_change(&before, watched);
+        // There is nowhere to report a failure to print.
+        let _ = io::stderr().write_all(describe(&before, &after).as_bytes());
+        before = after;
     }
+}
+
+/// Waits until the stamps differ from `before` and then hold still, so that an exporter has finished writing.
+fn wait_for_change(before: &Stamps, current: impl Fn() -> Stamps) -> Stamps {
+    let mut last = current();
+    let mut has_changed = last != *before;
+    loop {
+        sleep(INTERVAL);
+        let now = current();
+        if has_changed && now == last {
+            return now;
+        }
+        has_changed |= now != last;
+        last = now;
+    }
+}
+
+fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    let about = path.metadata().ok().filter(|about| about.is_file())?;
+    Some((about.modified().ok()?, about.len()))
+}
+
+fn stamps(paths: &[PathBuf]) -> Stamps {
+    paths.iter().filter_map(|path| Some((path.clone(), stamp(path)?))).collect()
+}
+
+fn describe(before: &Stamps, after: &Stamps) -> String {
+    let mut changes = BTreeMap::<_, Vec<_>>::new();
+    for path in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        let verb = match (before.get(path), after.get(path)) {
+            (None, _) => "added",
+            (_, None) => "removed",
+            (old, new) if old != new => "changed",
+            _ => continue,
+        };
+        changes.entry(verb).or_default().push(path.to_string_lossy());
+    }
+    changes.iter().map(|(verb, names)| format!("{verb}: {}\n", some_of(names))).collect()
 }
