@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use shadowbake_format::{Key, Pack, PackWriter};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::budget::Budget;
-use crate::earlier::Earlier;
+use crate::cache::Cache;
 use crate::entry::{self, Request};
 use crate::files::OutputKind;
 use crate::import::{Purpose, Sources};
 use crate::output::Assembled;
+use crate::plan::budget::Budget;
 use crate::voxel::Context;
 use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset, manifest};
 
@@ -126,14 +126,14 @@ impl Bake {
 
     /// Bakes a pack in memory.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        Ok(self.run(&Earlier::default())?.bytes.to_bytes())
+        Ok(self.run(&Cache::default())?.bytes.to_bytes())
     }
 
     /// Bakes into a file, reusing what still matches in it. The bytes are those of a clean bake.
     pub fn to_file(&self, output: impl AsRef<Path>) -> Result<Report, Error> {
         let output = output.as_ref();
         OutputKind::Pack.check(output, &self.named_files())?;
-        let Round { bytes, report, .. } = self.run(&Earlier::open(output))?;
+        let Round { bytes, report, .. } = self.run(&Cache::open(output))?;
         // By now the models' own buffers and images are known too.
         OutputKind::Pack.check(output, &self.named_files())?;
         Ok(Report { written: bytes.write_if_changed(output)?, ..report })
@@ -141,16 +141,15 @@ impl Bake {
 
     /// Whether `output` is whole, and is what these inputs bake to. Nothing is baked or written.
     pub fn is_current(&self, output: impl AsRef<Path>) -> Result<bool, Error> {
-        Ok(self.survey(&Earlier::open(output.as_ref()))?.is_current)
+        Ok(self.survey(&Cache::open(output.as_ref()))?.is_current)
     }
 
-    fn survey(&self, earlier: &Earlier) -> Result<Survey, Error> {
+    fn survey(&self, cache: &Cache) -> Result<Survey, Error> {
         let each = self.each_model(|asset, model| Ok((asset.keys(), entry::source(model, &asset.settings))))?;
         let each: BTreeSet<_> = each.into_iter().flatten().collect();
         let salt = self.max_size.map_or(0, |ByteSize(size)| xxh3_128(format!("{size} {each:?}").as_bytes()));
-        let found =
-            each.iter().flat_map(|(keys, source)| keys.iter().map(move |key| earlier.entry(key, source ^ salt)));
-        let is_current = found.collect::<Option<Vec<_>>>().is_some_and(|found| found.len() == earlier.entry_count());
+        let found = each.iter().flat_map(|(keys, source)| keys.iter().map(move |key| cache.entry(key, source ^ salt)));
+        let is_current = found.collect::<Option<Vec<_>>>().is_some_and(|found| found.len() == cache.entry_count());
         Ok(Survey { salt, is_current })
     }
 
@@ -184,17 +183,17 @@ impl Bake {
         results.into_iter().zip(&self.assets).map(tolerate).collect()
     }
 
-    fn run(&self, earlier: &Earlier) -> Result<Round, Error> {
-        let Some(ByteSize(limit)) = self.max_size else { return self.round(earlier, 0, None) };
-        let Survey { salt, is_current } = self.survey(earlier)?;
+    fn run(&self, cache: &Cache) -> Result<Round, Error> {
+        let Some(ByteSize(limit)) = self.max_size else { return self.round(cache, 0, None) };
+        let Survey { salt, is_current } = self.survey(cache)?;
         if is_current {
-            return self.round(earlier, salt, None);
+            return self.round(cache, salt, None);
         }
         // Only baking tells how well bricks compress, so bake, measure and correct the budget.
         let (mut budget, mut best, mut last) = (limit as f64 / BYTES_PER_BRICK, None::<Round>, (0, 0.0));
         let (mut chunks_baked, mut overshot) = (0, false);
         for _ in 0..MAX_SIZE_ROUNDS {
-            let round = self.round(earlier, salt, Some(Budget { bricks: budget, bytes: f64::INFINITY }))?;
+            let round = self.round(cache, salt, Some(Budget { bricks: budget, bytes: f64::INFINITY }))?;
             let (size, unchanged) = (round.bytes.len(), last == (round.bytes.len(), round.chosen_bricks));
             let room = limit as f64 / size as f64;
             (last, chunks_baked) = ((size, round.chosen_bricks), chunks_baked + round.report.chunks_baked);
@@ -214,15 +213,15 @@ impl Bake {
         Ok(Round { report: Report { chunks_baked, ..best.report }, ..best })
     }
 
-    fn round(&self, earlier: &Earlier, salt: u128, budget: Option<Budget>) -> Result<Round, Error> {
+    fn round(&self, cache: &Cache, salt: u128, budget: Option<Budget>) -> Result<Round, Error> {
         let (writer, fresh_chunks) = (Mutex::new(PackWriter::default()), AtomicU64::new(0));
-        let context = Context { simd: self.simd.level(), earlier, fresh_chunks: &fresh_chunks };
+        let context = Context { simd: self.simd.level(), cache, fresh_chunks: &fresh_chunks };
         let share = (self.assets.iter().map(|asset| asset.keys().len()).sum::<usize>() as f64).recip();
         let advance = |done: f64| self.on_progress.iter().for_each(|report| report(done * share));
         let chosen = self.each_model(|asset, model| {
             let (settings, source) = (&asset.settings, entry::source(model, &asset.settings) ^ salt);
             asset.keys().into_iter().try_fold(0.0, |most: f64, key| {
-                if let Some((pack, entry)) = earlier.entry(&key, source).filter(|_| budget.is_none()) {
+                if let Some((pack, entry)) = cache.entry(&key, source).filter(|_| budget.is_none()) {
                     lock(&writer).copy_entry(pack, entry)?;
                     advance(1.0);
                     return Ok(most);
@@ -246,8 +245,8 @@ impl Bake {
 /// Bakes a model that is already in memory into a pack of one key, as a game's rebake callback would.
 pub fn bake_model(model: &Model, key: Key, settings: &Settings) -> Result<Pack, Error> {
     let name = PathBuf::from(key.asset());
-    let (earlier, mut writer) = (Earlier::default(), PackWriter::default());
-    let context = Context { simd: Simd::default().level(), earlier: &earlier, fresh_chunks: &AtomicU64::new(0) };
+    let (cache, mut writer) = (Cache::default(), PackWriter::default());
+    let context = Context { simd: Simd::default().level(), cache: &cache, fresh_chunks: &AtomicU64::new(0) };
     let request = Request { model, settings, key, source: entry::source(model, settings), budget: None };
     model.check(&name)?;
     let baked = settings.validate().and_then(|()| entry::bake(request, &context, &|_| {}));

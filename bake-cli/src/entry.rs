@@ -3,8 +3,8 @@
 use shadowbake_format::{Entry, Key, Note, PackWriter, Placement};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::budget::{self, Budget, Fitted};
 use crate::error::{Checked, Fault};
+use crate::plan::budget::{self, Budget, Fitted};
 use crate::voxel::{BakedVolume, Context, Estimate};
 use crate::{Model, Settings, plan};
 
@@ -98,14 +98,14 @@ fn an_edit_bakes_little_of_a_try_that_was_too_large() {
 
     use shadowbake_fixtures::shapes;
 
-    use crate::earlier::Earlier;
+    use crate::cache::Cache;
 
     let (folder, settings) = (tempfile::tempdir().unwrap(), &Settings::default());
     let run = |name: &str, rock: f32, bytes: f64| {
         let level = [shapes::countryside([800, 8], 60, 1), shapes::sphere([rock, 2.0, 9.0], 0.5, 4)].concat();
         let (model, path, fresh_chunks) = (&Model::from_triangles(level), folder.path().join(name), AtomicU64::new(0));
         let context =
-            Context { simd: fearless_simd::Level::new(), earlier: &Earlier::open(&path), fresh_chunks: &fresh_chunks };
+            Context { simd: fearless_simd::Level::new(), cache: &Cache::open(&path), fresh_chunks: &fresh_chunks };
         let (key, budget, mut writer) = (Key::plain("a"), Some(Budget { bricks: 3e4, bytes }), PackWriter::default());
         let baked = bake(Request { model, settings, key, source: 0, budget }, &context, &|_| {}).unwrap();
         let rejected = baked.entry.rejected.len();

@@ -9,9 +9,8 @@
 
 mod asset;
 mod bake;
-mod budget;
 mod build_script;
-mod earlier;
+mod cache;
 mod entry;
 mod error;
 mod files;

@@ -11,10 +11,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::distinct::Distinct;
 use super::facet::Facet;
-use super::kernel::{self, Site};
+use super::kernel::{self, BrickSite};
 use super::reach::{Lists, Near};
 use super::sheet;
-use crate::earlier::Earlier;
+use crate::cache::Cache;
 
 /// A subtree, and what it holds.
 pub struct Baked {
@@ -45,13 +45,13 @@ pub struct ChunkBaker<'a> {
     pub tolerance: f32,
     pub deepest: u8,
     pub only_measure: bool,
-    pub earlier: &'a Earlier,
+    pub cache: &'a Cache,
     /// Counts the chunks that were baked, not copied.
     pub fresh: &'a AtomicU64,
 }
 
 /// A brick of the level being refined.
-struct Node {
+struct ParentBrick {
     position: UVec3,
     number: u16,
     near: std::ops::Range<usize>,
@@ -81,15 +81,15 @@ impl ChunkBaker<'_> {
             return None;
         }
         let mut link = Link { cell: root.cell as u16, source: self.source(root), ..Link::default() };
-        if let Some(baked) = self.earlier.subtree(link.source, link.cell) {
+        if let Some(baked) = self.cache.subtree(link.source, link.cell) {
             return Some(baked);
         }
-        if let Some(link) = self.earlier.rejected(link.source, link.cell).filter(|_| self.only_measure) {
+        if let Some(link) = self.cache.rejected(link.source, link.cell).filter(|_| self.only_measure) {
             return Some(Baked { subtree: Subtree { link, bytes: Vec::new() }, totals: Totals::default() });
         }
 
         let mut distinct = Distinct::new(CHUNK_CELLS);
-        let mut nodes = vec![Node { position: UVec3::ZERO, number: 0, near: 0..root.near.len() }];
+        let mut nodes = vec![ParentBrick { position: UVec3::ZERO, number: 0, near: 0..root.near.len() }];
         let mut lists = root.near.to_vec();
         for level in 1..=CHUNK_LEVELS {
             (nodes, lists) = self.refine(root, level, &nodes, &lists, &mut distinct);
@@ -122,10 +122,10 @@ impl ChunkBaker<'_> {
         &self,
         root: &Root,
         level: usize,
-        parents: &[Node],
+        parents: &[ParentBrick],
         lists: &[Near],
         distinct: &mut Distinct,
-    ) -> (Vec<Node>, Vec<Near>) {
+    ) -> (Vec<ParentBrick>, Vec<Near>) {
         let (mut nodes, mut next_lists, depth) = (Vec::new(), Vec::new(), root.depth + level as u8);
         if depth > self.deepest {
             return (nodes, next_lists);
@@ -140,7 +140,7 @@ impl ChunkBaker<'_> {
             for (child, near) in split.iter().enumerate() {
                 let octant = cell_position(child, UVec3::splat(2));
                 let position = 2 * parent.position + octant;
-                let site = Site { origin: self.origin(root, position, depth).as_vec3(), voxel, facets, near };
+                let site = BrickSite { origin: self.origin(root, position, depth).as_vec3(), voxel, facets, near };
                 let cell = start + cell_index(position, size);
                 if asked >> child & 1 == 0 {
                     let depths = || near.iter().map(|near| facets[near.facet()].depths);
@@ -166,7 +166,7 @@ impl ChunkBaker<'_> {
                 };
                 distinct.chunk.cells[cell] = number;
                 if number != 0 && depth < self.deepest {
-                    nodes.push(Node { position, number, near: next_lists.len()..next_lists.len() + near.len() });
+                    nodes.push(ParentBrick { position, number, near: next_lists.len()..next_lists.len() + near.len() });
                     next_lists.extend_from_slice(near);
                 }
             }

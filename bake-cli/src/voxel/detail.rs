@@ -42,13 +42,13 @@ impl Depths {
 
 /// The voxel sizes of a volume: `edge_voxel`, which sharp edges get, is the top voxel halved `edge_depth` times.
 #[derive(Clone, Copy)]
-pub struct Ladder {
+pub struct VoxelSizes {
     pub edge_voxel: f64,
     pub edge_depth: u8,
     pub starved: bool,
 }
 
-impl Ladder {
+impl VoxelSizes {
     pub fn voxel(self, depth: u8) -> f64 {
         self.edge_voxel * (1u64 << self.edge_depth) as f64 / (1u64 << depth) as f64
     }

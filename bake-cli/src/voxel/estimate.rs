@@ -10,7 +10,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
 
-use super::detail::Ladder;
+use super::detail::VoxelSizes;
 use super::soup::{Run, Soup};
 
 /// A box is two bricks along each side, which is about the space whose triangles one brick sees.
@@ -31,7 +31,7 @@ pub struct Estimate {
 struct Task<'a> {
     volume: usize,
     soup: &'a Soup,
-    ladder: Ladder,
+    sizes: VoxelSizes,
     run: &'a Run,
     triangles: Range<usize>,
 }
@@ -41,10 +41,10 @@ impl Estimate {
     pub fn new<'a>(soups: impl Iterator<Item = &'a Soup>, edge_voxel: f64, budget: f64, finish: bool) -> Self {
         let mut tasks = Vec::new();
         for (volume, soup) in soups.enumerate() {
-            let ladder = soup.ladder(edge_voxel);
+            let sizes = soup.sizes(edge_voxel);
             for (all, run) in soup.runs() {
                 let parts = all.clone().step_by(TRIANGLES_PER_TASK).map(|at| at..all.end.min(at + TRIANGLES_PER_TASK));
-                tasks.extend(parts.map(|triangles| Task { volume, soup, ladder, run, triangles }));
+                tasks.extend(parts.map(|triangles| Task { volume, soup, sizes, run, triangles }));
             }
         }
         let slots = ((2.0 * budget / BRICKS_PER_BOX) as usize).next_power_of_two().max(1 << 12);
@@ -79,19 +79,19 @@ impl Estimate {
 
     /// Marks the boxes of a task's edges, and returns the bricks that its given voxel size asks for.
     fn add(&self, task: &Task, limit: f64) -> f64 {
-        let Task { soup, ladder, run, .. } = *task;
+        let Task { soup, sizes, run, .. } = *task;
         let (mut asked, mut recent) = (0.0, [0; 256]);
         for at in task.triangles.clone().take_while(|at| at % 16 != 0 || self.chosen() <= limit) {
-            let (depths, corners) = (soup.depths(ladder, at, run), soup.triangles[at].map(|corner| corner.as_dvec3()));
+            let (depths, corners) = (soup.depths(sizes, at, run), soup.triangles[at].map(|corner| corner.as_dvec3()));
             if run.voxel.is_some() {
-                let ([a, b, c], side) = (corners, BOX_VOXELS * ladder.voxel(depths.face));
+                let ([a, b, c], side) = (corners, BOX_VOXELS * sizes.voxel(depths.face));
                 // Coarser levels add a third; a sliver costs by its length.
                 let by_area = (b - a).cross(c - a).length() / (1.5 * side * side);
                 asked +=
                     BRICKS_PER_BOX * by_area.max(a.distance_squared(b).max(a.distance_squared(c)).sqrt() / side - 1.0);
             }
             for (edge, &depth) in depths.edges.iter().enumerate().filter(|(_, depth)| **depth > 0) {
-                let scale = (BOX_VOXELS * ladder.voxel(depth)).recip();
+                let scale = (BOX_VOXELS * sizes.voxel(depth)).recip();
                 self.add_segment(task, [corners[edge] * scale, corners[(edge + 1) % 3] * scale], depth, &mut recent);
             }
         }

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::BAND_VOXELS;
 use super::facet::Facet;
-use super::lattice::{LANES, Lattice, PACKETS, Squares, rows};
+use super::packets::{LANES, PACKETS, Packets, Squares, rows};
 use super::reach::Near;
 
 /// Small triangles that follow each other in a mesh lie together, so up to this many are first tried as one box,
@@ -19,14 +19,14 @@ const CLUMP_VOXELS: f32 = 12.0;
 const SCATTER: usize = 5;
 
 /// A brick's samples, and the triangles that may be near them.
-pub struct Site<'a> {
+pub struct BrickSite<'a> {
     pub origin: Vec3,
     pub voxel: f32,
     pub facets: &'a [Facet],
     pub near: &'a [Near],
 }
 
-impl Site<'_> {
+impl BrickSite<'_> {
     /// If a few planes and half-planes give the distances, a hash of them: sites with the same one get the same samples.
     pub fn planes(&self) -> Option<u128> {
         let mut planes = [[Vec4::ZERO; 2]; 8];
@@ -51,22 +51,22 @@ impl Site<'_> {
 
 /// Each sample's squared distance to the nearest triangle, or `limit` squared if that is less.
 #[inline(always)]
-fn nearest<S: Simd>(simd: S, site: &Site, limit: f32) -> Squares<S> {
-    let (mut best, lattice) = ([f32x16::splat(simd, limit * limit); PACKETS], Lattice::new(simd, site.voxel));
+fn nearest<S: Simd>(simd: S, site: &BrickSite, limit: f32) -> Squares<S> {
+    let (mut best, grid) = ([f32x16::splat(simd, limit * limit); PACKETS], Packets::new(simd, site.voxel));
     let size = (site.near.len() / 6).clamp(1, MAX_CLUMP);
     for first in 0..SCATTER {
         for clump in site.near.chunks(size).skip(first).step_by(SCATTER) {
             let mut packets = None;
             if let Some(around) = site.around_clump(clump) {
-                packets = Some(lattice.nearer(&best, lattice.near_box(around, limit), around, None));
+                packets = Some(grid.nearer(&best, grid.near_box(around, limit), around, None));
             }
             for near in clump.iter().filter(|_| packets != Some(0)) {
                 let facet = &site.facets[near.facet()];
                 match near.edges().count_ones() {
                     0 | 1 => {
-                        lattice.lower_to_half_plane(&mut best, facet.half_plane(near.edges(), site.origin, site.voxel))
+                        grid.lower_to_half_plane(&mut best, facet.half_plane(near.edges(), site.origin, site.voxel))
                     }
-                    _ => lattice.lower(&mut best, facet, site.origin, limit, packets),
+                    _ => grid.lower(&mut best, facet, site.origin, limit, packets),
                 }
             }
         }
@@ -76,7 +76,7 @@ fn nearest<S: Simd>(simd: S, site: &Site, limit: f32) -> Squares<S> {
 
 /// Distances in voxels, or `limit_voxels` where they are greater.
 #[inline(always)]
-pub fn exact<S: Simd>(simd: S, site: &Site, limit_voxels: f32) -> [f32; brick::SAMPLES] {
+pub fn exact<S: Simd>(simd: S, site: &BrickSite, limit_voxels: f32) -> [f32; brick::SAMPLES] {
     let mut distances = [0.0; brick::SAMPLES];
     for (packet, squared) in nearest(simd, site, limit_voxels * site.voxel).iter().enumerate() {
         let voxels: [f32; LANES] = (squared.sqrt() * site.voxel.recip()).into();
@@ -92,7 +92,7 @@ pub fn exact<S: Simd>(simd: S, site: &Site, limit_voxels: f32) -> [f32; brick::S
 /// Samples are exact in the inner half of the band and fade to the parent's filtered value across the outer
 /// half. So wherever a brick ends for being far from any surface, the field is continuous.
 #[inline(always)]
-pub fn refine<S: Simd>(simd: S, site: &Site, parent: &Brick, octant: UVec3) -> Option<Brick> {
+pub fn refine<S: Simd>(simd: S, site: &BrickSite, parent: &Brick, octant: UVec3) -> Option<Brick> {
     let band = BAND_VOXELS * site.voxel;
     let best = nearest(simd, site, 1.01 * band);
     let mut least = best[0];

@@ -11,7 +11,7 @@ mod distinct;
 mod estimate;
 mod facet;
 mod kernel;
-mod lattice;
+mod packets;
 mod reach;
 mod sheet;
 mod soup;
@@ -27,7 +27,7 @@ pub use self::chunk::Baked;
 use self::chunk::{ChunkBaker, Root};
 pub use self::estimate::Estimate;
 pub use self::soup::{MAX_VOXELS_ALONG, Run, Soup};
-use crate::earlier::Earlier;
+use crate::cache::Cache;
 
 /// Bricks exist this far from a surface. The inner half is exact, and spans nearly all of a cell's diagonal, √3, so
 /// the cells that a surface crosses are right. More would only cost bricks and time.
@@ -36,7 +36,7 @@ const BAND_VOXELS: f32 = 3.0;
 /// What every volume of a bake shares.
 pub struct Context<'a> {
     pub simd: Level,
-    pub earlier: &'a Earlier,
+    pub cache: &'a Cache,
     pub fresh_chunks: &'a AtomicU64,
 }
 
@@ -62,18 +62,18 @@ pub fn bake(
     context: &Context,
     advance: &(dyn Fn(f64) + Sync),
 ) -> BakedVolume {
-    let ladder = soup.ladder(edge_voxel);
-    let (source, grid, simd) = (soup.source(ladder), soup.grid(ladder), context.simd);
-    if let Some(volume) = context.earlier.volume(source) {
+    let sizes = soup.sizes(edge_voxel);
+    let (source, grid, simd) = (soup.source(sizes), soup.grid(sizes), context.simd);
+    if let Some(volume) = context.cache.volume(source) {
         advance(1.0);
         return volume;
     }
-    let facets = &soup.facets(ladder);
+    let facets = &soup.facets(sizes);
     let lists = top::lists(simd, &grid, facets);
     let bricks = top::bricks(simd, &grid, facets, &lists);
 
     let deepest = facets.iter().map(|facet| facet.depths.finest).max().unwrap_or(0);
-    let tolerance = detail::SHEET_TOLERANCE_VOXELS * ladder.edge_voxel as f32;
+    let tolerance = detail::SHEET_TOLERANCE_VOXELS * sizes.edge_voxel as f32;
     let baker = ChunkBaker {
         simd,
         facets,
@@ -81,7 +81,7 @@ pub fn bake(
         tolerance,
         deepest,
         only_measure,
-        earlier: context.earlier,
+        cache: context.cache,
         fresh: context.fresh_chunks,
     };
     let work = lists.iter().map(Vec::len).sum::<usize>() as f64;
@@ -102,6 +102,6 @@ pub fn bake(
     let (Subtree { link: base, bytes }, below) = chunk::join(&distinct.chunk, below, link);
     let totals = base.base_totals(grid.bricks()) + below;
     let volume =
-        Volume { source, grid, depth: deepest, bounds: soup.bounds, sheet_voxel: ladder.edge_voxel, totals, base };
+        Volume { source, grid, depth: deepest, bounds: soup.bounds, sheet_voxel: sizes.edge_voxel, totals, base };
     BakedVolume { volume, frames: bytes, links }
 }

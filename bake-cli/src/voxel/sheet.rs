@@ -10,7 +10,7 @@ use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
 
 use super::BAND_VOXELS;
 use super::facet::Facet;
-use super::kernel::Site;
+use super::kernel::BrickSite;
 use crate::rounding::power_of_two_below;
 
 /// The cosine of the steepest slope, 68°. Any plane is within 55° along one axis, which leaves room to curve.
@@ -24,7 +24,7 @@ const LANE_Y: [f32; 16] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1
 
 /// The layers of a sheet within `tolerance` of the triangles, or `None` if the box needs a brick.
 #[inline(always)]
-pub fn fit<S: Simd>(simd: S, site: &Site, tolerance: f32) -> Option<Vec<Layer>> {
+pub fn fit<S: Simd>(simd: S, site: &BrickSite, tolerance: f32) -> Option<Vec<Layer>> {
     let facets = || site.near.iter().map(|near| &site.facets[near.facet()]);
     let facing = facets().fold(Vec3::INFINITY, |least, facet| least.min(facet.axes[2].abs()));
     let axis = facing.max_position();
@@ -82,7 +82,7 @@ impl<S: Simd> Surface<S> {
 
     /// Returns false if a column passes through this triangle and another at a different height.
     #[inline(always)]
-    fn add(&mut self, simd: S, site: &Site, facet: &Facet, axis: usize, tolerance: f32) -> bool {
+    fn add(&mut self, simd: S, site: &BrickSite, facet: &Facet, axis: usize, tolerance: f32) -> bool {
         let (start, [x_axis, y_axis, normal]) = (facet.local(site.origin), facet.axes);
         let (across, down) = ((axis + 1) % 3, (axis + 2) % 3);
         let (u, on_edge) = (f32x16::from_slice(simd, &LANE_X) * site.voxel, -tolerance / 16.0);

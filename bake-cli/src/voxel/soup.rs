@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::BAND_VOXELS;
 use super::crease::{self, Crease};
-use super::detail::{Depths, Ladder, STARVED_METRES};
+use super::detail::{Depths, STARVED_METRES, VoxelSizes};
 use super::facet::Facet;
 use crate::Settings;
 use crate::import::{Triangle, bounds_of};
@@ -74,7 +74,7 @@ impl Soup {
         (first, (reach.max / side).floor() + 1.0 - first)
     }
 
-    pub fn ladder(&self, mut edge_voxel: f64) -> Ladder {
+    pub fn sizes(&self, mut edge_voxel: f64) -> VoxelSizes {
         let extent = self.bounds.size().max_element();
         while self.creases.is_some() && extent > 1e-9 && edge_voxel > extent / MIN_VOXELS_ALONG {
             edge_voxel /= 2.0;
@@ -84,25 +84,25 @@ impl Soup {
         }
         let starved = edge_voxel > STARVED_METRES * self.units_per_metre;
         let fits = |&edge_depth: &u8| {
-            let bricks = self.top_cells(Ladder { edge_voxel, edge_depth, starved }.voxel(0)).1.element_product();
+            let bricks = self.top_cells(VoxelSizes { edge_voxel, edge_depth, starved }.voxel(0)).1.element_product();
             // Otherwise the finest level ends a chunk, so that chunks are full.
             let ends_chunk = usize::from(edge_depth).is_multiple_of(CHUNK_LEVELS);
             bricks <= self.max_top_bricks && (ends_chunk || (edge_depth < 3 && bricks <= 1500.0))
         };
-        Ladder { edge_voxel, edge_depth: (1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH), starved }
+        VoxelSizes { edge_voxel, edge_depth: (1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH), starved }
     }
 
-    pub fn grid(&self, ladder: Ladder) -> Grid {
-        let voxel = ladder.voxel(0);
+    pub fn grid(&self, sizes: VoxelSizes) -> Grid {
+        let voxel = sizes.voxel(0);
         let (first, size) = self.top_cells(voxel);
         Grid { origin: first * (f64::from(VOXELS) * voxel), voxel, size: size.as_uvec3() }
     }
 
-    pub(super) fn depths(&self, ladder: Ladder, triangle: usize, run: &Run) -> Depths {
+    pub(super) fn depths(&self, sizes: VoxelSizes, triangle: usize, run: &Run) -> Depths {
         match (&self.creases, run.voxel) {
-            (Some(creases), None) => ladder.depths(&creases[triangle]),
-            (Some(_), Some(voxel)) => Depths::given(ladder.depth_for(voxel).min(MAX_DEPTH)),
-            (None, _) => Depths::given(ladder.edge_depth),
+            (Some(creases), None) => sizes.depths(&creases[triangle]),
+            (Some(_), Some(voxel)) => Depths::given(sizes.depth_for(voxel).min(MAX_DEPTH)),
+            (None, _) => Depths::given(sizes.edge_depth),
         }
     }
 
@@ -115,20 +115,20 @@ impl Soup {
         &self.runs[self.runs.partition_point(|run| run.end <= triangle)]
     }
 
-    pub fn facets(&self, ladder: Ladder) -> Vec<Facet> {
+    pub fn facets(&self, sizes: VoxelSizes) -> Vec<Facet> {
         let numbered = self.triangles.par_iter().with_min_len(1024).enumerate();
-        numbered.map(|(at, &corners)| Facet::new(corners, self.depths(ladder, at, self.run_of(at)))).collect()
+        numbered.map(|(at, &corners)| Facet::new(corners, self.depths(sizes, at, self.run_of(at)))).collect()
     }
 
     /// A hash of everything that the baked volume depends on.
-    pub fn source(&self, ladder: Ladder) -> u128 {
+    pub fn source(&self, sizes: VoxelSizes) -> u128 {
         let mut hash = Xxh3::with_seed(crate::baker_hash());
         hash.update(bytemuck::cast_slice(&self.triangles));
         hash.update(bytemuck::bytes_of(&[
-            ladder.edge_voxel,
-            ladder.voxel(0),
+            sizes.edge_voxel,
+            sizes.voxel(0),
             f64::from(self.creases.is_some()),
-            f64::from(ladder.starved),
+            f64::from(sizes.starved),
         ]));
         for (triangles, run) in self.runs().filter(|(_, run)| run.voxel.is_some()) {
             hash.update(bytemuck::bytes_of(&[triangles.start as f64, run.end as f64, run.voxel.unwrap_or(0.0)]));

@@ -8,7 +8,7 @@ use shadowbake_format::{Grid, cell_index, cell_position};
 
 use super::chamfer;
 use super::facet::Facet;
-use super::kernel::{self, Site};
+use super::kernel::{self, BrickSite};
 use super::reach::{self, Near};
 
 /// Samples this near are exact. It is past a cell's diagonal, or the chamfer's first steps would read too high, and
@@ -61,7 +61,7 @@ pub fn bricks(simd: Level, grid: &Grid, facets: &[Facet], lists: &[Vec<Near>]) -
         (0..(SIDE * SIDE) as u32).map(move |row| first + cell_index(UVec3::new(0, row % 8, row / 8), size))
     };
     let seeds = lists.par_iter().enumerate().filter(|(_, near)| !near.is_empty()).map(|(cell, near)| {
-        let site = Site { origin: origin(grid, cell).as_vec3(), voxel: grid.voxel as f32, facets, near };
+        let site = BrickSite { origin: origin(grid, cell).as_vec3(), voxel: grid.voxel as f32, facets, near };
         let distances = dispatch!(simd, simd => kernel::exact(simd, &site, 1.01 * SEED_VOXELS));
         let steps = |voxels: f32| (voxels * f32::from(chamfer::STEPS_PER_VOXEL) + 0.47) as u16;
         (cell, distances.map(|voxels| if voxels < SEED_VOXELS { steps(voxels) } else { chamfer::FAR }))

@@ -16,7 +16,7 @@ struct Known {
 
 /// The parts of a pack that passed their checksums. Anything damaged is simply baked again.
 #[derive(Default)]
-pub struct Earlier {
+pub struct Cache {
     pack: Option<Pack>,
     subtrees: HashMap<u64, Known>,
     /// Each with the links of its base.
@@ -24,7 +24,7 @@ pub struct Earlier {
     rejected: HashMap<u64, Link>,
 }
 
-impl Earlier {
+impl Cache {
     pub fn open(path: &Path) -> Self {
         let Ok(pack) = Pack::open(path) else { return Self::default() };
         let surveyed = pack.volumes().par_iter().map(|volume| {

@@ -1,6 +1,8 @@
 //! Divides a model into volumes: one for each mesh that is placed many times, one for each named part, and the
 //! rest merged, because each volume on a ray's way costs time.
 
+pub mod budget;
+
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DMat3, DVec3, I64Vec3};

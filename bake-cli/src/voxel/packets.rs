@@ -33,7 +33,7 @@ const fn places(size: [usize; 3], spacing: [usize; 3]) -> [[f32; LANES]; 3] {
 pub type Squares<S> = [f32x16<S>; PACKETS];
 
 /// The samples of a brick, from its origin.
-pub struct Lattice<S: Simd> {
+pub struct Packets<S: Simd> {
     voxel: f32,
     lanes: [f32x16<S>; 3],
     packets: [f32x16<S>; 3],
@@ -42,7 +42,7 @@ pub struct Lattice<S: Simd> {
 /// A coordinate in a facet's frame: its part for each lane, and for each packet.
 pub struct Coordinate<S: Simd>(f32x16<S>, [f32; PACKETS]);
 
-impl<S: Simd> Lattice<S> {
+impl<S: Simd> Packets<S> {
     #[inline(always)]
     pub fn new(simd: S, voxel: f32) -> Self {
         let [mut lanes, mut packets] = [[f32x16::splat(simd, voxel); 3]; 2];
