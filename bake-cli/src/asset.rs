@@ -6,7 +6,9 @@ use glam::{DQuat, DVec3, DVec4, EulerRot};
 use shadowbake_format::Key;
 use walkdir::WalkDir;
 
-use crate::{Error, Settings};
+use crate::error::Error;
+use crate::settings::Settings;
+use crate::sources::Sources;
 
 /// A rotation and a scale to bake an asset at. The scale is applied first.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,9 +87,15 @@ impl Asset {
     }
 }
 
-/// The assets under a folder, each named for its path there, and the folders that were searched.
-pub(crate) fn search(folder: &Path) -> Result<(Vec<Asset>, Vec<PathBuf>), Error> {
-    let (mut assets, mut folders) = (Vec::new(), Vec::new());
+/// The asset in a file, or those under a folder.
+pub(crate) fn find(input: &Path, sources: &mut Sources) -> Result<Vec<Asset>, Error> {
+    sources.depend_on(input);
+    if input.is_dir() { search(input, sources) } else { Ok(vec![Asset::new(input)]) }
+}
+
+/// The assets under a folder, each named for its path there.
+fn search(folder: &Path, sources: &mut Sources) -> Result<Vec<Asset>, Error> {
+    let mut assets = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     // Hidden files include the `._level.glb` that macOS leaves in archives.
     for found in
@@ -96,8 +104,9 @@ pub(crate) fn search(folder: &Path) -> Result<(Vec<Asset>, Vec<PathBuf>), Error>
         let found = found.map_err(|cause| Error::new(folder, cause, "mend or remove it"))?;
         let extension = found.path().extension().unwrap_or_default().to_ascii_lowercase();
         if found.file_type().is_dir() {
-            folders.push(found.into_path());
+            sources.depend_on(found.path());
         } else if extension == "glb" || extension == "gltf" {
+            sources.depend_on(found.path());
             let within = found.path().strip_prefix(folder).unwrap_or(found.path()).with_extension("");
             let name = within.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
             assets.push(Asset { name, optional: true, ..Asset::new(found.into_path()) });
@@ -105,6 +114,6 @@ pub(crate) fn search(folder: &Path) -> Result<(Vec<Asset>, Vec<PathBuf>), Error>
     }
     match assets.is_empty() {
         true => Err(Error::new(folder, "has no .glb or .gltf files", "name the folder that they were exported to")),
-        false => Ok((assets, folders)),
+        false => Ok(assets),
     }
 }

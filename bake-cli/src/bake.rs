@@ -12,11 +12,13 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::cache::Cache;
 use crate::entry::{self, Request};
 use crate::files::OutputKind;
-use crate::import::{Purpose, Sources};
+use crate::import::Purpose;
+use crate::manifest::Manifest;
 use crate::output::Assembled;
 use crate::plan::budget::Budget;
+use crate::sources::Sources;
 use crate::voxel::Context;
-use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset, manifest};
+use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset};
 
 /// A first guess at a brick's share of a pack, for `max_size`.
 const BYTES_PER_BRICK: f64 = 70.0;
@@ -81,34 +83,27 @@ impl Bake {
     /// Adds another input of any of those kinds.
     pub fn add(&mut self, input: impl AsRef<Path>) -> Result<(), Error> {
         let input = input.as_ref();
-        self.depend_on(vec![input.into()]);
-        match input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            true => manifest::read(input, self),
-            false => self.add_models(input),
+        let sources = &mut lock(&self.sources);
+        if input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            let manifest = Manifest::read(input, sources)?;
+            self.assets.extend(manifest.assets);
+            self.output = manifest.output.or(self.output.take());
+            self.max_size = manifest.max_size.or(self.max_size);
+        } else {
+            self.assets.extend(asset::find(input, sources)?);
         }
-    }
-
-    pub(crate) fn add_models(&mut self, input: &Path) -> Result<(), Error> {
-        let (assets, folders) =
-            if input.is_dir() { asset::search(input)? } else { (vec![Asset::new(input)], Vec::new()) };
-        self.depend_on(assets.iter().map(|asset| asset.path.clone()).chain(folders).collect());
-        self.assets.extend(assets);
         Ok(())
-    }
-
-    pub(crate) fn depend_on(&self, paths: Vec<PathBuf>) {
-        lock(&self.sources).extend(Sources { named: paths.clone(), read: paths });
     }
 
     /// Every file and folder that the result depends on, as far as the last run got.
     pub fn dependencies(&self) -> Vec<PathBuf> {
-        lock(&self.sources).read.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect()
+        lock(&self.sources).read.iter().cloned().collect()
     }
 
     /// Every file that has been read or referred to so far, whether or not the result depends on it.
     #[doc(hidden)]
     pub fn named_files(&self) -> Vec<PathBuf> {
-        lock(&self.sources).named.clone()
+        lock(&self.sources).named.iter().cloned().collect()
     }
 
     /// Reads what a viewer would draw of an asset, and notes the files that it refers to.
@@ -136,7 +131,8 @@ impl Bake {
         let Round { bytes, report, .. } = self.run(&Cache::open(output))?;
         // By now the models' own buffers and images are known too.
         OutputKind::Pack.check(output, &self.named_files())?;
-        Ok(Report { written: bytes.write_if_changed(output)?, ..report })
+        let written = bytes.write_if_changed(output)?;
+        Ok(Report { written, remarks: lock(&self.sources).remarks(), ..report })
     }
 
     /// Whether `output` is whole, and is what these inputs bake to. Nothing is baked or written.

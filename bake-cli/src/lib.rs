@@ -22,6 +22,8 @@ mod plan;
 mod rounding;
 mod settings;
 mod simd;
+mod sources;
+mod spelling;
 #[cfg(feature = "preview")]
 #[doc(hidden)]
 pub mod stage;

@@ -1,24 +1,40 @@
-//! `shadowbake.toml`.
+//! `shadowbake.toml`: a list of inputs, with their settings.
 
+use std::fmt::Display;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
 use wildmatch::WildMatch;
 
-use crate::{Asset, Bake, ByteSize, Cast, Error, NodeRule, Variant, files};
+use crate::asset::{self, Asset, Variant};
+use crate::error::Error;
+use crate::settings::{ByteSize, Cast, NodeRule};
+use crate::sources::{ManifestRule, Sources};
+use crate::{files, spelling};
+
+const BACKSLASH_REMEDY: &str = "write paths with /, or put them in 'single quotes'";
+
+/// What a manifest asks for.
+pub struct Manifest {
+    pub assets: Vec<Asset>,
+    pub output: Option<PathBuf>,
+    pub max_size: Option<ByteSize>,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Manifest {
+struct WrittenManifest {
     inputs: Vec<Spanned<String>>,
     output: Option<Spanned<String>>,
     max_size: Option<ByteSize>,
     voxel: Option<f64>,
     cast: Option<Cast>,
+    #[serde(alias = "units_per_meter")]
     units_per_metre: Option<f64>,
     #[serde(default)]
-    node: Vec<NodeRule>,
+    node: Vec<Spanned<NodeRule>>,
     #[serde(default)]
     asset: Vec<AssetRule>,
 }
@@ -29,10 +45,20 @@ struct AssetRule {
     name: Spanned<String>,
     voxel: Option<f64>,
     cast: Option<Cast>,
+    #[serde(alias = "units_per_meter")]
     units_per_metre: Option<f64>,
-    variants: Option<Vec<CheckedVariant>>,
     #[serde(default)]
-    node: Vec<NodeRule>,
+    variants: Vec<CheckedVariant>,
+    #[serde(default)]
+    node: Vec<Spanned<NodeRule>>,
+}
+
+/// The settings that both the top of a manifest and an asset rule can have.
+struct Overrides<'a> {
+    voxel: Option<f64>,
+    cast: Option<Cast>,
+    units_per_metre: Option<f64>,
+    nodes: &'a [Spanned<NodeRule>],
 }
 
 #[derive(Deserialize)]
@@ -53,92 +79,133 @@ enum Numbers {
     Several(Vec<f64>),
 }
 
+impl Numbers {
+    fn as_slice(&self) -> &[f64] {
+        match self {
+            Self::One(number) => std::slice::from_ref(number),
+            Self::Several(numbers) => numbers,
+        }
+    }
+}
+
 impl TryFrom<WrittenVariant> for CheckedVariant {
     type Error = String;
 
     fn try_from(written: WrittenVariant) -> Result<Self, String> {
-        let list = |numbers: Option<Numbers>, default: f64| match numbers.unwrap_or(Numbers::One(default)) {
-            Numbers::One(number) => vec![number],
-            Numbers::Several(numbers) => numbers,
-        };
-        let rotation =
-            Variant::rotation_from(&list(written.rotation, 0.0)).map_err(|advice| format!("rotation: {advice}"))?;
-        let scale = Variant::scale_from(&list(written.scale, 1.0)).map_err(|advice| format!("scale: {advice}"))?;
-        Ok(Self(Variant { rotation, scale }))
+        let mut variant = Variant::default();
+        if let Some(numbers) = written.rotation {
+            variant.rotation =
+                Variant::rotation_from(numbers.as_slice()).map_err(|advice| format!("rotation: {advice}"))?;
+        }
+        if let Some(numbers) = written.scale {
+            variant.scale = Variant::scale_from(numbers.as_slice()).map_err(|advice| format!("scale: {advice}"))?;
+        }
+        Ok(Self(variant))
     }
 }
 
-const BACKSLASHES: &str = "write paths with /, or put them in 'single quotes'";
+impl Manifest {
+    /// Reads a manifest and lists its assets. Even if that fails, `sources` gets the files that were looked for.
+    pub fn read(path: &Path, sources: &mut Sources) -> Result<Self, Error> {
+        sources.depend_on(path);
+        let text = files::read_text(path)?;
+        let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let mut reader = Reader { path, line_breaks, sources };
+        let written: WrittenManifest = toml::from_str(&text).map_err(|cause| reader.explain(&cause))?;
 
-/// Adds a manifest's assets and settings to `bake`.
-pub fn read(path: &Path, bake: &mut Bake) -> Result<(), Error> {
-    let text = files::read_text(path)?;
-    let at = |offset: usize, problem: &str, remedy: &str| {
-        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Error::new(path, format_args!("line {line}: {problem}"), remedy)
-    };
-    let manifest: Manifest = toml::from_str(&text).map_err(|cause| {
-        let (problem, remedy) = explain(cause.message());
-        at(cause.span().map_or(0, |span| span.start), problem, &remedy)
-    })?;
-    let resolve = |written: &Spanned<String>| match written.get_ref().contains(char::is_control) {
-        true => Err(at(written.span().start, "a backslash in this path was read as an escape", BACKSLASHES)),
-        false => Ok::<PathBuf, _>(path.with_file_name(written.get_ref().replace('\\', "/"))),
-    };
-
-    let first = bake.assets.len();
-    for input in &manifest.inputs {
-        let file = resolve(input)?;
-        if !file.exists() {
-            // So that `--watch` sees it come back.
-            bake.depend_on(vec![file.clone()]);
-            let problem = format!("{} does not exist", file.display());
-            return Err(at(input.span().start, &problem, "paths start from the manifest's folder"));
+        let mut assets = Vec::new();
+        for input in &written.inputs {
+            assets.extend(reader.find_assets(input)?);
         }
-        bake.add_models(&file)?;
+        let WrittenManifest { voxel, cast, units_per_metre, .. } = written;
+        let defaults = Overrides { voxel, cast, units_per_metre, nodes: &written.node };
+        reader.apply(&defaults, assets.iter_mut().collect())?;
+        for rule in &written.asset {
+            reader.apply_asset_rule(rule, &mut assets)?;
+        }
+        let output = written.output.map(|output| reader.resolve(&output)).transpose()?;
+        Ok(Self { assets, output, max_size: written.max_size })
     }
-    bake.output = manifest.output.as_ref().map(resolve).transpose()?.or(bake.output.take());
-    bake.max_size = manifest.max_size.or(bake.max_size);
-    let assets = &mut bake.assets[first..];
-    let apply = |asset: &mut Asset, voxel: Option<f64>, cast: Option<Cast>, units: Option<f64>, nodes: &[NodeRule]| {
-        let settings = &mut asset.settings;
-        settings.voxel_metres = voxel.or(settings.voxel_metres);
-        settings.cast = cast.unwrap_or(settings.cast);
-        settings.units_per_metre = units.unwrap_or(settings.units_per_metre);
-        settings.nodes.extend_from_slice(nodes);
-        settings.validate().map_err(|fault| fault.within(path))
-    };
-    for asset in assets.iter_mut() {
-        apply(asset, manifest.voxel, manifest.cast, manifest.units_per_metre, &manifest.node)?;
+}
+
+struct Reader<'a> {
+    path: &'a Path,
+    /// The offset of each.
+    line_breaks: Vec<usize>,
+    sources: &'a mut Sources,
+}
+
+impl Reader<'_> {
+    fn line_of(&self, span: Range<usize>) -> usize {
+        1 + self.line_breaks.partition_point(|&offset| offset < span.start)
     }
-    for rule in &manifest.asset {
+
+    fn error(&self, span: Range<usize>, problem: impl Display, remedy: impl Display) -> Error {
+        Error::new(self.path, format_args!("line {}: {problem}", self.line_of(span)), remedy)
+    }
+
+    /// Adds a remedy to one of serde's or toml's messages.
+    fn explain(&self, cause: &toml::de::Error) -> Error {
+        let span = cause.span().unwrap_or_default();
+        let message = cause.message().trim();
+        if message.starts_with("unknown ") {
+            // As in: unknown field `voxle`, expected one of `inputs`, `voxel`
+            let mut quoted = message.split('`').skip(1).step_by(2);
+            let remedy = spelling::suggest(quoted.next().unwrap_or_default(), quoted);
+            let problem = message.split_once(", expected").map_or(message, |(problem, _)| problem);
+            return self.error(span, problem, remedy);
+        }
+        let is_escape = message.contains("escape") || message.contains("unicode");
+        self.error(span, message, if is_escape { BACKSLASH_REMEDY } else { "correct that line" })
+    }
+
+    /// Paths start from the manifest's folder.
+    fn resolve(&self, written: &Spanned<String>) -> Result<PathBuf, Error> {
+        if written.get_ref().contains(char::is_control) {
+            return Err(self.error(written.span(), "a backslash in this path was read as an escape", BACKSLASH_REMEDY));
+        }
+        Ok(self.path.with_file_name(written.get_ref().replace('\\', "/")))
+    }
+
+    fn find_assets(&mut self, input: &Spanned<String>) -> Result<Vec<Asset>, Error> {
+        let path = self.resolve(input)?;
+        // Even if it is missing, so that `--watch` sees it come back.
+        self.sources.depend_on(&path);
+        if !path.exists() {
+            let problem = format_args!("{} does not exist", path.display());
+            return Err(self.error(input.span(), problem, "paths start from the manifest's folder"));
+        }
+        asset::find(&path, self.sources)
+    }
+
+    fn apply_asset_rule(&mut self, rule: &AssetRule, assets: &mut [Asset]) -> Result<(), Error> {
         let name = rule.name.get_ref().replace('\\', "/");
         let pattern = WildMatch::new_case_insensitive(&name);
         if !assets.iter().any(|asset| pattern.matches(&asset.name)) {
-            let remedy = suggest(&name, assets.iter().map(|asset| asset.name.as_str()));
-            return Err(at(rule.name.span().start, &format!("no asset is called `{name}`"), &remedy));
+            let remedy = spelling::suggest(&name, assets.iter().map(|asset| asset.name.as_str()));
+            return Err(self.error(rule.name.span(), format_args!("no asset is called `{name}`"), remedy));
         }
-        for asset in assets.iter_mut().filter(|asset| pattern.matches(&asset.name)) {
-            apply(asset, rule.voxel, rule.cast, rule.units_per_metre, &rule.node)?;
-            asset.variants.extend(rule.variants.iter().flatten().map(|variant| variant.0));
+        let mut matching: Vec<_> = assets.iter_mut().filter(|asset| pattern.matches(&asset.name)).collect();
+        for asset in &mut matching {
+            asset.variants.extend(rule.variants.iter().map(|variant| variant.0));
         }
+        let AssetRule { voxel, cast, units_per_metre, .. } = *rule;
+        self.apply(&Overrides { voxel, cast, units_per_metre, nodes: &rule.node }, matching)
     }
-    Ok(())
-}
 
-/// Splits one of serde's or toml's messages into the problem and a remedy.
-fn explain(message: &str) -> (&str, String) {
-    if message.starts_with("unknown ") {
-        let mut quoted = message.split('`').skip(1).step_by(2);
-        let remedy = suggest(quoted.next().unwrap_or_default(), quoted);
-        return (message.split(", expected").next().unwrap_or(message), remedy);
+    fn apply(&mut self, overrides: &Overrides, assets: Vec<&mut Asset>) -> Result<(), Error> {
+        for rule in overrides.nodes {
+            let place = format!("{}: line {}", self.path.display(), self.line_of(rule.span()));
+            let files = assets.iter().map(|asset| asset.path.clone()).collect();
+            self.sources.manifest_rules.push(ManifestRule { place, pattern: rule.get_ref().pattern.clone(), files });
+        }
+        for Asset { settings, .. } in assets {
+            settings.voxel_metres = overrides.voxel.or(settings.voxel_metres);
+            settings.cast = overrides.cast.unwrap_or(settings.cast);
+            settings.units_per_metre = overrides.units_per_metre.unwrap_or(settings.units_per_metre);
+            settings.nodes.extend(overrides.nodes.iter().map(|rule| rule.get_ref().clone()));
+            settings.validate().map_err(|fault| fault.within(self.path))?;
+        }
+        Ok(())
     }
-    let is_escape = message.contains("escape") || message.contains("unicode");
-    (message.trim(), if is_escape { BACKSLASHES } else { "correct that line" }.into())
-}
-
-fn suggest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let likeness = |known: &str| strsim::jaro_winkler(&written.to_lowercase(), &known.to_lowercase());
-    let best = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    best.map_or("remove it".into(), |best| format!("did you mean `{best}`?"))
 }

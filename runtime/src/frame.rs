@@ -49,7 +49,14 @@ pub struct Sun {
 impl Sun {
     /// A sun with the default style.
     pub fn toward(toward: impl Into<Vec3>) -> Self {
-        Self { toward: toward.into(), style: Style::default(), brightness: 1.0, ray_metres: 1e9, steps: DEFAULT_STEPS, back_faces: false }
+        Self {
+            toward: toward.into(),
+            style: Style::default(),
+            brightness: 1.0,
+            ray_metres: 1e9,
+            steps: DEFAULT_STEPS,
+            back_faces: false,
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use glam::{Vec2, Vec3};
 
-use super::Triangle;
 use super::material::AlphaTest;
+use super::model::Triangle;
 
 /// A primitive is cut into about this many pieces at most, so that a forest does not fill the memory.
 const PIECES_PER_PRIMITIVE: f32 = 400_000.0;

@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
 
-use super::image::Alpha;
+use super::allowance::Allowance;
+use super::image::{Alpha, Channel, Plane};
 use super::json::Json;
-use super::{compressed, uri};
+use super::texture::Mapping;
+use super::{meshopt, uri};
 use crate::error::Checked;
 use crate::files;
 
-/// Any file may decode to this many bytes, and to [`EXPANSION`] more for each byte of its own.
-const FREE_BYTES: i64 = 600 << 20;
-const EXPANSION: i64 = 100;
-
+/// One cell for each object in a top-level list.
 type Once<T> = Vec<OnceLock<Checked<T>>>;
 
 pub struct Document<'a> {
@@ -26,8 +24,9 @@ pub struct Document<'a> {
     buffers: Once<Vec<u8>>,
     decoded_views: Once<Vec<u8>>,
     alphas: Once<Option<Alpha>>,
+    material_masks: Once<Option<(Mapping, Alpha)>>,
     files: Mutex<BTreeSet<PathBuf>>,
-    allowance: AtomicI64,
+    allowance: Allowance,
 }
 
 fn once<T>(cell: &OnceLock<Checked<T>>, make: impl FnOnce() -> Checked<T>) -> Checked<&T> {
@@ -44,8 +43,9 @@ impl<'a> Document<'a> {
             buffers: cells(root.get("buffers")),
             decoded_views: cells(root.get("bufferViews")),
             alphas: cells(root.get("images")),
+            material_masks: cells(root.get("materials")),
             files: Mutex::default(),
-            allowance: AtomicI64::new(FREE_BYTES + EXPANSION * file_bytes as i64),
+            allowance: Allowance::new(file_bytes),
             root,
             binary,
             folder,
@@ -72,11 +72,7 @@ impl<'a> Document<'a> {
 
     /// Asks for the memory to decode `count` items of `size` bytes, which stops decompression bombs.
     pub fn reserve(&self, owner: &Json, count: u64, size: usize) -> Checked<usize> {
-        let bytes = count.saturating_mul(size as u64).min(1 << 40) as i64;
-        match self.allowance.fetch_sub(bytes, Relaxed) >= bytes {
-            true => Ok(count as usize),
-            false => Err(owner.fault(format_args!("{count} items are far more than the file could hold"))),
-        }
+        self.allowance.reserve(owner, count, size)
     }
 
     fn fetch(&self, owner: &Json, uri: &str) -> Checked<Vec<u8>> {
@@ -88,9 +84,10 @@ impl<'a> Document<'a> {
         let remedy = "put it there, with the same spelling and case, or export a .glb";
         let bytes = files::read(&path)
             .map_err(|cause| owner.advise(format_args!("cannot read {}: {cause}", path.display()), remedy))?;
-        match is_new {
-            true => drop(self.allowance.fetch_add(EXPANSION * bytes.len() as i64, Relaxed)),
-            false => drop(self.reserve(owner, bytes.len() as u64, 1)?),
+        if is_new {
+            self.allowance.add_file(bytes.len());
+        } else {
+            self.reserve(owner, bytes.len() as u64, 1)?;
         }
         Ok(bytes)
     }
@@ -104,8 +101,8 @@ impl<'a> Document<'a> {
             (None, Some(binary)) if index == 0 => binary,
             _ => return Err(json.fault("has no data")),
         };
-        let (start, length): (usize, usize) =
-            (view.optional("byteOffset")?.unwrap_or(0), view.get("byteLength").parse()?);
+        let start: usize = view.optional("byteOffset")?.unwrap_or(0);
+        let length: usize = view.get("byteLength").parse()?;
         let bytes = buffer.get(start..).and_then(|rest| rest.get(..length));
         bytes.ok_or_else(|| view.fault(format_args!("runs past the {} bytes of buffers[{index}]", buffer.len())))
     }
@@ -114,23 +111,39 @@ impl<'a> Document<'a> {
     pub fn view(&self, index: &Json) -> Checked<(&[u8], Option<usize>)> {
         let view = index.follow("bufferViews")?;
         let stride = view.optional("byteStride")?.filter(|&stride| stride != 0);
-        let Some(meshopt) = view.extension("KHR_meshopt_compression").or(view.extension("EXT_meshopt_compression"))
-        else {
-            return Ok((self.slice(&view)?, stride));
-        };
+        let Some(extension) = meshopt::extension_of(&view) else { return Ok((self.slice(&view)?, stride)) };
         let cell = &self.decoded_views[index.index_in("bufferViews")?];
-        Ok((once(cell, || compressed::meshopt(self, &meshopt, self.slice(&meshopt)?))?, stride))
+        let bytes = once(cell, || meshopt::decode(&extension, self.slice(&extension)?, &self.allowance))?;
+        Ok((bytes, stride))
+    }
+
+    /// Decodes one channel of the image that `index` refers to, unless the image has no such channel.
+    pub fn channel(&self, index: &Json, channel: Channel) -> Checked<Option<Plane>> {
+        let image = index.follow("images")?;
+        let plane = match image.value["uri"].as_str() {
+            Some(uri) => Plane::decode(&image, &self.fetch(&image, uri)?, channel)?,
+            None => Plane::decode(&image, self.view(&image.get("bufferView"))?.0, channel)?,
+        };
+        if let Some(plane) = &plane {
+            // An alpha's pyramid takes nearly as much again.
+            self.reserve(&image, plane.texels.len() as u64, 2)?;
+        }
+        Ok(plane)
     }
 
     /// The alpha of the image that `index` refers to, unless its format has none.
     pub fn alpha(&self, index: &Json) -> Checked<Option<&Alpha>> {
-        let alpha = once(&self.alphas[index.index_in("images")?], || {
-            let image = index.follow("images")?;
-            match image.value["uri"].as_str() {
-                Some(uri) => Alpha::decode(self, &image, &self.fetch(&image, uri)?),
-                None => Alpha::decode(self, &image, self.view(&image.get("bufferView"))?.0),
-            }
-        });
-        alpha.map(Option::as_ref)
+        let cell = &self.alphas[index.index_in("images")?];
+        let alpha = once(cell, || Ok(self.channel(index, Channel::Alpha)?.map(Alpha::new)))?;
+        Ok(alpha.as_ref())
+    }
+
+    /// The alpha texture that `make` derives from a material's own textures.
+    pub fn material_mask(
+        &self,
+        material: &Json,
+        make: impl FnOnce() -> Checked<Option<(Mapping, Alpha)>>,
+    ) -> Checked<&Option<(Mapping, Alpha)>> {
+        once(&self.material_masks[material.position()], make)
     }
 }

@@ -1,11 +1,12 @@
-//! Decides whether a required extension can be ignored.
+//! Extensions that bear on a whole file: whether a required one can be ignored, and `CESIUM_RTC`.
 
 use serde_json::Value;
 
 use super::json::Json;
 use crate::error::Checked;
 
-const UNDERSTOOD: [&str; 9] = [
+const UNDERSTOOD: [&str; 10] = [
+    "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "KHR_animation_pointer",
@@ -43,18 +44,30 @@ const HARMLESS_PLACES: [&str; 6] = ["materials", "textures", "images", "samplers
 pub fn check_required(root: &Json) -> Checked<()> {
     for required in root.get("extensionsRequired").items() {
         let name: String = required.parse()?;
-        let family = name.split_once('_').map_or("", |(_, family)| family);
-        if UNDERSTOOD.contains(&&*name) || HARMLESS_FAMILIES.iter().any(|start| family.starts_with(start)) {
-            continue;
-        }
-        let lists = root.value.as_object().into_iter().flatten();
-        let mut places = lists.filter(|(_, list)| mentions(list, &name)).map(|(place, _)| place.as_str()).peekable();
-        if places.peek().is_none() || !places.all(|place| HARMLESS_PLACES.contains(&place)) {
+        if !UNDERSTOOD.contains(&name.as_str()) && !is_harmless(root.value, &name) {
             let problem = format_args!("{name} is not supported, and may change what casts");
             return Err(required.advise(problem, "export the file without it"));
         }
     }
     Ok(())
+}
+
+/// The point on Earth that a 3D Tiles model's coordinates start from. Engines add it when they place the model.
+pub fn cesium_centre(root: &Json) -> Checked<Option<[f64; 3]>> {
+    match root.extension("CESIUM_RTC") {
+        Some(extension) => extension.optional("center"),
+        None => Ok(None),
+    }
+}
+
+fn is_harmless(root: &Value, name: &str) -> bool {
+    let family = name.split_once('_').map_or("", |(_vendor, family)| family);
+    if HARMLESS_FAMILIES.iter().any(|start| family.starts_with(start)) {
+        return true;
+    }
+    let lists = root.as_object().into_iter().flatten();
+    let places: Vec<_> = lists.filter(|(_, list)| mentions(list, name)).map(|(place, _)| place.as_str()).collect();
+    !places.is_empty() && places.iter().all(|place| HARMLESS_PLACES.contains(place))
 }
 
 fn mentions(value: &Value, name: &str) -> bool {

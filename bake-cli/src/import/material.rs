@@ -2,19 +2,25 @@
 
 use glam::{Affine2, Vec2};
 use gltf::json::material::AlphaMode;
-use gltf::json::texture::{Sampler, WrappingMode};
+use gltf::json::texture::WrappingMode;
 
 use super::document::Document;
 use super::image::Alpha;
 use super::json::Json;
+use super::names;
+use super::texture::{Mapping, TextureInfo};
+use super::transmission::Transmission;
 use crate::error::Checked;
 
 /// Blended surfaces cast where they are at least half opaque.
 const BLEND_CUTOFF: f32 = 0.5;
 
+/// Why glass does not cast.
+pub const TRANSMISSIVE: &str = "transmissive";
+
+/// Whether all of a material is glass.
 pub fn is_transmissive(material: &Json) -> Checked<bool> {
-    let Some(transmission) = material.extension("KHR_materials_transmission") else { return Ok(false) };
-    Ok(transmission.optional::<f32>("transmissionFactor")?.is_some_and(|factor| factor > 0.0))
+    Ok(matches!(Transmission::of(material)?, Transmission::Everywhere))
 }
 
 /// A surface casts where `factor` times its texture's and its vertices' alpha reaches `cutoff`.
@@ -22,25 +28,70 @@ pub struct AlphaTest<'a> {
     pub factor: f32,
     pub cutoff: f32,
     pub texture: Option<Texture<'a>>,
+    /// Whether the alpha of vertex colours counts.
+    pub uses_vertex_alpha: bool,
+    /// Why a surface does not cast, if none of it passes.
+    pub reason: &'static str,
 }
 
 impl<'a> AlphaTest<'a> {
     /// `None` for an opaque material.
     pub fn of(document: &'a Document, material: &Json) -> Checked<Option<Self>> {
-        let mode = material.optional("alphaMode")?.map(|mode| material.valid(mode, "alphaMode")).transpose()?;
-        let cutoff = match mode {
-            None | Some(AlphaMode::Opaque) => return Ok(None),
-            Some(AlphaMode::Mask) => material.optional("alphaCutoff")?.unwrap_or(0.5),
-            Some(AlphaMode::Blend) => BLEND_CUTOFF,
+        let colour = ColourAlpha::of(material)?;
+        let mut test = Self {
+            factor: colour.as_ref().map_or(1.0, |colour| colour.factor),
+            cutoff: colour.as_ref().map_or(BLEND_CUTOFF, |colour| colour.cutoff),
+            texture: None,
+            uses_vertex_alpha: colour.is_some(),
+            reason: "its alpha is under the cutoff",
         };
-        let (model, factor, texture) = match material.extension("KHR_materials_pbrSpecularGlossiness") {
+        // No texture can raise the alpha, so there is no need to decode any.
+        if test.factor < test.cutoff {
+            return Ok(Some(test));
+        }
+        let colour_texture = colour.as_ref().and_then(|colour| colour.texture.as_ref());
+        if let Transmission::ByTexture(glazing) = Transmission::of(material)? {
+            let mask = document.material_mask(material, || glazing.mask(document, colour_texture))?;
+            test.texture = mask.as_ref().map(|(mapping, alpha)| Texture::new(*mapping, alpha));
+            test.reason = TRANSMISSIVE;
+            return Ok(Some(test));
+        }
+        if let Some(info) = colour_texture {
+            test.texture = Texture::of(document, info)?;
+        }
+        Ok(colour.is_some().then_some(test))
+    }
+}
+
+/// The alpha of a material's base colour, and the least alpha that casts.
+struct ColourAlpha<'a> {
+    factor: f32,
+    cutoff: f32,
+    texture: Option<TextureInfo<'a>>,
+}
+
+impl<'a> ColourAlpha<'a> {
+    /// `None` if the material ignores its alpha.
+    fn of(material: &Json<'a>) -> Checked<Option<Self>> {
+        let mode = match material.optional("alphaMode")? {
+            Some(mode) => material.valid(mode, "alphaMode")?,
+            None => AlphaMode::Opaque,
+        };
+        let cutoff = match mode {
+            AlphaMode::Mask => material.optional("alphaCutoff")?.unwrap_or(0.5),
+            AlphaMode::Blend => BLEND_CUTOFF,
+            AlphaMode::Opaque if names::asks_for_blending(material) => BLEND_CUTOFF,
+            AlphaMode::Opaque => return Ok(None),
+        };
+        if cutoff <= 0.0 {
+            return Ok(None);
+        }
+        let (model, factor_key, texture_key) = match material.extension("KHR_materials_pbrSpecularGlossiness") {
             Some(model) => (model, "diffuseFactor", "diffuseTexture"),
             None => (material.get("pbrMetallicRoughness"), "baseColorFactor", "baseColorTexture"),
         };
-        let factor = model.optional::<[f32; 4]>(factor)?.map_or(1.0, |colour| colour[3]);
-        let info = model.get(texture).present().filter(|_| factor >= cutoff && cutoff > 0.0);
-        let texture = info.map(|info| Texture::of(document, &info)).transpose()?.flatten();
-        Ok(Some(Self { factor, cutoff, texture }))
+        let factor = model.optional::<[f32; 4]>(factor_key)?.map_or(1.0, |colour| colour[3]);
+        Ok(Some(Self { factor, cutoff, texture: TextureInfo::under(&model, texture_key)? }))
     }
 }
 
@@ -53,31 +104,20 @@ pub struct Texture<'a> {
 }
 
 impl<'a> Texture<'a> {
-    fn of(document: &'a Document, info: &Json) -> Checked<Option<Self>> {
-        let texture = info.get("index").follow("textures")?;
-        // The plain source is a fallback, which may be a JPEG that lost the alpha.
-        let owner = texture.extension("EXT_texture_webp").or(texture.extension("KHR_texture_basisu"));
-        let source = match owner.as_ref().unwrap_or(&texture).get("source").present() {
-            Some(source) => source,
-            None if texture.value["extensions"].is_null() => return Ok(None),
-            None => return Err(texture.advise("has no image that can be read", "use PNG, WebP or KTX2")),
-        };
-        let Some(alpha) = document.alpha(&source)? else { return Ok(None) };
+    fn new(mapping: Mapping, alpha: &'a Alpha) -> Self {
+        let size = Vec2::new(alpha.width as f32, alpha.height as f32);
+        let uv_to_texel = Affine2::from_scale(size) * mapping.uv_transform;
+        Self { alpha, wrap: mapping.wrap, uv_set: mapping.uv_set, uv_to_texel }
+    }
 
-        let mut wrap = [WrappingMode::Repeat; 2];
-        if let Some(json) = texture.follow_key("sampler", "samplers")? {
-            let sampler: Sampler = json.parse()?;
-            wrap = [json.valid(sampler.wrap_s, "wrapS")?, json.valid(sampler.wrap_t, "wrapT")?];
-        }
-        let transform = info.get("extensions").get("KHR_texture_transform");
-        let scale = transform.optional("scale")?.map_or(Vec2::ONE, Vec2::from_array);
-        let offset = transform.optional("offset")?.map_or(Vec2::ZERO, Vec2::from_array);
-        // glTF turns counter-clockwise as seen with v pointing down.
-        let angle = -transform.optional::<f32>("rotation")?.unwrap_or(0.0);
-        let uv_to_texel = Affine2::from_scale(Vec2::new(alpha.width as f32, alpha.height as f32))
-            * Affine2::from_scale_angle_translation(scale, angle, offset);
-        let uv_set = transform.optional("texCoord")?.or(info.optional("texCoord")?).unwrap_or(0);
-        Ok(Some(Self { alpha, wrap, uv_set, uv_to_texel }))
+    /// `None` if the texture has no alpha.
+    fn of(document: &'a Document, info: &TextureInfo) -> Checked<Option<Self>> {
+        let Some(source) = info.source()? else { return Ok(None) };
+        let Some(alpha) = document.alpha(&source)? else {
+            info.refuse_other_formats()?;
+            return Ok(None);
+        };
+        Ok(Some(Self::new(info.mapping()?, alpha)))
     }
 
     /// Bounds on the alpha, from 0 to 1, between two corners in unwrapped texels.

@@ -3,11 +3,12 @@
 use super::document::Document;
 use super::json::Json;
 use super::material::{self, AlphaTest};
+use super::model::{Mesh, Span};
 use super::primitive::{Pose, Primitive};
 use super::properties::Properties;
-use super::{Mesh, Request, Selection, Span};
-use crate::Settings;
+use super::request::{Request, Selection};
 use crate::error::Checked;
+use crate::settings::Settings;
 
 /// Cut-outs are traced to this size, unless the voxels are smaller. The pieces are half as wide as they are long.
 const CUTOUT_METRES: f64 = 0.02;
@@ -45,7 +46,7 @@ impl Recipe<'_> {
             // Only a switch on the material itself makes glass cast: one on a building should not shut its windows.
             let material = material.filter(|material| own.cast != Some(true) || material.value["alphaMode"] == "MASK");
             if material.as_ref().map(material::is_transmissive).transpose()? == Some(true) {
-                reasons.push("transmissive");
+                reasons.push(material::TRANSMISSIVE);
                 continue;
             }
             let Some(primitive) = Primitive::read(document, &json, &self.pose, normals)? else {
@@ -60,7 +61,7 @@ impl Recipe<'_> {
                     let scale = crate::rounding::round_scale(self.largest_scale);
                     let finest = voxel.min(CUTOUT_METRES) * settings.units_per_metre / scale;
                     let casting = primitive.append_solid(&test, finest as f32, &mut mesh)?;
-                    reasons.extend((casting == 0).then_some("its alpha is under the cutoff"));
+                    reasons.extend((casting == 0).then_some(test.reason));
                     casting
                 }
             };

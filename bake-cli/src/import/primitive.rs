@@ -5,12 +5,13 @@ use std::iter::repeat_n;
 use glam::{Affine3A, DVec3, Mat3A, Vec2, Vec3};
 use gltf::json::mesh::Mode;
 
-use super::compressed::Draco;
+use super::accessor;
 use super::cutout::{self, Corner};
 use super::document::Document;
+use super::draco::Draco;
 use super::json::Json;
 use super::material::AlphaTest;
-use super::{Mesh, Triangle, accessor};
+use super::model::{Mesh, Triangle};
 use crate::error::Checked;
 
 /// Squares of larger coordinates overflow.
@@ -174,7 +175,7 @@ impl<'a> Primitive<'a> {
         let uvs = test.texture.as_ref().map(|texture| self.attribute::<2>(&format!("TEXCOORD_{}", texture.uv_set)));
         let uvs = uvs.transpose()?.flatten();
         let colour = self.json.get("attributes").follow_key("COLOR_0", "accessors")?;
-        let has_alpha = colour.is_some_and(|colour| colour.value["type"] == "VEC4");
+        let has_alpha = test.uses_vertex_alpha && colour.is_some_and(|colour| colour.value["type"] == "VEC4");
         let colours = if has_alpha { self.attribute::<4>("COLOR_0")? } else { None };
         let corner = |index: u32| {
             let uv = uvs.as_ref().map_or(Vec2::ZERO, |uvs| uvs[index as usize].into());

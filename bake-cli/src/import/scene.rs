@@ -1,185 +1,322 @@
-//! Walks the default scene, and decides which nodes cast.
+//! Walks the default scene, decides which nodes cast, and places their meshes.
 
 use std::collections::{BTreeMap, HashMap};
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec4};
 use rayon::prelude::*;
 use shadowbake_format::{Note, stretches};
 
+use super::animation::{Animations, Property};
 use super::document::Document;
 use super::json::Json;
 use super::mesh::Recipe;
-use super::properties::{self, Properties, Rules};
+use super::model::{Instance, Model, Part};
+use super::primitive::Pose;
+use super::properties::{self, Properties};
+use super::request::{Request, Selection};
+use super::rules::{Rules, Ruling};
 use super::tree::{self, Tree};
-use super::{Instance, Model, Part, Request, Selection, motion};
-use crate::Settings;
+use super::{names, pose};
 use crate::error::Checked;
+use crate::settings::Settings;
 
 const MAX_INSTANCES: usize = 2_000_000;
-const MOVING: &str = "animated or skinned: give it proxies";
+const ANIMATED: &str = "animated, so give it proxies";
 
-/// What a node passes to its children.
+/// What holds for a node, and passes to its children.
 #[derive(Clone, Copy, Default)]
-struct State {
-    in_scene: bool,
-    hidden: bool,
+struct NodeState {
+    is_hidden: bool,
+    /// Why a naming convention or `MSFT_lod` leaves it out.
     undrawn: Option<&'static str>,
     moves: bool,
+    blinks: bool,
     extras: Properties,
     rules: Properties,
+    /// A position in [`Model::parts`].
     part: Option<usize>,
 }
 
-struct Walk<'a> {
+/// Nodes share a mesh unless they pose it or set it differently. Floats are kept as bits, so that they can be hashed.
+#[derive(PartialEq, Eq, Hash)]
+struct RecipeKey {
+    mesh: usize,
+    skin: Option<usize>,
+    weights: Vec<u32>,
+    properties: [(Option<bool>, Option<u64>); 2],
+}
+
+struct Walk<'a, 'r> {
     document: &'a Document<'a>,
     selection: Selection,
+    rules: &'a mut Rules<'r>,
+    animations: Animations,
     tree: Tree,
+    /// For each node.
+    states: Vec<NodeState>,
+    /// Whether any joint moves, for each skin that has been met.
+    moving_skins: HashMap<usize, bool>,
     model: Model,
+    /// For each of the model's meshes.
     recipes: Vec<Recipe<'a>>,
-    recipe_numbers: HashMap<String, usize>,
+    recipe_numbers: HashMap<RecipeKey, usize>,
+    /// How many objects were left out, by reason and name.
     skipped: BTreeMap<(&'static str, String), u64>,
 }
 
-pub fn read<'a>(document: &'a Document<'a>, settings: &Settings, request: Request) -> Checked<Model> {
+pub fn read<'a>(
+    document: &'a Document<'a>,
+    settings: &Settings,
+    request: Request,
+    rules: &'a mut Rules,
+) -> Checked<Model> {
+    let nodes = document.root.get("nodes");
     let selection = request.selection;
-    let (nodes, tree) = (document.root.get("nodes"), Tree::read(&document.root)?);
-    let (rules, order) = (Rules::new(&settings.nodes), tree.order.clone());
-    let motions =
-        if selection == Selection::Casters { motion::find(document)? } else { vec![Default::default(); order.len()] };
-    let mut lower_lods = vec![false; nodes.len()];
-    for id in nodes.items().filter_map(|node| node.extension("MSFT_lod")).flat_map(|lod| lod.get("ids").items()) {
-        lower_lods[id.index_in("nodes")?] = true;
+    let animations = if selection == Selection::All { Animations::default() } else { Animations::read(document)? };
+    let mut walk = Walk {
+        document,
+        selection,
+        rules,
+        tree: Tree::read(&document.root, &animations)?,
+        animations,
+        states: vec![NodeState::default(); nodes.len()],
+        moving_skins: HashMap::new(),
+        model: Model::default(),
+        recipes: Vec::new(),
+        recipe_numbers: HashMap::new(),
+        skipped: BTreeMap::new(),
+    };
+    // A skin's joints can be anywhere in the tree, so every node's state is found before any mesh is placed.
+    if selection != Selection::All {
+        walk.find_states(&nodes)?;
     }
-
-    let (model, recipes, recipe_numbers, skipped) = Default::default();
-    let mut walk = Walk { document, selection, tree, model, recipes, recipe_numbers, skipped };
-    let mut states = vec![State::default(); nodes.len()];
-    for index in order {
-        let node = nodes.at(index);
-        let mut state = walk.tree.parents[index].map_or_else(State::default, |parent| states[parent]);
-        state.in_scene |= walk.tree.listed[index];
-        if state.in_scene && selection != Selection::All {
-            let (own_rules, own_volume) = rules.of(&node);
-            let own_extras = Properties::of(&node)?;
-            state.hidden |= node.value["extensions"]["KHR_node_visibility"]["visible"] == false;
-            state.undrawn = properties::undrawn_by_name(&node).or(state.undrawn);
-            state.undrawn = state.undrawn.or(lower_lods[index].then_some("a lower level of detail"));
-            // A switch on the node itself outranks its name; one inherited from a whole building does not.
-            state.undrawn = state.undrawn.filter(|_| own_rules.or(own_extras).cast != Some(true));
-            (state.rules, state.extras) = (own_rules.or(state.rules), own_extras.or(state.extras));
-            state.moves |= motions[index].moves;
-            if let Some(name) = part_name(&node, own_volume)? {
-                walk.model.parts.push(Part { name, transform: walk.tree.world[index] });
-                // The game moves a part, so its animation is no reason to leave it out.
-                (state.part, state.moves) = (Some(walk.model.parts.len() - 1), false);
-            }
-        }
-        states[index] = state;
-        if state.in_scene && node.value.get("mesh").is_some() {
-            walk.place(index, node, State { moves: state.moves || motions[index].morphs, ..state })?;
+    for index in walk.tree.order.clone() {
+        if walk.tree.in_scene[index] {
+            walk.place(&nodes.at(index))?;
         }
     }
-    if nodes.len() == 0 {
+    if nodes.len() == 0 && document.root.get("scenes").len() == 0 {
         walk.place_loose_meshes()?;
     }
-    walk.finish(settings, request)
+    walk.build_meshes(settings, request)
 }
 
-fn part_name(node: &Json, rule: Option<bool>) -> Checked<Option<String>> {
-    let mesh = node.follow_key("mesh", "meshes")?;
-    let mut owners = vec![node.clone()];
-    for primitive in mesh.iter().flat_map(|mesh| mesh.get("primitives").items()) {
-        owners.extend(primitive.follow_key("material", "materials")?);
-    }
-    let asked = owners.iter().chain(&mesh).find_map(|owner| properties::volume_name(owner, node));
-    Ok(match rule {
-        Some(wanted) => wanted.then(|| asked.unwrap_or_else(|| node.name().into())),
-        None => asked,
-    })
-}
-
-impl<'a> Walk<'a> {
-    fn place(&mut self, index: usize, node: Json<'a>, state: State) -> Checked<()> {
-        let mesh = node.get("mesh").follow("meshes")?;
-        let skinned = node.value.get("skin").is_some();
-        let (mut extras, mut reason) = (state.extras, None);
-        if self.selection != Selection::All {
-            let own = Properties::of(&mesh)?;
-            extras = own.or(extras);
-            let forced = state.rules.or(extras).cast == Some(true);
-            let moving = self.selection == Selection::Casters && (state.moves || skinned) && !forced;
-            let by_name = properties::undrawn_by_name(&mesh).filter(|_| !forced);
-            reason = state.hidden.then_some("hidden").or(state.undrawn).or(by_name).or(moving.then_some(MOVING));
+impl<'a> Walk<'a, '_> {
+    fn find_states(&mut self, nodes: &Json) -> Checked<()> {
+        for lod in nodes.items().filter_map(|node| node.extension("MSFT_lod")) {
+            for id in lod.get("ids").items() {
+                self.states[id.index_in("nodes")?].undrawn = Some(names::LOWER_LOD);
+            }
         }
-        if let Some(reason) = reason {
-            *self.skipped.entry((reason, node.name().into())).or_default() += 1;
-            return Ok(());
-        }
-
-        // Nodes share a mesh unless they pose it or set it differently.
-        let posed_by = (skinned || node.value.get("weights").is_some()).then_some(index);
-        let settings = [extras, state.rules].map(|set| (set.cast, set.voxel_metres));
-        let identity = format!("{} {posed_by:?} {settings:?}", node.value["mesh"]);
-        let number = *self.recipe_numbers.entry(identity).or_insert(self.recipes.len());
-        if number == self.recipes.len() {
-            let pose = motion::pose(self.document, &node, &mesh, &self.tree.world)?;
-            let name = mesh.value["name"].as_str().or(node.value["name"].as_str()).unwrap_or(mesh.name()).into();
-            self.recipes.push(Recipe { mesh, name, pose, extras, rules: state.rules, largest_scale: 0.0 });
-        }
-        // A skinned mesh goes where its joints are, whatever its node says.
-        let world = if skinned { DAffine3::IDENTITY } else { self.tree.world[index] };
-        for instance in tree::instances(self.document, &node)? {
-            self.add(number, world * instance, state.part, &node)?;
+        for index in self.tree.order.clone() {
+            let node = nodes.at(index);
+            let mut state = self.tree.parents[index].map_or_else(NodeState::default, |parent| self.states[parent]);
+            state.undrawn = state.undrawn.or(self.states[index].undrawn);
+            state.moves |= self.animations.of_node(&node).moves();
+            if self.tree.in_scene[index] {
+                self.apply_own_settings(&node, &mut state)?;
+            }
+            self.states[index] = state;
         }
         Ok(())
     }
 
-    fn add(&mut self, mesh: usize, transform: DAffine3, part: Option<usize>, owner: &Json) -> Checked<()> {
-        let scale = stretches(transform.matrix3).1;
+    /// Adds what a node itself says to the state that it inherited.
+    fn apply_own_settings(&mut self, node: &Json, state: &mut NodeState) -> Checked<()> {
+        let tracks = self.animations.of_node(node);
+        let is_visible_at_rest = node.value["extensions"]["KHR_node_visibility"]["visible"] != false;
+        let is_toggled = tracks.held(Property::Visibility, DVec4::X * f64::from(is_visible_at_rest)).is_some();
+        let is_visible = is_visible_at_rest != is_toggled;
+        state.is_hidden |= !is_visible;
+        state.blinks |= tracks.blinks();
+
+        let rules = self.rules.apply(&[node.name()]).properties;
+        let extras = Properties::of(node)?;
+        state.rules = rules.or(state.rules);
+        state.extras = extras.or(state.extras);
+
+        // A switch on the node itself outranks its name; one inherited from a whole building does not.
+        if rules.or(extras).cast == Some(true) {
+            state.undrawn = None;
+        } else if let Some(undrawn) = names::undrawn(node).filter(|undrawn| undrawn.is_inherited) {
+            state.undrawn = Some(undrawn.reason);
+        }
+
+        if let Some(name) = self.part_name(node)? {
+            state.part = Some(self.model.parts.len());
+            self.model.parts.push(Part { name, transform: self.tree.world[node.position()] });
+            // The game moves a part, so its animation is no reason to leave it out.
+            state.moves = false;
+            state.blinks = false;
+        }
+        Ok(())
+    }
+
+    /// The rules that match a node or its mesh.
+    fn ruling_with_mesh(&mut self, node: &Json, mesh: Option<&Json>) -> Ruling {
+        match mesh {
+            Some(mesh) => self.rules.apply(&[node.name(), mesh.name()]),
+            None => self.rules.apply(&[node.name()]),
+        }
+    }
+
+    /// The name under which a node is kept as a volume of its own, if it is.
+    fn part_name(&mut self, node: &Json) -> Checked<Option<String>> {
+        let mesh = node.follow_key("mesh", "meshes")?;
+        let mut owners = vec![node.clone()];
+        if let Some(mesh) = &mesh {
+            for primitive in mesh.get("primitives").items() {
+                owners.extend(primitive.follow_key("material", "materials")?);
+            }
+            owners.push(mesh.clone());
+        }
+        let from_extras = owners.iter().find_map(|owner| properties::volume_name(owner, node));
+        Ok(match self.ruling_with_mesh(node, mesh.as_ref()).volume {
+            Some(true) => from_extras.or_else(|| Some(node.name().into())),
+            Some(false) => None,
+            None => from_extras,
+        })
+    }
+
+    fn place(&mut self, node: &Json<'a>) -> Checked<()> {
+        let Some(mesh) = node.follow_key("mesh", "meshes")? else { return Ok(()) };
+        let skin = node.follow_key("skin", "skins")?;
+        let name = node.given_name().or(mesh.given_name()).unwrap_or(node.name());
+        let mut state = self.states[node.position()];
+        if self.selection != Selection::All {
+            let own_rules = self.ruling_with_mesh(node, Some(&mesh)).properties;
+            let is_switched_on = own_rules.or(Properties::of(node)?).cast == Some(true);
+            if !is_switched_on && let Some(undrawn) = names::undrawn(node) {
+                state.undrawn = Some(undrawn.reason);
+            }
+            state.rules = own_rules.or(state.rules);
+            state.extras = Properties::of(&mesh)?.or(state.extras);
+            if let Some(reason) = self.reason_to_skip(node, &mesh, skin.as_ref(), state)? {
+                self.skip(reason, name);
+                return Ok(());
+            }
+        }
+
+        let number = self.recipe_number(node, &mesh, skin.as_ref(), state)?;
+        // A skinned mesh goes where its joints are, whatever its node says.
+        let world = if skin.is_some() { DAffine3::IDENTITY } else { self.tree.world[node.position()] };
+        for local in tree::instances(self.document, node)? {
+            self.add(Instance { mesh: number, transform: world * local, part: state.part }, node)?;
+        }
+        Ok(())
+    }
+
+    fn reason_to_skip(
+        &mut self,
+        node: &Json,
+        mesh: &Json,
+        skin: Option<&Json>,
+        state: NodeState,
+    ) -> Checked<Option<&'static str>> {
+        if state.is_hidden {
+            return Ok(Some("hidden"));
+        }
+        if state.undrawn.is_some() || state.rules.or(state.extras).cast == Some(true) {
+            return Ok(state.undrawn);
+        }
+        if let Some(undrawn) = names::undrawn(mesh) {
+            return Ok(Some(undrawn.reason));
+        }
+        if self.selection != Selection::Casters {
+            return Ok(None);
+        }
+        let moves = match skin {
+            Some(skin) => self.skin_moves(skin)?,
+            None => state.moves,
+        };
+        let targets = pose::target_count(mesh);
+        let morphs = self.animations.of_node(node).morphs(targets) || self.animations.of_mesh(mesh).morphs(targets);
+        Ok((moves || morphs || state.blinks).then_some(ANIMATED))
+    }
+
+    fn skin_moves(&mut self, skin: &Json) -> Checked<bool> {
+        if let Some(&moves) = self.moving_skins.get(&skin.position()) {
+            return Ok(moves);
+        }
+        let mut moves = false;
+        for joint in skin.get("joints").items() {
+            moves |= self.states[joint.index_in("nodes")?].moves;
+        }
+        self.moving_skins.insert(skin.position(), moves);
+        Ok(moves)
+    }
+
+    /// Finds or adds the recipe for a node's mesh.
+    fn recipe_number(&mut self, node: &Json, mesh: &Json<'a>, skin: Option<&Json>, state: NodeState) -> Checked<usize> {
+        let NodeState { extras, rules, .. } = state;
+        let weights = pose::weights(node, mesh, &self.animations)?;
+        let key = RecipeKey {
+            mesh: mesh.position(),
+            skin: skin.map(Json::position),
+            weights: weights.iter().map(|weight| weight.to_bits()).collect(),
+            properties: [extras, rules].map(|set| (set.cast, set.voxel_metres.map(f64::to_bits))),
+        };
+        let number = *self.recipe_numbers.entry(key).or_insert(self.recipes.len());
+        if number == self.recipes.len() {
+            let pose = pose::read(self.document, weights, skin, &self.tree)?;
+            let name = mesh.given_name().or(node.given_name()).unwrap_or(mesh.name()).into();
+            self.recipes.push(Recipe { mesh: mesh.clone(), name, pose, extras, rules, largest_scale: 0.0 });
+        }
+        Ok(number)
+    }
+
+    /// A file with no nodes is a library of meshes.
+    fn place_loose_meshes(&mut self) -> Checked<()> {
+        for mesh in self.document.root.get("meshes").items() {
+            let instance = Instance { mesh: self.recipes.len(), transform: DAffine3::IDENTITY, part: None };
+            self.recipes.push(Recipe {
+                mesh: mesh.clone(),
+                name: mesh.name().into(),
+                pose: Pose::default(),
+                extras: Properties::of(&mesh)?,
+                rules: self.rules.apply(&[mesh.name()]).properties,
+                largest_scale: 0.0,
+            });
+            self.add(instance, &mesh)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, instance: Instance, owner: &Json) -> Checked<()> {
+        let (_, scale) = stretches(instance.transform.matrix3);
         if scale == 0.0 && self.selection != Selection::All {
-            *self.skipped.entry(("scaled to nothing", owner.name().into())).or_default() += 1;
+            self.skip("scaled to nothing", owner.name());
             return Ok(());
         }
         if self.model.instances.len() == MAX_INSTANCES {
             return Err(owner.advise(format_args!("over {MAX_INSTANCES} meshes are placed"), "split the level"));
         }
-        self.recipes[mesh].largest_scale = self.recipes[mesh].largest_scale.max(scale);
-        self.model.instances.push(Instance { mesh, transform, part });
+        let recipe = &mut self.recipes[instance.mesh];
+        recipe.largest_scale = recipe.largest_scale.max(scale);
+        self.model.instances.push(instance);
         Ok(())
     }
 
-    /// A file with no nodes is a library of meshes.
-    fn place_loose_meshes(&mut self) -> Checked<()> {
-        for mesh in self.document.root.get("meshes").items().filter(|_| self.document.root.get("scenes").len() == 0) {
-            let (extras, rules, pose) = (Properties::of(&mesh)?, Properties::default(), Default::default());
-            self.recipes.push(Recipe {
-                name: mesh.name().into(),
-                mesh: mesh.clone(),
-                pose,
-                extras,
-                rules,
-                largest_scale: 0.0,
-            });
-            self.add(self.recipes.len() - 1, DAffine3::IDENTITY, None, &mesh)?;
-        }
-        Ok(())
+    fn skip(&mut self, reason: &'static str, name: &str) {
+        *self.skipped.entry((reason, name.into())).or_default() += 1;
     }
 
-    fn finish(mut self, settings: &Settings, request: Request) -> Checked<Model> {
-        let built: Vec<_> =
-            self.recipes.par_iter().map(|recipe| recipe.build(self.document, settings, request)).collect();
+    fn build_meshes(mut self, settings: &Settings, request: Request) -> Checked<Model> {
+        let document = self.document;
+        // Collected as a list of results, so that the error is always that of the first bad mesh.
+        let built: Vec<_> = self.recipes.par_iter().map(|recipe| recipe.build(document, settings, request)).collect();
         for result in built {
             let (mesh, reasons) = result?;
             for reason in reasons {
-                *self.skipped.entry((reason, mesh.name.clone())).or_default() += 1;
+                self.skip(reason, &mesh.name);
             }
             self.model.meshes.push(mesh);
         }
         let mut model = self.model;
         model.instances.retain(|instance| !model.meshes[instance.mesh].triangles.is_empty());
-        let notes =
-            self.skipped.into_iter().map(|((text, subject), amount)| Note { subject, text: text.into(), amount });
-        model.skipped = notes.collect();
+        for ((reason, subject), amount) in self.skipped {
+            model.skipped.push(Note { subject, text: reason.into(), amount });
+        }
         Ok(model)
     }
 }

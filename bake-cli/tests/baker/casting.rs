@@ -32,16 +32,12 @@ fn reason(edit: impl FnOnce(&mut Gltf)) -> Option<String> {
 
 #[test]
 fn names_mark_collision_and_lower_lods() {
-    let skipped =
-        ["a-colonly", "a-ConvColOnly.001", "a-noimp", "UCX_Wall_01", "ucx_a.002", "Tree_LOD1", "tree_lod12.003"];
-    let kept = ["a-col", "a-convcol", "Tree_LOD0", "Melody", "colonly", "aUCX_b", "Tree_LOD"];
+    let skipped = ["a-noimp", "UCX_Wall_01", "ucx_a.002", "Tree_LOD1", "tree_lod12.003"];
+    let kept = ["Tree_LOD0", "Melody", "aUCX_b", "Tree_LOD"];
     for (list, at) in [("nodes", 1), ("nodes", 2), ("meshes", 1)] {
         for name in skipped.iter().chain(&kept) {
-            assert_eq!(
-                reason(|gltf| gltf.json[list][at]["name"] = (*name).into()).is_some(),
-                skipped.contains(name),
-                "{name}"
-            );
+            let reason = reason(|gltf| gltf.json[list][at]["name"] = (*name).into());
+            assert_eq!(reason.is_some(), skipped.contains(name), "{name}");
         }
     }
     assert!(
@@ -60,6 +56,7 @@ fn hidden_and_transmissive_things_do_not_cast() {
     assert_eq!(reason(hide).unwrap(), "hidden");
     let glass = |factor: f32| {
         move |gltf: &mut Gltf| {
+            gltf.json["materials"][0]["pbrMetallicRoughness"] = json!({"metallicFactor": 0});
             gltf.json["materials"][0]["extensions"] =
                 json!({"KHR_materials_transmission": {"transmissionFactor": factor}})
         }

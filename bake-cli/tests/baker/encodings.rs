@@ -142,7 +142,6 @@ fn gpu_instancing_morphs_and_skins_take_their_default_pose() {
     skinned.json["meshes"][0]["primitives"][0]["attributes"]["WEIGHTS_0"] =
         skinned.accessor(&vec![[1f32, 0.0, 0.0, 0.0]; count], 5126, "VEC4").into();
     assert_holds(&try_bake(&skinned, &all).unwrap(), &shift(Vec3::Z * 5.0), 0.05);
-    assert!(try_bake(&skinned, &voxel(0.05)).unwrap_err().to_string().contains("proxies"));
 }
 
 #[test]
@@ -202,19 +201,6 @@ fn card(image: &[u8], edit: impl FnOnce(&mut Gltf)) -> Vec<Triangle> {
     edit(&mut gltf);
     let model = Model::read_visible(gltf.save(folder.path().join("card.glb")), &Settings::default());
     model.map_or(Vec::new(), |model| model.meshes()[0].triangles().to_vec())
-}
-
-/// Checks the solid part's area and its centre.
-#[track_caller]
-fn assert_solid(triangles: &[Triangle], area: f32, centre: [f32; 2]) {
-    let weigh = |&[a, b, c]: &Triangle| ((a + b + c) / 3.0).with_z(1.0) * (b - a).cross(c - a).length() / 2.0;
-    let sum: Vec3 = triangles.iter().map(weigh).sum();
-    assert!(
-        (sum.z - area).abs() < 0.01 && (sum.truncate() / sum.z).distance(centre.into()) < 0.01,
-        "{} at {}",
-        sum.z,
-        sum / sum.z
-    );
 }
 
 #[test]

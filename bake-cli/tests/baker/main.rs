@@ -1,22 +1,26 @@
 //! The baker, through its library and its command.
 
+mod animation;
 mod bad_input;
 mod build_tools;
 mod casting;
 mod command;
 mod encodings;
+mod exporters;
 mod field;
+mod materials;
 mod normals;
 mod outputs;
 mod pipeline;
+mod rules;
 mod watch;
 
 use std::path::Path;
 use std::process::{Command, Output};
 
 use shadowbake::format::{Field, Pack};
-use shadowbake::glam::{DMat3, DVec3};
-use shadowbake::{Bake, Error, Settings};
+use shadowbake::glam::{DMat3, DVec3, Vec3};
+use shadowbake::{Bake, Error, Model, Settings};
 use shadowbake_fixtures::{Gltf, Random, Triangle, truth};
 
 fn voxel(metres: f64) -> Settings {
@@ -38,6 +42,11 @@ fn bake(gltf: &Gltf) -> Pack {
     try_bake(gltf, &voxel(0.05)).unwrap()
 }
 
+fn read_casters(gltf: &Gltf, settings: &Settings) -> Result<Model, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    Model::read_casters(gltf.save(folder.path().join("level.glb")), settings)
+}
+
 fn field(pack: &Pack) -> Field {
     Field::new(pack, pack.find(None, DMat3::IDENTITY).unwrap())
 }
@@ -56,6 +65,19 @@ fn assert_holds(pack: &Pack, triangles: &[Triangle], voxel: f64) {
         assert!(said <= exact + voxel, "{said} is over {exact} at {point}");
         assert!(said >= (0.5 * exact - voxel).min(10.0 * voxel), "{said} is far under {exact} at {point}");
     }
+}
+
+/// Checks the solid part's area and its centre.
+#[track_caller]
+fn assert_solid(triangles: &[Triangle], area: f32, centre: [f32; 2]) {
+    let weigh = |&[a, b, c]: &Triangle| ((a + b + c) / 3.0).with_z(1.0) * (b - a).cross(c - a).length() / 2.0;
+    let sum: Vec3 = triangles.iter().map(weigh).sum();
+    assert!(
+        (sum.z - area).abs() < 0.01 && (sum.truncate() / sum.z).distance(centre.into()) < 0.01,
+        "{} at {}",
+        sum.z,
+        sum / sum.z
+    );
 }
 
 fn casts_at(pack: &Pack, point: impl Into<DVec3>) -> bool {

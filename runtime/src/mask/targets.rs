@@ -76,7 +76,8 @@ impl Targets {
         let records = |label, format| texture(label, corner_count(layout.size), layout.lights, Shape::D2Array, format);
         let mask = texture("shadowbake mask", layout.size, layout.mask_layers, Shape::D2Array, MASK_FORMAT);
         let tiles = texture("shadowbake tiles", tile_count(layout.size), 1, Shape::D2, TILES_FORMAT);
-        let list_bytes = (RAY_BYTES * layout.listed_rays()).min(device.limits().max_storage_buffer_binding_size / 16 * 16);
+        let list_bytes =
+            (RAY_BYTES * layout.listed_rays()).min(device.limits().max_storage_buffer_binding_size / 16 * 16);
         let list_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         Self {
             timer: timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
@@ -134,7 +135,8 @@ impl Targets {
     pub fn view_group(&mut self, gpu: &mut Gpu, pass: Pass, variant: Variant, view: &View) -> &wgpu::BindGroup {
         let layout = gpu.pipeline(pass, variant).view_layout.clone();
         let is_it = |bound: &Bound| {
-            (bound.pass, &bound.layout, &bound.depth, bound.normals.as_ref()) == (pass, &layout, view.depth, view.normals)
+            (bound.pass, &bound.layout, &bound.depth, bound.normals.as_ref())
+                == (pass, &layout, view.depth, view.normals)
         };
         let at = self.bound.iter().position(is_it).unwrap_or_else(|| {
             if self.bound.len() == BINDINGS_KEPT {
