@@ -4,7 +4,7 @@
 
 use libfuzzer_sys::Corpus;
 use shadowbake::Bake;
-use shadowbake_fuzz::{FOLDER, stays_inside};
+use shadowbake_fuzz::{FOLDER, replace_file, stays_inside};
 
 /// Reading a manifest lists models but does not open them, so they can be empty.
 fn make_models() {
@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(init: make_models(), |input: &[u8]| -> Corpus {
         return Corpus::Reject;
     }
     let path = FOLDER.join("shadowbake.toml");
-    std::fs::write(&path, input).expect("a writable folder");
+    replace_file(&path, input);
     if let Err(error) = Bake::new(&path) {
         assert!(!error.to_string().contains(char::is_control), "{error:?}");
     }

@@ -1,6 +1,8 @@
 //! What the fuzz targets share.
 
-use std::path::PathBuf;
+pub mod glb;
+
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use shadowbake::format::{Link, Pack};
@@ -23,4 +25,11 @@ pub fn sound_links() -> Vec<Link> {
     let pack = Pack::from_bytes(SOUND_PACK).expect("a sound pack");
     let volume = &pack.volumes()[0];
     [vec![volume.base], pack.read_links(volume, None).expect("a sound base")].concat()
+}
+
+/// Removes the old file first, because some file systems flush to disk when a file is truncated and written again.
+pub fn replace_file(path: &Path, content: &[u8]) {
+    // It does not exist on the first run.
+    let _ = std::fs::remove_file(path);
+    std::fs::write(path, content).expect("a writable folder");
 }
