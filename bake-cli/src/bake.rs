@@ -130,8 +130,7 @@ impl Bake {
         OutputKind::Pack.check(output, &self.named_files())?;
         let Round { bytes, report, .. } = self.run(&Cache::open(output))?;
         // By now the models' own buffers and images are known too.
-        OutputKind::Pack.check(output, &self.named_files())?;
-        let written = bytes.write_if_changed(output)?;
+        let written = bytes.write_if_changed(output, &self.named_files())?;
         Ok(Report { written, remarks: lock(&self.sources).remarks(), ..report })
     }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use shadowbake_format::Printable;
 
-use crate::{Bake, Error, files};
+use crate::bake::Bake;
+use crate::error::Error;
+use crate::files;
 
 /// Bakes a model, a folder or a manifest into `OUT_DIR`, and tells Cargo when to do so again.
 ///
@@ -25,8 +27,9 @@ pub fn build(input: impl AsRef<Path>) -> Result<PathBuf, Error> {
 impl Bake {
     /// As [`build`], for a bake with settings of its own, to the given file name.
     pub fn to_out_dir(&self, name: impl AsRef<Path>) -> Result<PathBuf, Error> {
-        let folder =
-            env::var_os("OUT_DIR").ok_or_else(|| Error::new(&name, "OUT_DIR is not set", "call this from build.rs"))?;
+        let Some(folder) = env::var_os("OUT_DIR") else {
+            return Err(Error::new(&name, "OUT_DIR is not set", "call this from build.rs"));
+        };
         if env!("SHADOWBAKE_OPT_LEVEL") == "0" {
             println!(
                 "cargo::warning=shadowbake is unoptimised, so baking is very slow. In the workspace's Cargo.toml, set \
@@ -37,9 +40,9 @@ impl Bake {
         let report = self.to_file(&output)?;
         for path in self.dependencies() {
             // A line break would start another directive.
-            let text = path.to_str().filter(|text| !text.contains(char::is_control));
-            let text =
-                text.ok_or_else(|| Error::new(&path, "Cargo cannot watch a file with this name", "rename it"))?;
+            let Some(text) = path.to_str().filter(|text| !text.contains(char::is_control)) else {
+                return Err(Error::new(&path, "Cargo cannot watch a file with this name", "rename it"));
+            };
             println!("cargo::rerun-if-changed={text}");
         }
         for file in report.empty_files {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::Error;
+use crate::error::Error;
 
 /// A .glb cannot be larger.
 const MAX_INPUT_BYTES: u64 = 1 << 32;
@@ -14,23 +14,21 @@ const MAX_INPUT_BYTES: u64 = 1 << 32;
 /// Reads a regular file. A device or a pipe could give bytes, or none, for ever.
 pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let about = path.metadata()?;
-    match (about.is_file(), about.len() <= MAX_INPUT_BYTES) {
-        (true, true) => fs::read(path),
-        (true, false) => Err(io::Error::other("larger than 4 GiB")),
-        (false, _) => Err(io::Error::other("not a regular file")),
+    if !about.is_file() {
+        return Err(io::Error::other("not a regular file"));
     }
+    if about.len() > MAX_INPUT_BYTES {
+        return Err(io::Error::other("larger than 4 GiB"));
+    }
+    fs::read(path)
 }
 
 /// Reads a regular UTF-8 file, without its byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let text = String::from_utf8(read(path).map_err(Error::reading(path))?);
-    let text = text.map_err(|cause| Error::new(path, format_args!("is not UTF-8: {cause}"), "save it as UTF-8"))?;
+    let bytes = read(path).map_err(Error::reading(path))?;
+    let text = String::from_utf8(bytes)
+        .map_err(|cause| Error::new(path, format_args!("is not UTF-8: {cause}"), "save it as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').into())
-}
-
-/// The folder that holds `path`.
-pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// The kinds of file that shadowbake writes. A file is only ever replaced by another of its own kind.
@@ -48,39 +46,33 @@ impl OutputKind {
     /// Enough of a file to hold its signature, or the first line of a depfile.
     const SNIFFED_BYTES: u64 = 8192;
 
-    fn of_name(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "sdfv" => Some(Self::Pack),
-            "png" => Some(Self::Picture),
-            "d" | "dep" | "deps" | "depfile" => Some(Self::Depfile),
-            _ => None,
-        }
-    }
-
-    fn of_content(path: &Path) -> Option<Self> {
-        let mut start = Vec::new();
-        File::open(path).ok()?.take(Self::SNIFFED_BYTES).read_to_end(&mut start).ok()?;
-        // A Makefile can start as a depfile does, but its recipes are indented with tabs.
-        let is_depfile =
-            |text: &str| text.lines().next().is_some_and(|line| line.ends_with(": \\")) && !text.contains('\t');
-        match &start[..] {
-            [b'S', b'D', b'F', b'V', ..] => Some(Self::Pack),
-            [0x89, b'P', b'N', b'G', ..] => Some(Self::Picture),
-            text => is_depfile(&String::from_utf8_lossy(text)).then_some(Self::Depfile),
-        }
-    }
-
-    /// Refuses to replace any of `inputs`, or a file of another kind.
+    /// Replaces a file in one step, making its folder if need be. On any failure the earlier file stays whole.
     ///
-    /// The name counts once links are followed, so a damaged `.sdfv` can be replaced and a link to a model cannot.
-    /// A file with an unusual name can be replaced if its content is of this kind.
-    pub fn check(self, output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-        let Ok(real) = output.canonicalize() else { return Ok(()) };
+    /// Every output is written here, so that none can skip [`Self::check`].
+    pub fn write(
+        self,
+        path: &Path,
+        inputs: &[PathBuf],
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        self.check(path, inputs)?;
+        // Write through a link, as an editor would.
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        // On Windows, tempfile's `persist` fails while a game has the pack open. `rename` does not.
+        write_draft(&real, write).and_then(|draft| fs::rename(&draft, &real)).map_err(|cause| {
+            let remedy = "check the folder, its permissions and the free space";
+            Error::new(path, format_args!("cannot be written: {cause}"), remedy)
+        })
+    }
+
+    /// Refuses to replace any of `inputs`, or a file of another kind. Call it before long work, to fail early.
+    pub fn check(self, path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+        let Ok(real) = path.canonicalize() else { return Ok(()) };
         if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-            return Err(Error::new(output, "is one of the inputs", "choose another output"));
+            return Err(Error::new(path, "is one of the inputs", "choose another output"));
         }
         let has_data = real.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
-        if !has_data || Self::of_name(&real) == Some(self) || Self::of_content(&real) == Some(self) {
+        if !has_data || Self::of_file(&real) == Some(self) {
             return Ok(());
         }
         let (noun, extension) = match self {
@@ -88,29 +80,41 @@ impl OutputKind {
             Self::Picture => ("picture", "png"),
             Self::Depfile => ("depfile", "d"),
         };
-        let problem = match output.is_symlink() {
-            true => format!("is a link to {}, which is not a {noun}", real.display()),
-            false => format!("exists and is not a {noun}"),
+        let problem = if path.is_symlink() {
+            format!("is a link to {}, which is not a {noun}", real.display())
+        } else {
+            format!("exists and is not a {noun}")
         };
-        Err(Error::new(output, problem, format_args!("choose an output that ends in .{extension}")))
+        Err(Error::new(path, problem, format_args!("choose an output that ends in .{extension}")))
     }
-}
 
-/// Replaces a file in one step, making its folder if need be. On any failure the earlier file stays whole.
-///
-/// It refuses to replace a file of another kind than the one that `write` gives.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let unwritable = |cause: io::Error| {
-        let remedy = "check the folder, its permissions and the free space";
-        Error::new(path, format_args!("cannot be written: {cause}"), remedy)
-    };
-    // Write through a link, as an editor would.
-    let real = path.canonicalize().unwrap_or_else(|_| path.into());
-    let draft = write_draft(&real, write).map_err(unwritable)?;
-    let kind = OutputKind::of_content(&draft).ok_or(io::ErrorKind::InvalidData.into()).map_err(unwritable)?;
-    kind.check(path, &[])?;
-    // On Windows, tempfile's `persist` fails while a game has the pack open. This does not.
-    fs::rename(&draft, real).map_err(unwritable)
+    /// The name decides, so that a damaged pack can be replaced and a model never is. Only when the name says nothing,
+    /// as in `shadows.bin`, does the content decide.
+    fn of_file(path: &Path) -> Option<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match extension.as_str() {
+            "sdfv" => Some(Self::Pack),
+            "png" => Some(Self::Picture),
+            "d" | "dep" | "deps" | "depfile" => Some(Self::Depfile),
+            "glb" | "gltf" | "toml" | "jpg" | "jpeg" | "webp" | "ktx2" | "avif" | "dds" => None,
+            _ => Self::of_content(path),
+        }
+    }
+
+    fn of_content(path: &Path) -> Option<Self> {
+        let mut start = Vec::new();
+        File::open(path).ok()?.take(Self::SNIFFED_BYTES).read_to_end(&mut start).ok()?;
+        if start.starts_with(b"SDFV") {
+            return Some(Self::Pack);
+        }
+        if start.starts_with(b"\x89PNG") {
+            return Some(Self::Picture);
+        }
+        // A Makefile can start as a depfile does, but its recipes are indented with tabs.
+        let text = String::from_utf8_lossy(&start);
+        let is_depfile = text.lines().next()?.ends_with(": \\") && !text.contains('\t');
+        is_depfile.then_some(Self::Depfile)
+    }
 }
 
 /// Writes a hidden file beside `path`, with the permissions of any file that is there. Dropping the result deletes it.
@@ -119,10 +123,10 @@ fn write_draft(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
     if earlier.as_ref().is_some_and(|about| !about.is_file()) {
         return Err(io::Error::other("not a regular file"));
     }
-    fs::create_dir_all(folder_of(path))?;
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
     // Not tempfile's own open, which makes files that only their owner can read.
-    let draft =
-        tempfile::Builder::new().prefix(".shadowbake-").make_in(folder_of(path), |name| File::create_new(name))?;
+    let draft = tempfile::Builder::new().prefix(".shadowbake-").make_in(folder, |name| File::create_new(name))?;
     let mut out = BufWriter::new(draft.as_file());
     write(&mut out)?;
     let file = out.into_inner()?;

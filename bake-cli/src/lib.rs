@@ -42,7 +42,8 @@ pub use simd::Simd;
 /// File handling that the binary shares with the library. Not part of the API.
 #[doc(hidden)]
 pub mod plumbing {
-    pub use crate::files::{OutputKind, pack_name, read_text, write_atomically};
+    pub use crate::files::{OutputKind, pack_name, read_text};
+    pub use crate::import::files_named_by;
 }
 
 /// Goes into every source hash, so that nothing baked by another baker is reused. Raise the number with any

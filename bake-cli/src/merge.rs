@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use shadowbake_format::{Pack, PackWriter};
 
+use crate::error::Error;
 use crate::files::OutputKind;
-use crate::{Error, output};
+use crate::output::Assembled;
 
 /// Writes the entries of all `inputs` as one pack: the bytes that baking them together would give.
 pub fn merge(inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
@@ -22,11 +23,16 @@ pub fn merge(inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
             }
         }
     }
-    output::Assembled::new(writer, output)?.write_if_changed(output).map(drop)
+    Assembled::new(writer, output)?.write_if_changed(output, inputs)?;
+    Ok(())
 }
 
 /// Checks every chunk of a pack.
 pub fn verify(pack: &Pack) -> Result<(), Error> {
+    // Collected as a list of results, so that the error is always that of the first damaged volume.
     let results: Vec<_> = pack.volumes().par_iter().map(|volume| pack.verify(volume)).collect();
-    Ok(results.into_iter().collect::<Result<(), _>>()?)
+    for result in results {
+        result?;
+    }
+    Ok(())
 }

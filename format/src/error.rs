@@ -32,9 +32,13 @@ impl Printable<char> {
 
 impl<T: fmt::Display> fmt::Display for Printable<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|letter| match Printable::escapes(letter) {
-            true => write!(out, "{}", letter.escape_default()),
-            false => out.write_char(letter),
-        })
+        for letter in self.0.to_string().chars() {
+            if Printable::escapes(letter) {
+                write!(out, "{}", letter.escape_default())?;
+            } else {
+                out.write_char(letter)?;
+            }
+        }
+        Ok(())
     }
 }

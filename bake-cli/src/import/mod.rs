@@ -29,7 +29,7 @@ mod transmission;
 mod tree;
 mod uri;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::document::Document;
 pub(crate) use self::model::bounds_of;
@@ -91,6 +91,15 @@ impl Model {
             reasons => format!("nothing in it casts ({reasons}); set shadow_cast on what should, or pass --cast=all"),
         };
         Err(Error::NothingCasts { file: path.into(), message })
+    }
+}
+
+/// The buffers and images that a glTF names. A file that cannot be read names none.
+pub fn files_named_by(path: &Path) -> Vec<PathBuf> {
+    let bytes = files::read(path).unwrap_or_default();
+    match container::split(&bytes) {
+        Ok((json, binary)) => Document::new(&json, binary, path.parent().unwrap_or(path), bytes.len()).named_files(),
+        Err(_) => Vec::new(),
     }
 }
 

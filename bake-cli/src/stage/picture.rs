@@ -74,9 +74,14 @@ impl Stage {
     }
 }
 
-/// Writes RGBA bytes.
-pub fn write_png(path: &std::path::Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), Error> {
-    crate::files::write_atomically(path, |out| {
+/// Writes RGBA bytes, unless that would replace one of `inputs`.
+pub fn write_png(
+    path: &std::path::Path,
+    inputs: &[std::path::PathBuf],
+    [width, height]: [u32; 2],
+    pixels: &[u8],
+) -> Result<(), Error> {
+    crate::files::OutputKind::Picture.write(path, inputs, |out| {
         let mut encoder = png::Encoder::new(out, width, height);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::Fast);

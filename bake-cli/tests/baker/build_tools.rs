@@ -55,6 +55,22 @@ fn a_touched_buffer_is_baked_once_whatever_its_name() {
     }
 }
 
+/// Ninja 1.11 cannot read this pack's name in a depfile. With `deps = gcc`, it does not try to.
+#[test]
+fn the_documented_ninja_rule_works_for_a_pack_with_an_apostrophe_in_its_name() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let level = Gltf::of(&plate([0.0; 3], 1.0)).save(folder.join("it's.glb"));
+    let manual = include_str!("../../../docs/pipeline.md");
+    let sample = manual.split("```ninja\n").nth(1).unwrap();
+    let (rule, _) = sample.split_once("\nbuild ").unwrap();
+    let rule = rule.replace("command = shadowbake", &format!("command = '{}'", env!("CARGO_BIN_EXE_shadowbake")));
+    fs::write(folder.join("build.ninja"), rule + "\nbuild it's.sdfv: shadowbake it's.glb\n").unwrap();
+    assert_eq!(bakes("ninja", folder), [true, false]);
+    touch(&level);
+    assert_eq!(bakes("ninja", folder), [true, false]);
+}
+
 #[test]
 fn a_build_carries_on_after_a_prop_is_deleted() {
     for tool in ["make", "ninja"] {

@@ -142,6 +142,7 @@ fn gpu_instancing_morphs_and_skins_take_their_default_pose() {
     skinned.json["meshes"][0]["primitives"][0]["attributes"]["WEIGHTS_0"] =
         skinned.accessor(&vec![[1f32, 0.0, 0.0, 0.0]; count], 5126, "VEC4").into();
     assert_holds(&try_bake(&skinned, &all).unwrap(), &shift(Vec3::Z * 5.0), 0.05);
+    assert_holds(&bake(&skinned), &shift(Vec3::Z * 5.0), 0.05);
 }
 
 #[test]

@@ -20,6 +20,8 @@ fn project() -> TempDir {
     gltf.push("images", json!({"uri": "wood.png"}));
     gltf.save(folder.path().join("level.glb"));
     fs::write(folder.path().join("wood.png"), png(4, |_, _| true)).unwrap();
+    fs::write(folder.path().join("really-png.jpg"), png(4, |_, _| true)).unwrap();
+    fs::write(folder.path().join("both.toml"), "inputs = ['level.glb', 'other.glb']").unwrap();
     fs::write(folder.path().join("other.toml"), "inputs = ['other.glb']").unwrap();
     fs::write(folder.path().join("Makefile"), "all: \\\n  level.sdfv\n\ttrue\n").unwrap();
     run(folder.path(), "level.glb --voxel 0.2");
@@ -48,13 +50,16 @@ fn no_command_replaces_an_input_or_a_file_of_another_kind() {
         "preview level.glb --pack level.sdfv --size=8x8 -o",
     ];
     for command in commands {
-        for victim in ["level.glb", "other.glb", "other.toml", "Makefile", "wood.png"].iter().chain(&links) {
+        let victims = ["level.glb", "other.glb", "other.toml", "Makefile", "wood.png", "really-png.jpg"];
+        for victim in victims.iter().chain(&links) {
             refuses(folder, &format!("{command} {victim}"), &[victim]);
         }
     }
     for command in &commands[1..] {
         refuses(folder, &format!("{command} level.sdfv"), &["level.sdfv"]);
     }
+    refuses(folder, "preview both.toml --asset other --voxel 0.2 --size=8x8 -o wood.png", &["one of the inputs"]);
+    refuses(folder, "level.glb -o new.sdfv --depfile ./new.sdfv", &["is the pack"]);
     assert!(contents(folder) == before);
 }
 

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use shadowbake::glam::{DQuat, DVec3};
-use shadowbake::{ByteSize, Cast, Simd, Variant};
+use shadowbake::{ByteSize, Simd, Variant};
+
+use crate::numbers;
+use crate::settings::SettingsArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,44 +102,10 @@ pub struct BakeArgs {
     pub json: bool,
 }
 
-#[derive(Args)]
-pub struct SettingsArgs {
-    /// One voxel size for all surfaces [default: chosen for each edge]
-    #[arg(long, value_name = "METRES", allow_negative_numbers = true)]
-    voxel: Option<f64>,
-    /// Which triangles cast [default: auto]
-    #[arg(long, value_enum)]
-    cast: Option<Cast>,
-    /// The file's units in a metre: 100 for centimetres [default: 1]
-    #[arg(long, value_name = "N", alias = "units-per-meter")]
-    units_per_metre: Option<f64>,
-}
-
-impl SettingsArgs {
-    /// Flags win over a manifest.
-    pub fn apply(&self, settings: &mut shadowbake::Settings) {
-        settings.voxel_metres = self.voxel.or(settings.voxel_metres);
-        settings.cast = self.cast.unwrap_or(settings.cast);
-        settings.units_per_metre = self.units_per_metre.unwrap_or(settings.units_per_metre);
-    }
-}
-
-/// Finite numbers with commas or spaces between them.
-pub fn numbers(text: &str) -> Result<Vec<f64>, String> {
-    let words = text.split(|letter: char| letter == ',' || letter.is_whitespace()).filter(|word| !word.is_empty());
-    let number = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
-    words.map(|word| number(word).ok_or_else(|| format!("\"{}\" is not a number", word.escape_debug()))).collect()
-}
-
-/// Exactly `N` of them.
-pub fn tuple<const N: usize>(text: &str) -> Result<[f64; N], String> {
-    numbers(text)?.try_into().map_err(|found: Vec<_>| format!("{N} numbers are needed, not {}", found.len()))
-}
-
 fn rotation(text: &str) -> Result<DQuat, String> {
-    Ok(Variant::rotation_from(&numbers(text)?)?)
+    Ok(Variant::rotation_from(&numbers::list(text)?)?)
 }
 
 fn scale(text: &str) -> Result<DVec3, String> {
-    Ok(Variant::scale_from(&numbers(text)?)?)
+    Ok(Variant::scale_from(&numbers::list(text)?)?)
 }

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use shadowbake::Error;
-use shadowbake::plumbing::{self, OutputKind};
+use shadowbake::plumbing::OutputKind;
+use shadowbake::{Bake, Error};
 
 /// Make takes these as the start of a recipe, a new line or an escape, and Ninja cannot quote them.
 const UNWRITABLE: &str = ";|\\";
@@ -15,19 +15,21 @@ const UNWRITABLE: &str = ";|\\";
 const MISREAD: &str = "=%*?[]'\"&^<>`";
 
 /// Refuses a depfile that would replace the pack, an input, or a file that is not a depfile.
-pub fn check(path: &Path, pack: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-    if path == pack || path.canonicalize().is_ok_and(|real| pack.canonicalize().is_ok_and(|pack| pack == real)) {
+pub fn check(path: &Path, pack: &Path, bake: &Bake) -> Result<(), Error> {
+    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    if real(path) == real(pack) {
         return Err(Error::new(path, "is the pack", "choose another depfile"));
     }
-    OutputKind::Depfile.check(path, inputs)
+    OutputKind::Depfile.check(path, &bake.named_files())
 }
 
-pub fn write(path: &Path, target: &Path, dependencies: &[PathBuf]) -> Result<(), Error> {
+/// Writes the dependencies of a bake that has run.
+pub fn write(path: &Path, pack: &Path, bake: &Bake) -> Result<(), Error> {
     let mut names = Vec::new();
-    for dependency in dependencies {
-        names.push(escape(&readable_name(dependency, path)?)?);
+    for dependency in bake.dependencies() {
+        names.push(escape(&readable_name(&dependency, path)?)?);
     }
-    let mut text = format!("{}: \\\n  {}\n", escape(target)?, names.join(" \\\n  "));
+    let mut text = format!("{}: \\\n  {}\n", escape(pack)?, names.join(" \\\n  "));
     // An empty rule for each file lets Make carry on after that file is deleted.
     for name in names {
         text += &format!("{name}:\n");
@@ -36,7 +38,9 @@ pub fn write(path: &Path, target: &Path, dependencies: &[PathBuf]) -> Result<(),
     if fs::read(path).is_ok_and(|earlier| earlier == text.as_bytes()) {
         return Ok(());
     }
-    plumbing::write_atomically(path, |out| out.write_all(text.as_bytes()))
+    let mut inputs = bake.named_files();
+    inputs.push(pack.into());
+    OutputKind::Depfile.write(path, &inputs, |out| out.write_all(text.as_bytes()))
 }
 
 /// When Make runs the command, makes the pack newer than its dependencies.
@@ -44,7 +48,8 @@ pub fn write(path: &Path, target: &Path, dependencies: &[PathBuf]) -> Result<(),
 /// An unchanged pack is otherwise left alone. Ninja remembers that it ran the command, but Make would run it for ever.
 pub fn freshen_for_make(pack: &Path, dependencies: &[PathBuf]) -> Result<(), Error> {
     let modified = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
-    if std::env::var_os("MAKELEVEL").is_none() || dependencies.iter().all(|path| modified(path) <= modified(pack)) {
+    let is_run_by_make = std::env::var_os("MAKELEVEL").is_some();
+    if !is_run_by_make || dependencies.iter().all(|path| modified(path) <= modified(pack)) {
         return Ok(());
     }
     let touched = File::options().write(true).open(pack).and_then(|file| file.set_modified(SystemTime::now()));
@@ -54,7 +59,7 @@ pub fn freshen_for_make(pack: &Path, dependencies: &[PathBuf]) -> Result<(), Err
 /// The name as it is, or else that of a link to it, which is made in a folder beside the depfile.
 #[cfg(unix)]
 fn readable_name(dependency: &Path, depfile: &Path) -> Result<PathBuf, Error> {
-    let is_special = |letter: char| letter.is_control() || UNWRITABLE.contains(letter) || MISREAD.contains(letter);
+    let is_special = |letter: char| is_unwritable(letter) || MISREAD.contains(letter);
     // To Make, `~name` is a home folder and `name(member)` is part of an archive.
     let is_plain = |name: &str| !name.contains(is_special) && !name.starts_with('~') && !name.ends_with(')');
     if dependency.to_str().is_some_and(is_plain) {
@@ -80,15 +85,20 @@ fn readable_name(dependency: &Path, depfile: &Path) -> Result<PathBuf, Error> {
 /// Windows lets only some users make links, so a name that would hide edits is refused.
 #[cfg(not(unix))]
 fn readable_name(dependency: &Path, _depfile: &Path) -> Result<PathBuf, Error> {
-    match dependency.to_string_lossy().contains('=') {
-        true => Err(Error::new(dependency, "Make would miss edits to a file with this name", "rename the file")),
-        false => Ok(dependency.into()),
+    if dependency.to_string_lossy().contains('=') {
+        return Err(Error::new(dependency, "Make would miss edits to a file with this name", "rename the file"));
     }
+    Ok(dependency.into())
+}
+
+fn is_unwritable(letter: char) -> bool {
+    letter.is_control() || UNWRITABLE.contains(letter)
 }
 
 fn escape(path: &Path) -> Result<String, Error> {
     let text = path.to_str().map(|text| text.replace(std::path::MAIN_SEPARATOR, "/"));
-    let text = text.filter(|text| !text.contains(|letter: char| letter.is_control() || UNWRITABLE.contains(letter)));
-    let text = text.ok_or_else(|| Error::new(path, "this name cannot be written in a depfile", "rename the file"))?;
+    let Some(text) = text.filter(|text| !text.contains(is_unwritable)) else {
+        return Err(Error::new(path, "this name cannot be written in a depfile", "rename the file"));
+    };
     Ok(text.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
 }

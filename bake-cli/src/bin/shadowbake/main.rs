@@ -4,16 +4,18 @@ mod args;
 mod bake;
 mod depfile;
 mod info;
+mod numbers;
 #[cfg(feature = "preview")]
 mod preview;
 mod probe;
+mod settings;
 #[cfg(feature = "preview")]
 mod subject;
 mod summary;
+mod terminal;
 mod watch;
 mod wording;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -21,6 +23,7 @@ use shadowbake::Error;
 use shadowbake::format::{Pack, Printable};
 
 use crate::args::{Cli, Command};
+use crate::terminal::print;
 
 /// It takes memory from the system in large pages, and threads do not wait for each other in it.
 #[global_allocator]
@@ -30,7 +33,7 @@ fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            complain(&error);
+            terminal::report_error(&error);
             ExitCode::FAILURE
         }
     }
@@ -53,11 +56,8 @@ fn run(cli: Cli) -> Result<(), Error> {
         Some(Command::Verify { pack }) => {
             let pack = Pack::open(pack)?;
             shadowbake::verify(&pack)?;
-            print(format!(
-                "{}: all {} chunks are sound\n",
-                Printable(pack.name()),
-                info::chunks(&pack) + pack.volumes().len() as u64
-            ))
+            let chunks: u64 = pack.volumes().iter().map(|volume| volume.totals.chunks).sum();
+            print(format!("{}: all {chunks} chunks are sound\n", Printable(pack.name())))
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -65,19 +65,4 @@ fn run(cli: Cli) -> Result<(), Error> {
             print(script)
         }
     }
-}
-
-/// A closed pipe is not an error: the reader has what it wanted.
-fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
-    match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new("standard output", cause, "check where it goes"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn complain(error: &Error) {
-    // There is nowhere left to report a failure to report.
-    let _ = writeln!(io::stderr(), "error: {error}");
 }

@@ -6,15 +6,23 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use shadowbake::glam::{DAffine3, DVec3};
+use shadowbake::plumbing::OutputKind;
 use shadowbake::stage::{self, Geometry, Show, Stage, Target};
 use shadowbake::{Error, Model};
 use shadowbake_runtime::maps::Method;
-use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun};
+use shadowbake_runtime::{
+    Camera, Contact, Event, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun, View,
+};
 
-use crate::args::tuple;
+use crate::numbers::tuple;
 use crate::subject::{Subject, SubjectArgs};
+use crate::terminal;
 
 const NEAR_METRES: f64 = 0.05;
+/// Framing a level looks at about this many of its corners.
+const FRAMING_CORNERS: usize = 100_000;
+/// One corner in this many, at each end of each axis, may lie outside the picture.
+const CORNERS_PER_OUTLIER: usize = 200;
 /// WebGPU's default limit on a texture's side.
 const MAX_SIDE: u32 = 8192;
 
@@ -76,11 +84,9 @@ fn named<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl T
 }
 
 fn within(low: f32, high: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
-    move |text| {
-        text.parse()
-            .ok()
-            .filter(|number| (low..=high).contains(number))
-            .ok_or(format!("give a number from {low} to {high}"))
+    move |text| match text.parse() {
+        Ok(number) if (low..=high).contains(&number) => Ok(number),
+        _ => Err(format!("give a number from {low} to {high}")),
     }
 }
 
@@ -95,108 +101,145 @@ fn size(text: &str) -> Result<[u32; 2], String> {
 }
 
 pub fn run(args: &PreviewArgs) -> Result<(), Error> {
+    if args.show == Show::Lamp && args.lamp.is_empty() {
+        let remedy = "add --lamp=X,Y,Z,RANGE,RADIUS";
+        return Err(Error::new(&args.subject.level, "--show=lamp has no lamp to show", remedy));
+    }
     let subject = Subject::read(&args.subject)?;
-    let (model, units) = (&subject.model, subject.units_per_metre());
+    let inputs = subject.inputs();
+    if let Some(output) = &args.output {
+        OutputKind::Picture.check(output, &inputs)?;
+    }
+    let units_per_metre = subject.units_per_metre();
 
     let stage = Stage::new()?;
-    let mut options = Options { units_per_metre: units as f32, timing: args.time, ..Options::default() };
-    if let Some(megabytes) = args.vram_mb {
-        options.vram_bytes = (f64::from(megabytes) * 1e6) as u64;
-    }
-    let mut shadows = Shadows::new(&stage.device, &stage.queue, options);
+    let mut shadows = Shadows::new(&stage.device, &stage.queue, options(args, units_per_metre));
     if args.method == Method::Field {
         place_pack(&subject, &mut shadows)?;
     }
 
-    let (centre, radius) = busiest_sphere(model);
-    let target = args.target.map_or(centre, DVec3::from);
-    let distance = 0.9 * radius / f64::from(args.fov / 2.0).to_radians().sin();
-    let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
-    let camera = stage::look_at(eye, target, args.fov, args.size, (NEAR_METRES * units).min(radius / 10.0) as f32);
-    let geometry = Geometry::new(&stage, model, DAffine3::IDENTITY);
+    let camera = camera(args, &subject);
+    let geometry = Geometry::new(&stage, &subject.model, DAffine3::IDENTITY);
     let buffers = geometry.draw(&stage, camera, Target::new(args.size));
-
-    let style = Style {
-        softness: args.sun_size.map_or(args.style.softness, Softness::Degrees),
-        quality: args.quality,
-        ..args.style
+    let frame = Frame {
+        eye: camera.eye,
+        suns: &[Sun { style: style(args), ..Sun::toward(args.sun.as_vec3()) }],
+        lamps: &lamps(args),
+        contact: args.contact.then(Contact::default),
+        ..Frame::default()
     };
-    let lamp = |&[x, y, z, range, radius]: &[f64; 5]| Lamp {
-        radius: radius as f32,
-        style,
-        ..Lamp::point([x, y, z], range as f32)
-    };
-    let (suns, lamps) =
-        (&[Sun { style, ..Sun::toward(args.sun.as_vec3()) }], &args.lamp.iter().map(lamp).collect::<Vec<_>>());
-    if args.show == Show::Lamp && lamps.is_empty() {
-        return Err(Error::new(
-            &args.subject.level,
-            "--show=lamp has no lamp to show",
-            "add --lamp=X,Y,Z,RANGE,RADIUS",
-        ));
-    }
-    stage.settle(
-        &mut shadows,
-        &Frame { eye, suns, lamps, contact: args.contact.then(Contact::default), ..Frame::default() },
-    );
-    for event in shadows.events() {
-        match event {
-            shadowbake_runtime::Event::Unreadable(error) => return Err(error.into()),
-            event => eprintln!("warning: {event}"),
-        }
-    }
-
+    stage.settle(&mut shadows, &frame);
+    report_events(&mut shadows)?;
     if args.method == Method::Map {
-        stage.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, stage::map_over(model.bounds(), units)));
+        let settings = stage::map_over(subject.model.bounds(), units_per_metre);
+        stage.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, settings));
     }
-    let (view, mut mask) = (buffers.view(!args.no_normals), Mask::default());
+
+    let view = buffers.view(!args.no_normals);
+    let mut mask = Mask::default();
     stage.shade(&mut shadows, &view, &mut mask)?;
     if let Some(output) = &args.output {
-        subject.check_output(output)?;
-        stage::write_png(output, args.size, &stage.picture(&shadows, &mask, &buffers, args.show)?)?;
+        let pixels = stage.picture(&shadows, &mask, &buffers, args.show)?;
+        stage::write_png(output, &inputs, args.size, &pixels)?;
     }
     if args.time {
-        let times = stage.time(|encoder| {
-            shadows.record(encoder, &view, &mut mask).map_or(Vec::new(), |()| mask.pass_times().to_vec())
-        });
-        if times.is_empty() {
-            return Err(Error::new(&stage.adapter, "has no timestamp queries", "leave out --time"));
-        }
-        let passes: serde_json::Map<_, _> =
-            times.into_iter().map(|(name, milliseconds)| (name.into(), milliseconds.into())).collect();
-        crate::print(format!(
-            "{}\n",
-            json!({
-                "adapter": stage.adapter,
-                "milliseconds": passes,
-                "rays_out_of_steps": mask.rays_out_of_steps(),
-                "counters": shadows.counters(),
-            })
-        ))?;
+        print_times(&stage, &mut shadows, &view, &mut mask)?;
     }
     Ok(())
 }
 
-fn place_pack(subject: &Subject, shadows: &mut Shadows) -> Result<(), Error> {
-    let (pack, asset) = subject.pack()?;
-    let placed = shadows.load(pack.clone()).and_then(|id| shadows.place(id, Some(&asset), DAffine3::IDENTITY));
-    placed.map(drop).map_err(|cause| Error::new(pack.name(), cause, "check --pack"))
+fn options(args: &PreviewArgs, units_per_metre: f64) -> Options {
+    let mut options = Options { units_per_metre: units_per_metre as f32, timing: args.time, ..Options::default() };
+    if let Some(megabytes) = args.vram_mb {
+        options.vram_bytes = (f64::from(megabytes) * 1e6) as u64;
+    }
+    options
 }
 
-/// A sphere around most of the corners, so that a huge ground plane does not shrink the town on it to a dot.
-fn busiest_sphere(model: &Model) -> (DVec3, f64) {
-    let corners = |mesh: usize| model.meshes()[mesh].triangles().as_flattened();
-    let step = model.instances().iter().map(|instance| corners(instance.mesh).len()).sum::<usize>() / 100_000 * 3 + 1;
-    let sampled = model.instances().iter().flat_map(|instance| {
-        corners(instance.mesh).iter().step_by(step).map(|corner| instance.transform.transform_point3(corner.as_dvec3()))
+fn place_pack(subject: &Subject, shadows: &mut Shadows) -> Result<(), Error> {
+    let (pack, asset) = subject.pack()?;
+    let refused = |cause| Error::new(pack.name(), cause, "check --pack");
+    let id = shadows.load(pack.clone()).map_err(refused)?;
+    shadows.place(id, Some(&asset), DAffine3::IDENTITY).map_err(refused)?;
+    Ok(())
+}
+
+/// Where the flags do not say otherwise, it looks down at the whole level from one corner.
+fn camera(args: &PreviewArgs, subject: &Subject) -> Camera {
+    let (centre, radius) = busiest_sphere(&subject.model);
+    let target = args.target.map_or(centre, DVec3::from);
+    let distance = 0.9 * radius / f64::from(args.fov / 2.0).to_radians().sin();
+    let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
+    let near = (NEAR_METRES * subject.units_per_metre()).min(radius / 10.0);
+    stage::look_at(eye, target, args.fov, args.size, near as f32)
+}
+
+fn style(args: &PreviewArgs) -> Style {
+    let softness = args.sun_size.map_or(args.style.softness, Softness::Degrees);
+    Style { softness, quality: args.quality, ..args.style }
+}
+
+fn lamps(args: &PreviewArgs) -> Vec<Lamp> {
+    let mut lamps = Vec::new();
+    for &[x, y, z, range, radius] in &args.lamp {
+        lamps.push(Lamp { radius: radius as f32, style: style(args), ..Lamp::point([x, y, z], range as f32) });
+    }
+    lamps
+}
+
+/// A pack that cannot be read would give a wrong picture, so that is an error. The rest are warnings.
+fn report_events(shadows: &mut Shadows) -> Result<(), Error> {
+    for event in shadows.events() {
+        match event {
+            Event::Unreadable(error) => return Err(error.into()),
+            event => terminal::report(format_args!("warning: {event}")),
+        }
+    }
+    Ok(())
+}
+
+fn print_times(stage: &Stage, shadows: &mut Shadows, view: &View, mask: &mut Mask) -> Result<(), Error> {
+    let times = stage.time(|encoder| match shadows.record(encoder, view, mask) {
+        Ok(()) => mask.pass_times().to_vec(),
+        Err(_) => Vec::new(),
     });
-    let mut points: Vec<DVec3> = sampled.collect();
-    let (outliers, last) = (points.len() / 200, points.len() - 1);
-    let mut ranked = |rank: usize| {
-        DVec3::from(
-            [0, 1, 2].map(|axis| points.select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis])).1[axis]),
-        )
-    };
-    let (low, high) = (ranked(outliers), ranked(last - outliers));
+    if times.is_empty() {
+        return Err(Error::new(&stage.adapter, "has no timestamp queries", "leave out --time"));
+    }
+    let report = json!({
+        "adapter": stage.adapter,
+        "milliseconds": serde_json::Value::from_iter(times),
+        "rays_out_of_steps": mask.rays_out_of_steps(),
+        "counters": shadows.counters(),
+    });
+    terminal::print(format!("{report}\n"))
+}
+
+/// The centre and radius of a sphere around most of the corners, so that a huge ground plane does not shrink the town
+/// on it to a dot.
+fn busiest_sphere(model: &Model) -> (DVec3, f64) {
+    let mut corners = sample_corners(model);
+    let outliers = corners.len() / CORNERS_PER_OUTLIER;
+    let mut low = DVec3::ZERO;
+    let mut high = DVec3::ZERO;
+    for axis in 0..3 {
+        corners.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
+        low[axis] = corners[outliers][axis];
+        high[axis] = corners[corners.len() - 1 - outliers][axis];
+    }
     (low.midpoint(high), (low.distance(high) / 2.0).max(1e-6))
+}
+
+fn sample_corners(model: &Model) -> Vec<DVec3> {
+    let corners_of = |mesh: usize| model.meshes()[mesh].triangles().as_flattened();
+    let total: usize = model.instances().iter().map(|instance| corners_of(instance.mesh).len()).sum();
+    // One more than a multiple of three, so that it takes each of a triangle's corners in turn.
+    let step = total / FRAMING_CORNERS * 3 + 1;
+    let mut sample = Vec::new();
+    for instance in model.instances() {
+        for corner in corners_of(instance.mesh).iter().step_by(step) {
+            sample.push(instance.transform.transform_point3(corner.as_dvec3()));
+        }
+    }
+    sample
 }

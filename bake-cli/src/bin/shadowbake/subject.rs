@@ -1,13 +1,12 @@
 //! Finds what `preview` is to draw: an asset, its model and its pack.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use shadowbake::format::Pack;
-use shadowbake::plumbing::OutputKind;
-use shadowbake::{Asset, Bake, Error, Model};
+use shadowbake::{Asset, Bake, Error, Model, plumbing};
 
-use crate::args::SettingsArgs;
+use crate::settings::SettingsArgs;
 use crate::wording::some_of;
 
 #[derive(Args)]
@@ -29,6 +28,8 @@ pub struct Subject<'a> {
     /// A bake of the chosen asset alone.
     bake: Bake,
     pub model: Model,
+    /// Every asset of the folder or the manifest, chosen or not.
+    listed: Vec<Asset>,
 }
 
 impl<'a> Subject<'a> {
@@ -38,19 +39,22 @@ impl<'a> Subject<'a> {
         args.settings.apply(&mut asset.settings);
         asset.variants.clear();
         let model = bake.read_visible(&asset)?;
-        bake.assets = vec![asset];
-        Ok(Self { args, bake, model })
+        let listed = std::mem::replace(&mut bake.assets, vec![asset]);
+        Ok(Self { args, bake, model, listed })
     }
 
     pub fn units_per_metre(&self) -> f64 {
         self.bake.assets[0].settings.units_per_metre
     }
 
-    /// Refuses a picture that would replace the model, one of its textures, or any file that is not a picture.
-    pub fn check_output(&self, picture: &Path) -> Result<(), Error> {
+    /// The files that a picture must not replace, which include every asset's textures.
+    pub fn inputs(&self) -> Vec<PathBuf> {
         let mut inputs = self.bake.named_files();
         inputs.extend(self.args.pack.clone());
-        OutputKind::Picture.check(picture, &inputs)
+        for asset in self.listed.iter().filter(|asset| asset.path != self.bake.assets[0].path) {
+            inputs.extend(plumbing::files_named_by(&asset.path));
+        }
+        inputs
     }
 
     /// The pack, and the name that the asset has in it.
@@ -63,14 +67,19 @@ impl<'a> Subject<'a> {
         let wanted = self.args.asset.as_ref().unwrap_or(own_name);
         let mut names: Vec<_> = pack.entries().iter().map(|entry| entry.key.asset()).collect();
         names.dedup();
-        // An asset that was baked from a folder has its path there as its name.
-        let same_file = |name: &&&str| name.rsplit('/').next() == wanted.rsplit('/').next();
-        let Some(name) = names.iter().find(|&name| name == wanted).or_else(|| names.iter().find(same_file)) else {
+        let exact = names.iter().find(|name| *name == wanted);
+        let same_file = names.iter().find(|name| file_of(name) == file_of(wanted));
+        let Some(name) = exact.or(same_file) else {
             let problem = format_args!("has no asset \"{wanted}\", only {}", some_of(&names));
             return Err(Error::new(path, problem, "give the level's own pack, or pick one of these with --asset"));
         };
         Ok((pack.clone(), name.to_string()))
     }
+}
+
+/// An asset that was baked from a folder has its path there as its name. This is the last part of it.
+fn file_of(asset: &str) -> &str {
+    asset.rsplit_once('/').map_or(asset, |(_, file)| file)
 }
 
 fn choose<'a>(assets: &'a [Asset], args: &SubjectArgs) -> Result<&'a Asset, Error> {

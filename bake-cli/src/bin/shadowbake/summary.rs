@@ -27,10 +27,12 @@ pub fn json(pack: &Pack, report: &Report, seconds: f64) -> String {
 
 pub fn text(pack: &Pack, bake: &Bake, report: &Report, seconds: f64) -> String {
     let chunks = info::chunks(pack);
-    let mut lines = vec![match report.written {
-        true => format!("baked {} of {chunks} chunks in {seconds:.2} s", report.chunks_baked.min(chunks)),
-        false => "already up to date".into(),
-    }];
+    let mut lines = Vec::new();
+    if report.written {
+        lines.push(format!("baked {} of {chunks} chunks in {seconds:.2} s", report.chunks_baked.min(chunks)));
+    } else {
+        lines.push("already up to date".into());
+    }
     lines.extend(costliest(pack));
     lines.extend(skipped(pack));
     lines.extend(report.empty_files.iter().map(|file| format!("left out {}: nothing in it casts", file.display())));
@@ -45,8 +47,8 @@ pub fn text(pack: &Pack, bake: &Bake, report: &Report, seconds: f64) -> String {
 
 /// The units in a metre, if all assets agree.
 fn shared_unit(bake: &Bake) -> Option<f64> {
-    let mut units = bake.assets.iter().map(|asset| asset.settings.units_per_metre);
-    units.next().filter(|&first| units.all(|other| other == first))
+    let first = bake.assets.first()?.settings.units_per_metre;
+    bake.assets.iter().all(|asset| asset.settings.units_per_metre == first).then_some(first)
 }
 
 /// An object's name, with its asset's if the pack has several assets.
@@ -66,14 +68,17 @@ fn costliest(pack: &Pack) -> Option<String> {
         total += bytes;
         for note in &entry.costs {
             let name = full_name(pack, entry.key.asset(), &note.subject);
-            *costs.entry(name).or_default() += bytes * note.amount as f64 / 1e6;
+            *costs.entry(name).or_default() += bytes * info::share_of(note);
         }
+    }
+    if costs.len() < 2 {
+        return None;
     }
     let mut costs = Vec::from_iter(costs);
     costs.sort_by(|a, b| b.1.total_cmp(&a.1));
     let share = |(name, bytes): &(String, f64)| format!("{name} ({:.0}%)", 100.0 * bytes / total);
     let shares: Vec<_> = costs.iter().take(COSTS_NAMED).map(share).collect();
-    (costs.len() > 1).then(|| format!("most space: {}", shares.join(", ")))
+    Some(format!("most space: {}", shares.join(", ")))
 }
 
 /// One line for each reason.
@@ -84,9 +89,10 @@ fn skipped(pack: &Pack) -> Vec<String> {
             reasons.entry(&note.text).or_default().insert(full_name(pack, entry.key.asset(), &note.subject));
         }
     }
-    let line = |(reason, names): (_, BTreeSet<_>)| {
+    let mut lines = Vec::new();
+    for (reason, names) in reasons {
         let names = Vec::from_iter(names);
-        format!("skipped {} ({}): {reason}", counted(names.len(), "object"), some_of(&names))
-    };
-    reasons.into_iter().map(line).collect()
+        lines.push(format!("skipped {} ({}): {reason}", counted(names.len() as u64, "object"), some_of(&names)));
+    }
+    lines
 }

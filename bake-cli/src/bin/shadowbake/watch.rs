@@ -1,11 +1,11 @@
 //! Runs a job again when its inputs change.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
+use crate::terminal;
 use crate::wording::some_of;
 
 /// Polling works on network drives and with editors that save by renaming, where file events do not.
@@ -13,8 +13,15 @@ const INTERVAL: Duration = Duration::from_millis(150);
 /// File times come from a coarser clock, so they can lag the true time by this much.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
-/// The modification time and the length of each file that exists.
-type Stamps = BTreeMap<PathBuf, (SystemTime, u64)>;
+/// What changes when a file is saved.
+#[derive(PartialEq)]
+struct Stamp {
+    modified: SystemTime,
+    bytes: u64,
+}
+
+/// For each file that exists.
+type Stamps = BTreeMap<PathBuf, Stamp>;
 
 /// What one run of the job touched.
 pub struct Outcome {
@@ -39,19 +46,18 @@ pub fn forever(list_inputs: impl Fn() -> Vec<PathBuf>, mut job: impl FnMut() -> 
         let during_job = started - CLOCK_SLACK..SystemTime::now();
         for (path, stamp) in stamps(&read) {
             // A buffer or an image that was found by this job has no earlier stamp. Its age has to tell.
-            if !before.contains_key(&path) && !during_job.contains(&stamp.0) {
+            if !before.contains_key(&path) && !during_job.contains(&stamp.modified) {
                 before.insert(path, stamp);
             }
         }
         if let Some(output) = &output {
             // The job's own write is no change. If the output has gone already, any stamp will differ from none.
-            before.insert(output.clone(), stamp(output).unwrap_or((started, 0)));
+            before.insert(output.clone(), stamp(output).unwrap_or(Stamp { modified: started, bytes: 0 }));
         }
 
         let watched = || stamps(&[&list_inputs(), &read, output.as_slice()].concat());
         let after = wait_for_change(&before, watched);
-        // There is nowhere to report a failure to print.
-        let _ = io::stderr().write_all(describe(&before, &after).as_bytes());
+        report_changes(&before, &after);
         before = after;
     }
 }
@@ -71,16 +77,16 @@ fn wait_for_change(before: &Stamps, current: impl Fn() -> Stamps) -> Stamps {
     }
 }
 
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+fn stamp(path: &Path) -> Option<Stamp> {
     let about = path.metadata().ok().filter(|about| about.is_file())?;
-    Some((about.modified().ok()?, about.len()))
+    Some(Stamp { modified: about.modified().ok()?, bytes: about.len() })
 }
 
 fn stamps(paths: &[PathBuf]) -> Stamps {
     paths.iter().filter_map(|path| Some((path.clone(), stamp(path)?))).collect()
 }
 
-fn describe(before: &Stamps, after: &Stamps) -> String {
+fn report_changes(before: &Stamps, after: &Stamps) {
     let mut changes = BTreeMap::<_, Vec<_>>::new();
     for path in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
         let verb = match (before.get(path), after.get(path)) {
@@ -91,5 +97,7 @@ fn describe(before: &Stamps, after: &Stamps) -> String {
         };
         changes.entry(verb).or_default().push(path.to_string_lossy());
     }
-    changes.iter().map(|(verb, names)| format!("{verb}: {}\n", some_of(names))).collect()
+    for (verb, names) in changes {
+        terminal::report(format_args!("{verb}: {}", some_of(&names)));
+    }
 }

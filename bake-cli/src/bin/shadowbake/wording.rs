@@ -6,7 +6,7 @@ use shadowbake::format::Printable;
 /// A list names this many things, and counts the rest.
 const LISTED: usize = 5;
 
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -38,9 +38,10 @@ pub fn json(value: &Value) -> String {
     let mut text = String::new();
     for letter in format!("{value:#}\n").chars() {
         // A line break within a string has been escaped already, so this one is part of the layout.
-        match letter != '\n' && Printable::escapes(letter) {
-            true => text += &format!("\\u{:04x}", u32::from(letter)),
-            false => text.push(letter),
+        if letter != '\n' && Printable::escapes(letter) {
+            text += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            text.push(letter);
         }
     }
     text
