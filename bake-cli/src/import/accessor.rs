@@ -50,23 +50,34 @@ impl Layout {
             return Err(owner.fault(format_args!("{count} elements do not fit the {} bytes of its view", bytes.len())));
         }
         let elements = bytes.chunks(stride).take(count);
-        macro_rules! convert {
-            ($stored:ty, $full:expr) => {{
-                let number = |bytes| match (f64::from(<$stored>::from_le_bytes(bytes)), self.normalized) {
-                    (value, true) if T::READS_FLOATS && $full != 1.0 => T::from_f64((value / $full).max(-1.0)),
-                    (value, _) => T::from_f64(value),
-                };
-                elements.map(|element| std::array::from_fn(|at| number(element.as_chunks().0[at]))).collect()
-            }};
-        }
         Ok(match self.component {
-            ComponentType::I8 => convert!(i8, 127.0),
-            ComponentType::U8 => convert!(u8, 255.0),
-            ComponentType::I16 => convert!(i16, 32_767.0),
-            ComponentType::U16 => convert!(u16, 65_535.0),
-            ComponentType::U32 => convert!(u32, f64::from(u32::MAX)),
-            ComponentType::F32 => convert!(f32, 1.0),
+            ComponentType::I8 => self.convert(elements, i8::from_le_bytes, Some(i8::MAX)),
+            ComponentType::U8 => self.convert(elements, u8::from_le_bytes, Some(u8::MAX)),
+            ComponentType::I16 => self.convert(elements, i16::from_le_bytes, Some(i16::MAX)),
+            ComponentType::U16 => self.convert(elements, u16::from_le_bytes, Some(u16::MAX)),
+            ComponentType::U32 => self.convert(elements, u32::from_le_bytes, Some(u32::MAX)),
+            ComponentType::F32 => self.convert(elements, f32::from_le_bytes, None),
         })
+    }
+
+    /// `one` is the stored value that stands for 1 if the accessor is normalized.
+    fn convert<'a, Stored: Into<f64>, T: Number, const SIZE: usize, const N: usize>(
+        self,
+        elements: impl Iterator<Item = &'a [u8]>,
+        decode: impl Fn([u8; SIZE]) -> Stored,
+        one: Option<Stored>,
+    ) -> Vec<[T; N]> {
+        let one: Option<f64> = one.filter(|_| self.normalized && T::READS_FLOATS).map(Into::into);
+        let number = |bytes: [u8; SIZE]| {
+            let value: f64 = decode(bytes).into();
+            // A signed type has one more negative value than positive ones, and that stands for -1 too.
+            T::from_f64(one.map_or(value, |one| (value / one).max(-1.0)))
+        };
+        let element = |bytes: &[u8]| {
+            let (components, _) = bytes.as_chunks();
+            std::array::from_fn(|at| number(components[at]))
+        };
+        elements.map(element).collect()
     }
 }
 
@@ -85,15 +96,16 @@ pub fn read<T: Number, const N: usize>(document: &Document, json: &Json) -> Chec
         None => vec![[T::default(); N]; count],
     };
     if let Some(sparse) = accessor.sparse {
-        let (indices, values) = (json.get("sparse").get("indices"), json.get("sparse").get("values"));
+        let indices = json.get("sparse").get("indices");
         let component = indices.valid(sparse.indices.component_type, "componentType")?.0;
         let count = document.reserve(json, sparse.count.0, size_of::<[T; N]>())?;
-        let places = read_view(document, &indices, Layout { component, width: 1, ..layout }, count)?;
-        for ([place], value) in places.into_iter().zip(read_view(document, &values, layout, count)?) {
-            let place: u32 = place;
-            *elements
-                .get_mut(place as usize)
-                .ok_or_else(|| indices.fault(format_args!("{place} is out of range")))? = value;
+        let places = read_view::<u32, 1>(document, &indices, Layout { component, width: 1, ..layout }, count)?;
+        let values = read_view(document, &json.get("sparse").get("values"), layout, count)?;
+        for ([place], value) in places.into_iter().zip(values) {
+            let Some(element) = elements.get_mut(place as usize) else {
+                return Err(indices.fault(format_args!("{place} is out of range")));
+            };
+            *element = value;
         }
     }
     Ok(elements)

@@ -3,6 +3,7 @@
 //! Exporters often key every node of a scene, so a channel does not mean that its node moves. A property moves only
 //! if its keys differ, within one animation or between two.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use glam::DVec4;
@@ -18,6 +19,8 @@ use crate::error::Checked;
 const TOLERANCE: f64 = 1e-4;
 /// A large coordinate may differ by this share of itself too, which is a few roundings of a float.
 const RELATIVE_TOLERANCE: f64 = 1e-6;
+/// A vertex cache has a target for each frame, so this is far more than a face needs.
+const MAX_MORPH_TARGETS: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Owner {
@@ -25,7 +28,7 @@ enum Owner {
     Mesh(usize),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Property {
     Translation,
     Rotation,
@@ -36,7 +39,7 @@ pub enum Property {
 }
 
 /// What the keys of a channel are for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Path {
     One(Property),
     AllWeights,
@@ -80,6 +83,13 @@ impl Tracks {
         matches!(self.0.get(&property), Some(Track::Moving))
     }
 
+    fn join(&mut self, other: &Self) {
+        for (&property, &track) in &other.0 {
+            let joined = self.0.get(&property).map_or(track, |earlier| earlier.join(track, property));
+            self.0.insert(property, joined);
+        }
+    }
+
     /// Whether the transform changes.
     pub fn moves(&self) -> bool {
         [Property::Translation, Property::Rotation, Property::Scale].into_iter().any(|part| self.is_moving(part))
@@ -115,12 +125,17 @@ pub struct Animations {
 impl Animations {
     pub fn read(document: &Document) -> Checked<Self> {
         let mut animations = Self::default();
+        // Optimisers make many channels share one list of keys, which is read once.
+        let mut known_keys = HashMap::new();
         for animation in document.root.get("animations").items() {
             for channel in animation.get("channels").items() {
-                if let Some((owner, path)) = target_of(&channel) {
-                    let sampler = animation.get("samplers").at(channel.get("sampler").parse()?);
-                    animations.add(owner, path, &Keys::read(document, &sampler, path)?);
-                }
+                let Some((owner, path)) = target_of(&channel) else { continue };
+                let sampler = Sampler::of(&animation, &channel, path)?;
+                let tracks = match known_keys.entry(sampler) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(unknown) => unknown.insert(Keys::read(document, sampler)?.tracks()),
+                };
+                animations.tracks.entry(owner).or_default().join(tracks);
             }
         }
         Ok(animations)
@@ -132,19 +147,6 @@ impl Animations {
 
     pub fn of_mesh(&self, mesh: &Json) -> &Tracks {
         self.tracks.get(&Owner::Mesh(mesh.position())).unwrap_or(&self.no_tracks)
-    }
-
-    fn add(&mut self, owner: Owner, path: Path, keys: &Keys) {
-        let Tracks(tracks) = self.tracks.entry(owner).or_default();
-        for column in 0..keys.columns {
-            let property = match path {
-                Path::One(property) => property,
-                Path::AllWeights => Property::Weight(column),
-            };
-            if let Some(track) = keys.track(column, property) {
-                tracks.entry(property).and_modify(|earlier| *earlier = earlier.join(track, property)).or_insert(track);
-            }
-        }
     }
 }
 
@@ -178,32 +180,53 @@ fn split_pointer(pointer: &str) -> Option<(Owner, &str)> {
     }
 }
 
+/// Where a channel's keys are, and how they are laid out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Sampler {
+    /// The index of an accessor.
+    output: usize,
+    key_count: usize,
+    is_spline: bool,
+    path: Path,
+}
+
+impl Sampler {
+    fn of(animation: &Json, channel: &Json, path: Path) -> Checked<Self> {
+        let json = animation.get("samplers").at(channel.get("sampler").parse()?);
+        Ok(Self {
+            output: json.get("output").index_in("accessors")?,
+            key_count: json.get("input").follow("accessors")?.get("count").parse()?,
+            is_spline: json.value["interpolation"] == "CUBICSPLINE",
+            path,
+        })
+    }
+}
+
 /// A sampler's output, as a table with a column for each property that it sets.
 struct Keys {
+    sampler: Sampler,
     /// Row by row. A spline has three rows for each key: its in-tangent, its value and its out-tangent.
     cells: Vec<[f32; 4]>,
     columns: usize,
-    is_spline: bool,
     tolerance: f64,
 }
 
 impl Keys {
-    fn read(document: &Document, sampler: &Json, path: Path) -> Checked<Self> {
-        let output = sampler.get("output").follow("accessors")?;
-        let cells = match path {
+    fn read(document: &Document, sampler: Sampler) -> Checked<Self> {
+        let output = document.root.get("accessors").at(sampler.output);
+        let cells = match sampler.path {
             Path::One(Property::Rotation) => read_padded::<4>(document, &output)?,
             Path::One(Property::Translation | Property::Scale) => read_padded::<3>(document, &output)?,
             _ => read_padded::<1>(document, &output)?,
         };
-        let is_spline = sampler.value["interpolation"] == "CUBICSPLINE";
-        let columns = match path {
+        let rows_per_key = if sampler.is_spline { 3 } else { 1 };
+        let columns = match sampler.path {
             Path::One(_) => 1,
-            Path::AllWeights => {
-                let key_count: usize = sampler.get("input").follow("accessors")?.get("count").parse()?;
-                let rows_per_key = if is_spline { 3 } else { 1 };
-                cells.len() / key_count.max(1) / rows_per_key
-            }
+            Path::AllWeights => cells.len() / sampler.key_count.max(1) / rows_per_key,
         };
+        if columns > MAX_MORPH_TARGETS {
+            return Err(output.fault(format_args!("has keys for over {MAX_MORPH_TARGETS} morph targets")));
+        }
         // Noise can tip a key into the next step of a byte, which is far more than the usual tolerance.
         let accessor: Accessor = output.parse()?;
         let tolerance = match output.valid(accessor.component_type, "componentType")?.0 {
@@ -211,14 +234,28 @@ impl Keys {
             ComponentType::U8 if accessor.normalized => TOLERANCE + 1.0 / 255.0,
             _ => TOLERANCE,
         };
-        Ok(Self { cells, columns, is_spline, tolerance })
+        Ok(Self { sampler, cells, columns, tolerance })
+    }
+
+    fn tracks(&self) -> Tracks {
+        let mut tracks = BTreeMap::new();
+        for column in 0..self.columns {
+            let property = match self.sampler.path {
+                Path::One(property) => property,
+                Path::AllWeights => Property::Weight(column),
+            };
+            if let Some(track) = self.track(column, property) {
+                tracks.insert(property, track);
+            }
+        }
+        Tracks(tracks)
     }
 
     /// `None` if there are no keys.
     fn track(&self, column: usize, property: Property) -> Option<Track> {
         let cells = self.cells.iter().skip(column).step_by(self.columns);
         let mut values: Vec<_> = cells.map(|cell| DVec4::from(cell.map(f64::from))).collect();
-        if self.is_spline {
+        if self.sampler.is_spline {
             let keys = values.as_chunks::<3>().0;
             // The tangents before the first key and after the last are not used.
             let mut tangents = keys.array_windows().flat_map(|[from, to]| [from[2], to[0]]);

@@ -154,3 +154,18 @@ fn a_skin_casts_unless_a_joint_or_its_ancestor_moves() {
         assert_eq!(plate_centre(&gltf), expected);
     }
 }
+
+/// Read once for each channel, these keys would pass the limit on decoded data.
+#[test]
+fn thousands_of_channels_may_share_their_keys() {
+    let mut gltf = scene();
+    let times: Vec<f32> = (0..50_000u16).map(f32::from).collect();
+    let input = gltf.accessor(&times, FLOAT, "SCALAR");
+    let output = gltf.accessor(&vec![Vec3::X; times.len()], FLOAT, "VEC3");
+    let animation = json!({
+        "samplers": [{"input": input, "output": output}],
+        "channels": [{"sampler": 0, "target": path("translation")}],
+    });
+    gltf.json["animations"] = json!(vec![animation; 3000]);
+    assert_eq!(plate_centre(&gltf), at(2.0, 2.0, 0.0));
+}
