@@ -65,3 +65,15 @@ impl Fault {
         Error::File { file: file.into(), message: self.0 }
     }
 }
+
+/// Puts everyday words in place of the Rust types that serde's messages name.
+pub(crate) fn without_rust_types(message: impl Display) -> String {
+    let mut message = message.to_string();
+    for name in ["f32", "f64"] {
+        message = message.replace(&format!("expected {name}"), "expected a number");
+    }
+    for name in ["u16", "u32", "u64", "usize"] {
+        message = message.replace(&format!("expected {name}"), "expected a whole number that is not negative");
+    }
+    message
+}

@@ -9,12 +9,14 @@ use toml::Spanned;
 use wildmatch::WildMatch;
 
 use crate::asset::{self, Asset, Variant};
-use crate::error::Error;
+use crate::error::{Error, without_rust_types};
 use crate::settings::{ByteSize, Cast, NodeRule};
 use crate::sources::{ManifestRule, Sources};
 use crate::{files, spelling};
 
 const BACKSLASH_REMEDY: &str = "write paths with /, or put them in 'single quotes'";
+/// Text that is pasted from a web page or a word processor has these in place of spaces and quotes.
+const LOOKALIKES: [char; 5] = ['\u{a0}', '‘', '’', '“', '”'];
 
 /// What a manifest asks for.
 pub struct Manifest {
@@ -111,7 +113,7 @@ impl Manifest {
         let text = files::read_text(path)?;
         let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let mut reader = Reader { path, line_breaks, sources };
-        let written: WrittenManifest = toml::from_str(&text).map_err(|cause| reader.explain(&cause))?;
+        let written: WrittenManifest = toml::from_str(&text).map_err(|cause| reader.explain(&cause, &text))?;
 
         let mut assets = Vec::new();
         for input in &written.inputs {
@@ -145,7 +147,7 @@ impl Reader<'_> {
     }
 
     /// Adds a remedy to one of serde's or toml's messages.
-    fn explain(&self, cause: &toml::de::Error) -> Error {
+    fn explain(&self, cause: &toml::de::Error, text: &str) -> Error {
         let span = cause.span().unwrap_or_default();
         let message = cause.message().trim();
         if message.starts_with("unknown ") {
@@ -155,8 +157,16 @@ impl Reader<'_> {
             let problem = message.split_once(", expected").map_or(message, |(problem, _)| problem);
             return self.error(span, problem, remedy);
         }
-        let is_escape = message.contains("escape") || message.contains("unicode");
-        self.error(span, message, if is_escape { BACKSLASH_REMEDY } else { "correct that line" })
+        if message.contains("escape") || message.contains("unicode") {
+            return self.error(span, message, BACKSLASH_REMEDY);
+        }
+        let line = text.lines().nth(self.line_of(span.clone()) - 1).unwrap_or_default();
+        let remedy = if line.contains(LOOKALIKES) {
+            "retype that line, which has a curly quote or a no-break space"
+        } else {
+            "correct that line"
+        };
+        self.error(span, without_rust_types(message), remedy)
     }
 
     /// Paths start from the manifest's folder.

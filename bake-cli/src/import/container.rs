@@ -13,6 +13,9 @@ const CHUNK_HEADER_BYTES: usize = 8;
 /// Returns the JSON, and the binary chunk if there is one. The `gltf` crate's own splitter trusts the lengths.
 pub fn split(bytes: &[u8]) -> Checked<(Value, Option<&[u8]>)> {
     let (text, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
+    if bytes.is_empty() {
+        return Err(Fault::new("is empty", "export it again"));
+    }
     if text.starts_with(b"version https://git-lfs") {
         return Err(Fault::new("is a Git LFS pointer, not the model", "run `git lfs pull`"));
     }

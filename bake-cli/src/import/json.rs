@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::error::{Checked, Fault};
+use crate::error::{Checked, Fault, without_rust_types};
 
 /// Doubles hold every whole number up to this.
 const MAX_EXACT_INTEGER: f64 = (1u64 << 53) as f64;
@@ -129,7 +129,7 @@ impl<'a> Json<'a> {
             let values = self.value.as_array().map_or(std::slice::from_ref(self.value), Vec::as_slice);
             match values.iter().filter_map(Value::as_str).find(|word| is_non_finite(word)) {
                 Some(word) => self.advise(format_args!("has {word} for a number"), "reset that value and export again"),
-                None => self.fault(cause),
+                None => self.fault(without_rust_types(cause)),
             }
         })
     }
@@ -173,11 +173,13 @@ impl<'a> Json<'a> {
         Fault::new(format_args!("{}{name}: {problem}", self.place), remedy)
     }
 
-    /// Unwraps one of the `gltf` crate's enumerations.
-    pub fn valid<T>(&self, checked: gltf::json::validation::Checked<T>, what: &str) -> Checked<T> {
+    /// Unwraps one of the `gltf` crate's enumerations, which was parsed from under `key`.
+    pub fn valid<T>(&self, checked: gltf::json::validation::Checked<T>, key: &str) -> Checked<T> {
         match checked {
             gltf::json::validation::Checked::Valid(value) => Ok(value),
-            gltf::json::validation::Checked::Invalid => Err(self.fault(format_args!("its {what} is not a glTF one"))),
+            gltf::json::validation::Checked::Invalid => {
+                Err(self.fault(format_args!("its {key}, {}, is not one of glTF's", self.value[key])))
+            }
         }
     }
 }

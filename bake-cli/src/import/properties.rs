@@ -7,6 +7,9 @@ use serde_json::Value;
 use super::json::Json;
 use crate::error::Checked;
 
+/// Why an object with `shadow_cast` or a rule against it does not cast.
+pub const SWITCHED_OFF: &str = "casting is switched off";
+
 const VOXEL_METRES: Range<f64> = 1e-9..1e9;
 
 /// What is inherited down the tree, and from node to mesh to material.

@@ -101,6 +101,21 @@ pub fn read<'a>(
     walk.build_meshes(settings, request)
 }
 
+/// Whether all of a mesh is switched off. Finding that here lets the summary name the node, as its author did.
+fn is_switched_off(mesh: &Json, state: NodeState) -> Checked<bool> {
+    if state.rules.or(state.extras).cast != Some(false) {
+        return Ok(false);
+    }
+    for primitive in mesh.get("primitives").items() {
+        if let Some(material) = primitive.follow_key("material", "materials")?
+            && state.rules.or(Properties::of(&material)?).cast == Some(true)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 impl<'a> Walk<'a, '_> {
     fn find_states(&mut self, nodes: &Json) -> Checked<()> {
         for lod in nodes.items().filter_map(|node| node.extension("MSFT_lod")) {
@@ -225,6 +240,9 @@ impl<'a> Walk<'a, '_> {
         if self.selection != Selection::Casters {
             return Ok(None);
         }
+        if is_switched_off(mesh, state)? {
+            return Ok(Some(properties::SWITCHED_OFF));
+        }
         let moves = match skin {
             Some(skin) => self.skin_moves(skin)?,
             None => state.moves,
@@ -307,8 +325,9 @@ impl<'a> Walk<'a, '_> {
         let built: Vec<_> = self.recipes.par_iter().map(|recipe| recipe.build(document, settings, request)).collect();
         for result in built {
             let (mesh, reasons) = result?;
+            let name = if mesh.triangles.is_empty() { mesh.name.clone() } else { format!("part of {}", mesh.name) };
             for reason in reasons {
-                self.skip(reason, &mesh.name);
+                self.skip(reason, &name);
             }
             self.model.meshes.push(mesh);
         }

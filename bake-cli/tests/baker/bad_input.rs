@@ -48,7 +48,10 @@ fn assert_edit_refused(edit: impl FnOnce(&mut Value), words: &[&str]) {
 
 #[test]
 fn damaged_files_name_the_place() {
-    assert_bytes_refused(b"", "", &["not valid glTF"]);
+    assert_bytes_refused(b"", "", &["is empty"]);
+    assert_bytes_refused(b"{,}", "", &["not valid glTF", "line 1 column 2"]);
+    assert_edit_refused(|json| json["nodes"][0]["mesh"] = "0".into(), &["nodes[0].mesh", "expected a whole number"]);
+    assert_edit_refused(|json| json["materials"][0]["alphaMode"] = "Mask".into(), &["materials[0]", "\"Mask\""]);
     assert_bytes_refused(&sound().glb()[..500], "", &["cut short at byte 500"]);
     assert_bytes_refused(b"version https://git-lfs.github.com/spec/v1\n", "", &["git lfs pull"]);
     assert_bytes_refused(&Gltf::of(&[[Vec3::ZERO, Vec3::X, Vec3::NAN]]).glb(), "", &["primitives[0]", "vertex 2"]);

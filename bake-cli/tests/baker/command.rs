@@ -34,6 +34,24 @@ fn info_and_probe_describe_a_pack() {
 }
 
 #[test]
+fn probe_reads_a_spreadsheets_rows_and_refuses_its_errors() {
+    let folder = with_box();
+    let folder = folder.path();
+    run(folder, "box.glb --voxel=0.2");
+    let probe = "probe box.sdfv --points points";
+    fs::write(folder.join("points"), "0.5 1 1.5\n11 1 1\n").unwrap();
+    let expected = run(folder, probe);
+    for text in ["0.5;1;1.5\n;;\n11;1;1\n", "\"0.5\",\"1\",\"1.5\"\n,,\n11,1,1 # far\n"] {
+        fs::write(folder.join("points"), text).unwrap();
+        assert_eq!(run(folder, probe), expected);
+    }
+    for (text, cause) in [("#DIV/0!,1,1\n", "#DIV/0!"), ("1,5;2;\n", "semicolons and commas")] {
+        fs::write(folder.join("points"), text).unwrap();
+        refuses(folder, probe, &["line 1", cause]);
+    }
+}
+
+#[test]
 fn names_stay_text_on_a_terminal_and_in_json() {
     let (folder, mut gltf, name) = (tempdir().unwrap(), Gltf::default(), "a\u{1b}[2J\"\n\u{202e}\u{9b}");
     let is_tame = |text: &str| !text.contains(['\u{1b}', '\u{202e}', '\u{9b}']);

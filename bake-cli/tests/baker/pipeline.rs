@@ -180,6 +180,8 @@ fn a_mistake_in_a_manifest_gets_its_line_and_a_suggestion() {
     let folder = props();
     let mistakes = [
         ("voxel = 0.05", "voxle = 0.05", ["line 7", "did you mean `voxel`"]),
+        ("voxel = 0.05", "voxel =\u{a0}0.05", ["line 7", "no-break space"]),
+        ("0.05", "'0.05'", ["line 7", "expected a number"]),
         ("rotation", "rotaton", ["line 8", "did you mean `rotation`"]),
         ("inputs", "input", ["line 1", "did you mean `inputs`"]),
         ("cr*", "crat", ["line 6", "did you mean `crate`"]),

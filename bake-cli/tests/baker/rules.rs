@@ -63,6 +63,23 @@ fn each_rule_that_matches_nothing_is_named_with_its_line_and_the_nearest_name() 
 }
 
 #[test]
+fn what_is_skipped_is_named_as_its_author_knows_it() {
+    let skipped = |gltf: &Gltf, settings: &Settings| {
+        let pack = try_bake(gltf, settings).unwrap();
+        pack.entries()[0].skipped.iter().map(|note| note.subject.clone()).collect::<Vec<_>>()
+    };
+    let mut gltf = furnished("Table");
+    assert_eq!(skipped(&gltf, &switching_off("Cube*")), ["Table"]);
+
+    // A material's switch outranks its node's, so only one of these two primitives is left out.
+    let mut top = gltf.json["meshes"][1]["primitives"][0].clone();
+    top["material"] = gltf.push("materials", json!({"extras": {"shadow_cast": true}})).into();
+    gltf.json["meshes"][1]["primitives"].as_array_mut().unwrap().push(top);
+    gltf.json["meshes"][1]["extras"] = json!({"shadow_cast": false});
+    assert_eq!(skipped(&gltf, &voxel(0.2)), ["part of Cube.004"]);
+}
+
+#[test]
 fn an_idle_rule_from_code_is_reported_too() {
     let folder = tempdir().unwrap();
     let mut bake = Bake::new(furnished("Table").save(folder.path().join("hall.glb"))).unwrap();

@@ -94,5 +94,9 @@ fn skipped(pack: &Pack) -> Vec<String> {
         let names = Vec::from_iter(names);
         lines.push(format!("skipped {} ({}): {reason}", counted(names.len() as u64, "object"), some_of(&names)));
     }
+    if !lines.is_empty() {
+        lines
+            .push("to overrule a name or an animation, set shadow_cast on the node; for glass, on the material".into());
+    }
     lines
 }
