@@ -10,6 +10,8 @@ use crate::error::Error;
 
 /// A .glb cannot be larger.
 const MAX_INPUT_BYTES: u64 = 1 << 32;
+/// No system follows a longer chain of links, so a longer one is a loop.
+const MAX_LINKS: usize = 64;
 
 /// Reads a regular file. A device or a pipe could give bytes, or none, for ever.
 pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -57,7 +59,7 @@ impl OutputKind {
     ) -> Result<(), Error> {
         self.check(path, inputs)?;
         // Write through a link, as an editor would.
-        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let real = follow_links(path);
         // On Windows, tempfile's `persist` fails while a game has the pack open. `rename` does not.
         write_draft(&real, write).and_then(|draft| fs::rename(&draft, &real)).map_err(|cause| {
             let remedy = "check the folder, its permissions and the free space";
@@ -71,8 +73,11 @@ impl OutputKind {
         if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
             return Err(Error::new(path, "is one of the inputs", "choose another output"));
         }
-        let has_data = real.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
-        if !has_data || Self::of_file(&real) == Some(self) {
+        if !real.is_file() {
+            return Err(Error::new(path, "is not a regular file", "name the file to write"));
+        }
+        let is_empty = real.metadata().is_ok_and(|about| about.len() == 0);
+        if is_empty || Self::of_file(&real) == Some(self) {
             return Ok(());
         }
         let (noun, extension) = match self {
@@ -117,12 +122,19 @@ impl OutputKind {
     }
 }
 
+/// Unlike `canonicalize`, this works when the file at the end has been deleted.
+fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_path_buf();
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = path.read_link() else { break };
+        path.pop();
+        path.push(target);
+    }
+    path
+}
+
 /// Writes a hidden file beside `path`, with the permissions of any file that is there. Dropping the result deletes it.
 fn write_draft(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<TempPath> {
-    let earlier = path.metadata().ok();
-    if earlier.as_ref().is_some_and(|about| !about.is_file()) {
-        return Err(io::Error::other("not a regular file"));
-    }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // Not tempfile's own open, which makes files that only their owner can read.
@@ -130,7 +142,7 @@ fn write_draft(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
     let mut out = BufWriter::new(draft.as_file());
     write(&mut out)?;
     let file = out.into_inner()?;
-    if let Some(earlier) = earlier {
+    if let Ok(earlier) = path.metadata() {
         file.set_permissions(earlier.permissions())?;
     }
     file.sync_all()?;

@@ -78,6 +78,20 @@ fn a_damaged_pack_and_earlier_outputs_with_odd_names_are_replaced() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_output_is_written_through_a_link_even_if_its_file_is_gone() {
+    let folder = project();
+    let folder = folder.path();
+    std::os::unix::fs::symlink("game/shadows.sdfv", folder.join("link.sdfv")).unwrap();
+    for input in ["level", "other"] {
+        run(folder, &format!("{input}.glb --voxel 0.2 -o link.sdfv"));
+        assert!(folder.join("link.sdfv").is_symlink());
+        assert_eq!(Pack::open(folder.join("game/shadows.sdfv")).unwrap().entries()[0].key.asset(), input);
+    }
+    refuses(folder, "level.glb -o game", &["game", "not a regular file"]);
+}
+
+#[test]
 fn a_pack_is_replaced_while_a_game_has_it_open() {
     let folder = project();
     let open = Pack::open(folder.path().join("level.sdfv")).unwrap();
