@@ -45,9 +45,6 @@ impl Bake {
             };
             println!("cargo::rerun-if-changed={text}");
         }
-        for file in report.empty_files {
-            println!("cargo::warning={} has nothing that casts", Printable(file.display()));
-        }
         for remark in report.remarks {
             println!("cargo::warning={}", Printable(remark));
         }

@@ -23,6 +23,8 @@ pub struct Findings {
     pub rule_uses: BTreeMap<String, RuleUse>,
     /// From `CESIUM_RTC`.
     pub centre: Option<[f64; 3]>,
+    /// Why nothing in it casts, with the remedy, if that is so.
+    pub why_empty: Option<String>,
 }
 
 /// What became of a node rule in one file.
@@ -66,7 +68,9 @@ impl Sources {
             remarks.extend(remark_if_idle(pattern, self.findings.values()));
         }
         for (file, findings) in &self.findings {
-            if let Some([x, y, z]) = findings.centre {
+            if let Some(why) = &findings.why_empty {
+                remarks.push(format!("left out {}: {why}", file.display()));
+            } else if let Some([x, y, z]) = findings.centre {
                 remarks.push(format!(
                     "{} is baked in its own coordinates; place it at its CESIUM_RTC centre, {x}, {y}, {z}",
                     file.display()

@@ -81,8 +81,16 @@ impl Model {
 
     /// Refuses a model with nothing to bake.
     pub(crate) fn check(&self, path: &Path) -> Result<(), Error> {
+        match self.why_empty() {
+            Some(message) => Err(Error::NothingCasts { file: path.into(), message }),
+            None => Ok(()),
+        }
+    }
+
+    /// Why there is nothing to bake, with the remedy, if that is so.
+    fn why_empty(&self) -> Option<String> {
         if !self.instances.is_empty() {
-            return Ok(());
+            return None;
         }
         let mut reasons: Vec<_> = self.skipped.iter().map(|note| note.text.as_str()).collect();
         reasons.dedup();
@@ -90,7 +98,7 @@ impl Model {
             "" | mesh::NO_SURFACE => "its default scene has no triangles; export it with its meshes' faces".into(),
             reasons => format!("nothing in it casts ({reasons}); set shadow_cast on what should, or pass --cast=all"),
         };
-        Err(Error::NothingCasts { file: path.into(), message })
+        Some(message)
     }
 }
 
@@ -108,5 +116,6 @@ fn read_document(document: &Document, settings: &Settings, purpose: Purpose) -> 
     let mut rules = Rules::new(if settings.cast == Cast::All { &[] } else { &settings.nodes });
     let model = scene::read(document, settings, Request::new(purpose, settings.cast), &mut rules)?;
     let centre = extensions::cesium_centre(&document.root)?;
-    Ok((model, Findings { rule_uses: rules.into_uses(), centre }))
+    let findings = Findings { rule_uses: rules.into_uses(), centre, why_empty: model.why_empty() };
+    Ok((model, findings))
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wildmatch::WildMatch;
 
+use super::json::Json;
 use super::properties::Properties;
 use crate::settings::NodeRule;
 use crate::sources::RuleUse;
@@ -38,11 +39,11 @@ impl<'a> Rules<'a> {
         Self { rules: rules.iter().map(compile).collect(), names_seen: BTreeSet::new() }
     }
 
-    /// Applies, in order, each rule that matches any of an object's names.
-    pub fn apply(&mut self, names: &[&str]) -> Ruling {
+    /// Applies, in order, each rule that matches any of these nodes and meshes.
+    pub fn apply(&mut self, objects: &[&Json]) -> Ruling {
         let mut ruling = Ruling::default();
         for rule in &mut self.rules {
-            if names.iter().any(|name| rule.pattern.matches(name)) {
+            if objects.iter().any(|object| rule.pattern.matches(object.name())) {
                 let NodeRule { cast, voxel_metres, volume, .. } = *rule.written;
                 ruling.properties = Properties { cast, voxel_metres }.or(ruling.properties);
                 ruling.volume = volume.or(ruling.volume);
@@ -50,7 +51,7 @@ impl<'a> Rules<'a> {
             }
         }
         if self.rules.iter().any(|rule| !rule.has_matched) {
-            self.names_seen.extend(names.iter().map(ToString::to_string));
+            self.names_seen.extend(objects.iter().filter_map(|object| object.given_name()).map(String::from));
         }
         ruling
     }

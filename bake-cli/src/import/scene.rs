@@ -145,7 +145,7 @@ impl<'a> Walk<'a, '_> {
         state.is_hidden |= !is_visible;
         state.blinks |= tracks.blinks();
 
-        let rules = self.rules.apply(&[node.name()]).properties;
+        let rules = self.rules.apply(&[node]).properties;
         let extras = Properties::of(node)?;
         state.rules = rules.or(state.rules);
         state.extras = extras.or(state.extras);
@@ -170,8 +170,8 @@ impl<'a> Walk<'a, '_> {
     /// The rules that match a node or its mesh.
     fn ruling_with_mesh(&mut self, node: &Json, mesh: Option<&Json>) -> Ruling {
         match mesh {
-            Some(mesh) => self.rules.apply(&[node.name(), mesh.name()]),
-            None => self.rules.apply(&[node.name()]),
+            Some(mesh) => self.rules.apply(&[node, mesh]),
+            None => self.rules.apply(&[node]),
         }
     }
 
@@ -292,7 +292,7 @@ impl<'a> Walk<'a, '_> {
                 name: mesh.name().into(),
                 pose: Pose::default(),
                 extras: Properties::of(&mesh)?,
-                rules: self.rules.apply(&[mesh.name()]).properties,
+                rules: self.rules.apply(&[&mesh]).properties,
                 largest_scale: 0.0,
             });
             self.add(instance, &mesh)?;

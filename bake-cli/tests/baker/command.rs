@@ -151,3 +151,13 @@ fn preview_takes_a_manifest_and_refuses_the_pack_of_another_asset() {
     refuses(folder, "preview shed.glb --pack box.sdfv -o shot.png", &["box.sdfv", "no asset \"shed\", only box"]);
     assert!(picture("shed.glb --pack box.sdfv --asset box") != picture("shed.glb"));
 }
+
+#[test]
+fn the_summary_says_why_a_file_in_a_folder_was_left_out() {
+    let folder = with_box();
+    let mut gltf = Gltf::default();
+    gltf.add(&plate([0.0; 3], 1.0), json!({"name": "Walkable-navmesh"}));
+    gltf.save(folder.path().join("paths.glb"));
+    let summary = run(folder.path(), ". --voxel 0.2 -o all.sdfv");
+    assert!(summary.contains("paths.glb: nothing in it casts (a navigation mesh); set shadow_cast"), "{summary}");
+}

@@ -35,7 +35,6 @@ pub fn text(pack: &Pack, bake: &Bake, report: &Report, seconds: f64) -> String {
     }
     lines.extend(costliest(pack));
     lines.extend(skipped(pack));
-    lines.extend(report.empty_files.iter().map(|file| format!("left out {}: nothing in it casts", file.display())));
     lines.extend(report.remarks.iter().cloned());
 
     let mut text = info::headline(pack, shared_unit(bake));
