@@ -1,28 +1,27 @@
 //! A whole bake: assets in, one pack out, reusing what the earlier output still has right.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use shadowbake_format::{Key, Pack, PackWriter};
-use xxhash_rust::xxh3::xxh3_128;
 
+use crate::asset::{self, Asset};
 use crate::cache::Cache;
-use crate::entry::{self, Request};
+use crate::cache::hash::SourceHasher;
+use crate::entry::{self, PlannedEntry};
+use crate::error::Error;
 use crate::files::OutputKind;
-use crate::import::Purpose;
+use crate::import::{Model, Purpose};
 use crate::manifest::Manifest;
 use crate::output::Assembled;
-use crate::plan::budget::Budget;
+use crate::settings::{ByteSize, Settings};
+use crate::simd::Simd;
+use crate::sizing::PackBaker;
 use crate::sources::Sources;
 use crate::voxel::Context;
-use crate::{Asset, ByteSize, Error, Model, Settings, Simd, asset};
-
-/// A first guess at a brick's share of a pack, for `max_size`.
-const BYTES_PER_BRICK: f64 = 70.0;
-const MAX_SIZE_ROUNDS: usize = 12;
 
 /// The assets and settings of one pack. It runs on the current rayon thread pool.
 #[derive(Default)]
@@ -35,7 +34,7 @@ pub struct Bake {
     pub max_size: Option<ByteSize>,
     /// The widest instructions to use. Every choice gives the same bytes.
     pub simd: Simd,
-    /// Called, from any thread, with each share of the work as it is done. With `max_size` they add up past 1.
+    /// Called, from any thread, with each share of the work as it is done. If a first try is too large, they add up past 1.
     pub on_progress: Option<Box<dyn Fn(f64) + Send + Sync>>,
     sources: Mutex<Sources>,
 }
@@ -54,18 +53,21 @@ pub struct Report {
     pub remarks: Vec<String>,
 }
 
-/// What reading every input tells, before any is baked.
-struct Survey {
-    /// With a size to fit, each entry depends on all the others. This stands for them in its source hash.
+/// The inputs, read but not yet baked.
+struct Inputs<'a> {
+    assets: Vec<ReadAsset<'a>>,
+    /// Files in an input folder that have nothing that casts.
+    empty_files: Vec<PathBuf>,
+    /// The key and source hash of every entry, in the order of a pack.
+    entries: Vec<(Key, u128)>,
+    /// Entries that share a tight budget depend on each other. This stands for all of them in their source hashes.
     salt: u128,
-    is_current: bool,
 }
 
-struct Round {
-    bytes: Assembled,
-    report: Report,
-    /// The most bricks that any entry chose.
-    chosen_bricks: f64,
+struct ReadAsset<'a> {
+    asset: &'a Asset,
+    model: Model,
+    source: u128,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -121,130 +123,135 @@ impl Bake {
 
     /// Bakes a pack in memory.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        Ok(self.run(&Cache::default())?.bytes.to_bytes())
+        let (pack, _) = self.run(&Cache::default())?;
+        Ok(pack.to_bytes())
     }
 
     /// Bakes into a file, reusing what still matches in it. The bytes are those of a clean bake.
     pub fn to_file(&self, output: impl AsRef<Path>) -> Result<Report, Error> {
         let output = output.as_ref();
         OutputKind::Pack.check(output, &self.named_files())?;
-        let Round { bytes, report, .. } = self.run(&Cache::open(output))?;
+        let (pack, report) = self.run(&Cache::open(output))?;
         // By now the models' own buffers and images are known too.
-        let written = bytes.write_if_changed(output, &self.named_files())?;
+        let written = pack.write_if_changed(output, &self.named_files())?;
         Ok(Report { written, remarks: lock(&self.sources).remarks(), ..report })
     }
 
     /// Whether `output` is whole, and is what these inputs bake to. Nothing is baked or written.
     pub fn is_current(&self, output: impl AsRef<Path>) -> Result<bool, Error> {
-        Ok(self.survey(&Cache::open(output.as_ref()))?.is_current)
+        Ok(self.current_pack(&self.read_inputs()?, &Cache::open(output.as_ref())).is_some())
     }
 
-    fn survey(&self, cache: &Cache) -> Result<Survey, Error> {
-        let each = self.each_model(|asset, model| Ok((asset.keys(), entry::source(model, &asset.settings))))?;
-        let each: BTreeSet<_> = each.into_iter().flatten().collect();
-        let salt = self.max_size.map_or(0, |ByteSize(size)| xxh3_128(format!("{size} {each:?}").as_bytes()));
-        let found = each.iter().flat_map(|(keys, source)| keys.iter().map(move |key| cache.entry(key, source ^ salt)));
-        let is_current = found.collect::<Option<Vec<_>>>().is_some_and(|found| found.len() == cache.entry_count());
-        Ok(Survey { salt, is_current })
+    /// The cache's pack, if it is what the inputs bake to.
+    fn current_pack<'a>(&self, inputs: &Inputs, cache: &'a Cache) -> Option<&'a Pack> {
+        let with_salt = |salt| cache.pack_of(inputs.entries.iter().map(|(key, source)| (key.clone(), source ^ salt)));
+        with_salt(inputs.salt).or_else(|| with_salt(0).filter(|_| self.max_size.is_none()))
     }
 
-    /// Reads the assets in parallel. An optional one with nothing to bake gives `None`.
-    fn each_model<T: Send>(
-        &self,
-        work: impl Fn(&Asset, &Model) -> Result<T, Error> + Sync,
-    ) -> Result<Vec<Option<T>>, Error> {
-        let mut names = HashMap::new();
+    fn run(&self, cache: &Cache) -> Result<(Assembled, Report), Error> {
+        let inputs = self.read_inputs()?;
+        let mut report = Report { empty_files: inputs.empty_files.clone(), ..Report::default() };
+        let advance = |share: f64| {
+            if let Some(on_progress) = &self.on_progress {
+                on_progress(share);
+            }
+        };
+        if let Some(pack) = self.current_pack(&inputs, cache) {
+            let mut writer = PackWriter::default();
+            for entry in pack.entries() {
+                writer.copy_entry(pack, entry)?;
+            }
+            advance(1.0);
+            return Ok((Assembled::new(writer, &self.assets[0].path)?, report));
+        }
+
+        let entries = plan_entries(inputs.assets)?;
+        let context = Context { simd: self.simd.level(), cache, chunks_baked: AtomicU64::new(0) };
+        let baker = PackBaker {
+            entries: &entries,
+            max_size: self.max_size,
+            salt: inputs.salt,
+            context: &context,
+            advance: &advance,
+        };
+        let pack = baker.bake()?;
+        report.chunks_baked = context.chunks_baked.into_inner();
+        Ok((pack, report))
+    }
+
+    /// Reads the assets in parallel.
+    fn read_inputs(&self) -> Result<Inputs<'_>, Error> {
+        self.check_names()?;
+        let read = |asset| {
+            let model = self.read(asset, Purpose::Baking)?;
+            Ok(ReadAsset { asset, source: entry::source(&model, &asset.settings), model })
+        };
+        // Collected as a list of results, so that the error is always that of the first bad asset.
+        let results: Vec<_> = self.assets.par_iter().map(read).collect();
+        let mut assets = Vec::new();
+        let mut empty_files = Vec::new();
+        let mut first_empty = None;
+        for (asset, result) in self.assets.iter().zip(results) {
+            match result {
+                Err(error @ Error::NothingCasts { .. }) if asset.optional => {
+                    empty_files.push(asset.path.clone());
+                    first_empty.get_or_insert(error);
+                }
+                result => assets.push(result?),
+            }
+        }
+        if assets.is_empty() {
+            let no_inputs = || Error::new("shadowbake", "there are no inputs", "name a .glb, a .gltf or a folder");
+            return Err(first_empty.unwrap_or_else(no_inputs));
+        }
+
+        let mut entries = Vec::new();
+        for ReadAsset { asset, source, .. } in &assets {
+            entries.extend(asset.keys().into_iter().map(|key| (key, *source)));
+        }
+        entries.sort();
+        Ok(Inputs { assets, empty_files, salt: self.salt(&entries), entries })
+    }
+
+    fn check_names(&self) -> Result<(), Error> {
+        let mut paths = HashMap::new();
         for asset in &self.assets {
-            if let Some(other) = names.insert(&asset.name, &asset.path) {
+            if let Some(other) = paths.insert(&asset.name, &asset.path) {
                 let problem = format_args!("its name, \"{}\", is also that of {}", asset.name, other.display());
                 return Err(Error::new(&asset.path, problem, "rename one, or give their common folder as the input"));
             }
         }
-        let results = self.assets.par_iter().map(|asset| work(asset, &self.read(asset, Purpose::Baking)?));
-        let mut results: Vec<_> = results.collect();
-        if !results.iter().any(Result::is_ok) {
-            let none = || Err(Error::new("shadowbake", "there are no inputs", "name a .glb, a .gltf or a folder"));
-            let worst = results.iter().position(|result| !matches!(result, Err(Error::NothingCasts { .. })));
-            return if results.is_empty() {
-                none()
-            } else {
-                results.swap_remove(worst.unwrap_or(0)).map(|_| Vec::new())
-            };
-        }
-        let tolerate = |(result, asset): (_, &Asset)| match result {
-            Err(Error::NothingCasts { .. }) if asset.optional => Ok(None),
-            result => result.map(Some),
-        };
-        results.into_iter().zip(&self.assets).map(tolerate).collect()
+        Ok(())
     }
 
-    fn run(&self, cache: &Cache) -> Result<Round, Error> {
-        let Some(ByteSize(limit)) = self.max_size else { return self.round(cache, 0, None) };
-        let Survey { salt, is_current } = self.survey(cache)?;
-        if is_current {
-            return self.round(cache, salt, None);
+    fn salt(&self, entries: &[(Key, u128)]) -> u128 {
+        let mut hasher = SourceHasher::new();
+        hasher.option(self.max_size.map(|ByteSize(bytes)| bytes));
+        for (key, source) in entries {
+            hasher.text(key.asset());
+            hasher.value(key.matrix().to_cols_array());
+            hasher.value(*source);
         }
-        // Only baking tells how well bricks compress, so bake, measure and correct the budget.
-        let (mut budget, mut best, mut last) = (limit as f64 / BYTES_PER_BRICK, None::<Round>, (0, 0.0));
-        let (mut chunks_baked, mut overshot) = (0, false);
-        for _ in 0..MAX_SIZE_ROUNDS {
-            let round = self.round(cache, salt, Some(Budget { bricks: budget, bytes: f64::INFINITY }))?;
-            let (size, unchanged) = (round.bytes.len(), last == (round.bytes.len(), round.chosen_bricks));
-            let room = limit as f64 / size as f64;
-            (last, chunks_baked) = ((size, round.chosen_bricks), chunks_baked + round.report.chunks_baked);
-            budget =
-                if room < 1.0 { round.chosen_bricks * room * 0.95 } else { budget.max(round.chosen_bricks * room) };
-            overshot |= room < 1.0;
-            if room >= 1.0 && best.as_ref().is_none_or(|best| best.bytes.len() < size) {
-                best = Some(round);
-            }
-            if unchanged || (room >= 1.0 && (overshot || room < 1.3)) {
-                break;
-            }
-        }
-        let problem = format_args!("its pack is {} bytes at the coarsest, over the limit of {limit}", last.0);
-        let best =
-            best.ok_or_else(|| Error::new(&self.assets[0].path, problem, "raise the limit, or set fewer voxel sizes"))?;
-        Ok(Round { report: Report { chunks_baked, ..best.report }, ..best })
+        hasher.finish()
     }
+}
 
-    fn round(&self, cache: &Cache, salt: u128, budget: Option<Budget>) -> Result<Round, Error> {
-        let (writer, fresh_chunks) = (Mutex::new(PackWriter::default()), AtomicU64::new(0));
-        let context = Context { simd: self.simd.level(), cache, fresh_chunks: &fresh_chunks };
-        let share = (self.assets.iter().map(|asset| asset.keys().len()).sum::<usize>() as f64).recip();
-        let advance = |done: f64| self.on_progress.iter().for_each(|report| report(done * share));
-        let chosen = self.each_model(|asset, model| {
-            let (settings, source) = (&asset.settings, entry::source(model, &asset.settings) ^ salt);
-            asset.keys().into_iter().try_fold(0.0, |most: f64, key| {
-                if let Some((pack, entry)) = cache.entry(&key, source).filter(|_| budget.is_none()) {
-                    lock(&writer).copy_entry(pack, entry)?;
-                    advance(1.0);
-                    return Ok(most);
-                }
-                let baked = entry::bake(Request { model, settings, key, source, budget }, &context, &advance);
-                let baked = baked.map_err(|fault| fault.within(&asset.path))?;
-                let most = most.max(baked.chosen_bricks);
-                baked.add_to(&mut lock(&writer));
-                Ok(most)
-            })
-        })?;
-        let empty = self.assets.iter().zip(&chosen).filter(|(_, chosen)| chosen.is_none());
-        let empty_files = empty.map(|(asset, _)| asset.path.clone()).collect();
-        let report =
-            Report { written: false, chunks_baked: fresh_chunks.into_inner(), empty_files, remarks: Vec::new() };
-        let bytes = Assembled::new(std::mem::take(&mut lock(&writer)), &self.assets[0].path)?;
-        Ok(Round { bytes, report, chosen_bricks: chosen.into_iter().flatten().fold(0.0, f64::max) })
-    }
+/// Plans every key of every asset, in the order of their names, which keeps a pack the same however they were listed.
+fn plan_entries(mut assets: Vec<ReadAsset<'_>>) -> Result<Vec<PlannedEntry<'_>>, Error> {
+    assets.sort_by_key(|read| &read.asset.name);
+    let plan_keys = assets.into_par_iter().flat_map_iter(|ReadAsset { asset, model, source }| {
+        asset.keys().into_iter().map(move |key| PlannedEntry::new(&asset.path, &model, &asset.settings, key, source))
+    });
+    plan_keys.collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Bakes a model that is already in memory into a pack of one key, as a game's rebake callback would.
 pub fn bake_model(model: &Model, key: Key, settings: &Settings) -> Result<Pack, Error> {
     let name = PathBuf::from(key.asset());
-    let (cache, mut writer) = (Cache::default(), PackWriter::default());
-    let context = Context { simd: Simd::default().level(), cache: &cache, fresh_chunks: &AtomicU64::new(0) };
-    let request = Request { model, settings, key, source: entry::source(model, settings), budget: None };
     model.check(&name)?;
-    let baked = settings.validate().and_then(|()| entry::bake(request, &context, &|_| {}));
-    baked.map_err(|fault| fault.within(&name))?.add_to(&mut writer);
-    Ok(Pack::from_bytes(Assembled::new(writer, &name)?.to_bytes())?)
+    settings.validate().map_err(|fault| fault.within(&name))?;
+    let entries = [PlannedEntry::new(&name, model, settings, key, entry::source(model, settings))?];
+    let context = Context { simd: Simd::default().level(), cache: &Cache::default(), chunks_baked: AtomicU64::new(0) };
+    let baker = PackBaker { entries: &entries, max_size: None, salt: 0, context: &context, advance: &|_| {} };
+    Ok(Pack::from_bytes(baker.bake()?.to_bytes())?)
 }

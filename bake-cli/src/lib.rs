@@ -14,14 +14,18 @@ mod cache;
 mod entry;
 mod error;
 mod files;
+#[cfg(test)]
+mod fingerprint;
 mod import;
 mod manifest;
 mod merge;
 mod output;
 mod plan;
+mod polygon;
 mod rounding;
 mod settings;
 mod simd;
+mod sizing;
 mod sources;
 mod spelling;
 #[cfg(feature = "preview")]
@@ -44,10 +48,4 @@ pub use simd::Simd;
 pub mod plumbing {
     pub use crate::files::{OutputKind, pack_name, read_text};
     pub use crate::import::files_named_by;
-}
-
-/// Goes into every source hash, so that nothing baked by another baker is reused. Raise the number with any
-/// change to the bytes that a bake gives.
-fn baker_hash() -> u64 {
-    xxhash_rust::xxh3::xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), 4)
 }

@@ -1,11 +1,34 @@
 //! Roundings that are exact, so that every platform bakes the same bytes.
 
+/// The bits in the fraction of an `f64`.
+const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+
 /// Rounds a scale up by under 1%, so that the float noise from moving or turning a copy leaves it the same.
 pub fn round_scale(scale: f64) -> f64 {
-    const DROPPED_BITS: u32 = 52 - 7;
-    f64::from_bits((((scale * (1.0 - 1e-4)).to_bits() >> DROPPED_BITS) + 1) << DROPPED_BITS)
+    const DROPPED_BITS: u32 = FRACTION_BITS - 7;
+    let below = (scale * (1.0 - 1e-4)).to_bits() >> DROPPED_BITS;
+    f64::from_bits((below + 1) << DROPPED_BITS)
 }
 
 pub fn power_of_two_below(number: f64) -> f64 {
     f64::from_bits(number.to_bits() & f64::INFINITY.to_bits())
+}
+
+/// A position in the series of sizes …, 1, 1.25, 1.5, 1.75, 2, 2.5, …, which has four to each doubling.
+///
+/// The baker picks voxel sizes from this series, so that an edit seldom changes the choice and with it every chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SizeStep(pub u64);
+
+impl SizeStep {
+    const DROPPED_BITS: u32 = FRACTION_BITS - 2;
+
+    /// The largest that is no more than `size`.
+    pub fn below(size: f64) -> Self {
+        Self(size.to_bits() >> Self::DROPPED_BITS)
+    }
+
+    pub fn size(self) -> f64 {
+        f64::from_bits(self.0 << Self::DROPPED_BITS)
+    }
 }

@@ -33,6 +33,6 @@ pub use {
     chunk::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Cover, SHEET_CELL, cell_index, cell_position},
     error::Printable,
     index::{MAX_DEPTH, MAX_TOP_BRICKS},
-    link::{Link, PAGE_WORDS, Subtree},
+    link::{LINK_BYTES, Link, PAGE_WORDS, Subtree},
     writer::PackWriter,
 };

@@ -4,7 +4,8 @@ use crate::bytes::{Parsed, record};
 use crate::sheet::LAYERS_PER_PAGE;
 use crate::{CHUNK_LEVELS, brick};
 
-pub(crate) const LINK_BYTES: usize = 38;
+/// The size of a stored link.
+pub const LINK_BYTES: usize = 38;
 /// The runtime's table is made of pages of this many 32-bit words.
 pub const PAGE_WORDS: usize = 512;
 

@@ -1,4 +1,8 @@
-//! What can be reused from the existing output. It is the only cache.
+//! What can be reused from the existing output, which is the only cache.
+//!
+//! Entries, volumes and subtrees each store a hash of all that they were baked from, and are found by it.
+
+pub mod hash;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,47 +10,74 @@ use std::path::Path;
 use rayon::prelude::*;
 use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Totals, Volume};
 
-use crate::voxel::{Baked, BakedVolume};
+/// A subtree, and what it holds.
+pub struct BakedSubtree {
+    pub subtree: Subtree,
+    pub totals: Totals,
+}
+
+/// A volume with its compressed chunks.
+pub struct BakedVolume {
+    pub volume: Volume,
+    pub frames: Vec<u8>,
+    /// The links in its base chunk.
+    pub links: Vec<Link>,
+}
+
+impl BakedVolume {
+    /// False if some subtrees were only measured, so that their frames are missing.
+    pub fn is_whole(&self) -> bool {
+        self.frames.len() as u64 == self.volume.base.subtree_bytes
+    }
+}
 
 #[derive(Clone, Copy)]
-struct Known {
+struct CachedSubtree {
     link: Link,
     totals: Totals,
+}
+
+struct CachedVolume {
+    volume: Volume,
+    links: Vec<Link>,
 }
 
 /// The parts of a pack that passed their checksums. Anything damaged is simply baked again.
 #[derive(Default)]
 pub struct Cache {
     pack: Option<Pack>,
-    subtrees: HashMap<u64, Known>,
-    /// Each with the links of its base.
-    volumes: HashMap<u128, (Volume, Vec<Link>)>,
+    subtrees: HashMap<u64, CachedSubtree>,
+    volumes: HashMap<u128, CachedVolume>,
     rejected: HashMap<u64, Link>,
 }
 
 impl Cache {
     pub fn open(path: &Path) -> Self {
-        let Ok(pack) = Pack::open(path) else { return Self::default() };
-        let surveyed = pack.volumes().par_iter().map(|volume| {
-            let links = pack.read_links(volume, None).ok();
-            let (whole, known) = survey(&pack, volume, links.as_deref().unwrap_or_default(), 0);
-            (links.filter(|_| whole).map(|links| (volume.source, (volume.clone(), links))), known)
-        });
-        let (volumes, known): (Vec<_>, Vec<_>) = surveyed.unzip();
-        let subtrees = known.into_iter().flatten().map(|known| (known.link.source, known)).collect();
-        let rejected =
-            pack.entries().iter().flat_map(|entry| &entry.rejected).map(|&link| (link.source, link)).collect();
-        Self { subtrees, rejected, volumes: volumes.into_iter().flatten().collect(), pack: Some(pack) }
+        let mut cache = Self::default();
+        let Ok(pack) = Pack::open(path) else { return cache };
+        let check_volume = |volume| {
+            let links = pack.read_links(volume, None).ok()?;
+            let soundness = check(&pack, volume, &links, 0);
+            Some((CachedVolume { volume: volume.clone(), links }, soundness))
+        };
+        let checked: Vec<_> = pack.volumes().par_iter().filter_map(check_volume).collect();
+        for (cached, soundness) in checked {
+            cache.subtrees.extend(soundness.whole_subtrees.into_iter().map(|subtree| (subtree.link.source, subtree)));
+            if soundness.all_whole {
+                cache.volumes.insert(cached.volume.source, cached);
+            }
+        }
+        for entry in pack.entries() {
+            cache.rejected.extend(entry.rejected.iter().map(|&link| (link.source, link)));
+        }
+        cache.pack = Some(pack);
+        cache
     }
 
-    pub fn entry_count(&self) -> usize {
-        self.pack.as_ref().map_or(0, |pack| pack.entries().len())
-    }
-
-    pub fn subtree(&self, source: u64, cell: u16) -> Option<Baked> {
-        let Known { link, totals } = *self.subtrees.get(&source)?;
+    pub fn subtree(&self, source: u64, cell: u16) -> Option<BakedSubtree> {
+        let CachedSubtree { link, totals } = *self.subtrees.get(&source)?;
         let bytes = self.pack.as_ref()?.read_subtree(&link).ok()?.bytes;
-        Some(Baked { subtree: Subtree { link: Link { cell, ..link }, bytes }, totals })
+        Some(BakedSubtree { subtree: Subtree { link: Link { cell, ..link }, bytes }, totals })
     }
 
     /// The link that a subtree had in a try that was too large.
@@ -55,31 +86,41 @@ impl Cache {
     }
 
     pub fn volume(&self, source: u128) -> Option<BakedVolume> {
-        let (volume, links) = self.volumes.get(&source)?.clone();
+        let CachedVolume { volume, links } = self.volumes.get(&source)?;
         let frames = self.pack.as_ref()?.read_subtree(&volume.base).ok()?.bytes;
-        Some(BakedVolume { volume, frames, links })
+        Some(BakedVolume { volume: volume.clone(), frames, links: links.clone() })
     }
 
-    /// The entry with this key and source, if all its volumes are whole, and the pack that it is in.
-    pub fn entry(&self, key: &Key, source: u128) -> Option<(&Pack, &Entry)> {
+    /// The pack, if all its volumes are whole and its entries are just those of `wanted`, which must be sorted.
+    pub fn pack_of(&self, wanted: impl Iterator<Item = (Key, u128)>) -> Option<&Pack> {
         let pack = self.pack.as_ref()?;
-        let entry = &pack.entries()[pack.entries().binary_search_by(|entry| entry.key.cmp(key)).ok()?];
-        let mut volumes = entry.placements.iter().map(|placement| &pack.volumes()[placement.volume as usize]);
-        (entry.source == source && volumes.all(|volume| self.volumes.contains_key(&volume.source)))
-            .then_some((pack, entry))
+        let is_whole = pack.volumes().iter().all(|volume| self.volumes.contains_key(&volume.source));
+        let found = pack.entries().iter().map(|Entry { key, source, .. }| (key.clone(), *source));
+        (is_whole && found.eq(wanted)).then_some(pack)
     }
 }
 
-/// Whether the subtrees of `links` are all whole, and every whole subtree within them.
-fn survey(pack: &Pack, volume: &Volume, links: &[Link], depth: usize) -> (bool, Vec<Known>) {
-    let surveyed = links.par_iter().map(|&link| {
-        let below = pack.read_links(volume, Some(&link)).ok().filter(|_| depth < volume.depth.into());
-        let Some(below) = below else { return (false, Vec::new()) };
-        let (whole, mut known) = survey(pack, volume, &below, depth + CHUNK_LEVELS);
-        let own = Known { link, totals: known.iter().map(|known| &known.link).chain([&link]).map(Link::totals).sum() };
-        known.extend(whole.then_some(own));
-        (whole, known)
-    });
-    let (whole, known): (Vec<bool>, Vec<Vec<Known>>) = surveyed.unzip();
-    (whole.into_iter().all(|whole| whole), known.concat())
+/// How much of some subtrees passed their checksums.
+struct Soundness {
+    all_whole: bool,
+    /// At any depth.
+    whole_subtrees: Vec<CachedSubtree>,
+}
+
+fn check(pack: &Pack, volume: &Volume, links: &[Link], depth: usize) -> Soundness {
+    let check_subtree = |&link: &Link| {
+        let children = pack.read_links(volume, Some(&link)).ok().filter(|_| depth < volume.depth.into());
+        let Some(children) = children else { return Soundness { all_whole: false, whole_subtrees: Vec::new() } };
+        let mut soundness = check(pack, volume, &children, depth + CHUNK_LEVELS);
+        if soundness.all_whole {
+            let below: Totals = soundness.whole_subtrees.iter().map(|subtree| subtree.link.totals()).sum();
+            soundness.whole_subtrees.push(CachedSubtree { link, totals: link.totals() + below });
+        }
+        soundness
+    };
+    let each: Vec<Soundness> = links.par_iter().map(check_subtree).collect();
+    Soundness {
+        all_whole: each.iter().all(|soundness| soundness.all_whole),
+        whole_subtrees: each.into_iter().flat_map(|soundness| soundness.whole_subtrees).collect(),
+    }
 }

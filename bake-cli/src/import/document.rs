@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
 
 use super::allowance::Allowance;
-use super::image::{Alpha, Channel, Plane};
+use super::cutout::{Stencils, Threshold};
+use super::image::{Channel, Plane};
 use super::json::Json;
+use super::memo::Memo;
 use super::texture::Mapping;
 use super::{meshopt, uri};
 use crate::error::Checked;
@@ -16,6 +18,7 @@ use crate::files;
 
 /// One cell for each object in a top-level list.
 type Once<T> = Vec<OnceLock<Checked<T>>>;
+type MaterialMask = Option<(Mapping, Arc<Stencils>)>;
 
 pub struct Document<'a> {
     pub root: Json<'a>,
@@ -23,8 +26,10 @@ pub struct Document<'a> {
     folder: &'a Path,
     buffers: Once<Vec<u8>>,
     decoded_views: Once<Vec<u8>>,
-    alphas: Once<Option<Alpha>>,
-    material_masks: Once<Option<(Mapping, Alpha)>>,
+    alphas: Memo<(usize, Threshold), Option<Arc<Stencils>>>,
+    material_masks: Memo<(usize, Threshold), MaterialMask>,
+    /// The numbers in accessors that many primitives share, by accessor and by how many components were read.
+    pub shared_accessors: Memo<(usize, usize), Arc<[f32]>>,
     files: Mutex<BTreeSet<PathBuf>>,
     allowance: Allowance,
 }
@@ -42,8 +47,9 @@ impl<'a> Document<'a> {
         Self {
             buffers: cells(root.get("buffers")),
             decoded_views: cells(root.get("bufferViews")),
-            alphas: cells(root.get("images")),
-            material_masks: cells(root.get("materials")),
+            alphas: Memo::default(),
+            material_masks: Memo::default(),
+            shared_accessors: Memo::default(),
             files: Mutex::default(),
             allowance: Allowance::new(file_bytes),
             root,
@@ -125,25 +131,36 @@ impl<'a> Document<'a> {
             None => Plane::decode(&image, self.view(&image.get("bufferView"))?.0, channel)?,
         };
         if let Some(plane) = &plane {
-            // An alpha's pyramid takes nearly as much again.
-            self.reserve(&image, plane.texels.len() as u64, 2)?;
+            // It is soon dropped, so this stands for the time that it took.
+            self.reserve(&image, plane.texels.len() as u64 / 8, 1)?;
         }
         Ok(plane)
     }
 
-    /// The alpha of the image that `index` refers to, unless its format has none.
-    pub fn alpha(&self, index: &Json) -> Checked<Option<&Alpha>> {
-        let cell = &self.alphas[index.index_in("images")?];
-        let alpha = once(cell, || Ok(self.channel(index, Channel::Alpha)?.map(Alpha::new)))?;
-        Ok(alpha.as_ref())
+    /// The stencils of the image that `index` refers to, unless its format has no alpha.
+    pub fn alpha(&self, index: &Json, threshold: Threshold) -> Checked<Option<Arc<Stencils>>> {
+        self.alphas.get((index.index_in("images")?, threshold), || {
+            let Some(plane) = self.channel(index, Channel::Alpha)? else { return Ok(None) };
+            self.stencils(&index.follow("images")?, &plane, threshold).map(Some)
+        })
     }
 
-    /// The alpha texture that `make` derives from a material's own textures.
+    /// The stencils of an alpha that `make` derives from a material's own textures.
     pub fn material_mask(
         &self,
         material: &Json,
-        make: impl FnOnce() -> Checked<Option<(Mapping, Alpha)>>,
-    ) -> Checked<&Option<(Mapping, Alpha)>> {
-        once(&self.material_masks[material.position()], make)
+        threshold: Threshold,
+        make: impl FnOnce() -> Checked<Option<(Mapping, Plane)>>,
+    ) -> Checked<MaterialMask> {
+        self.material_masks.get((material.position(), threshold), || {
+            let Some((mapping, plane)) = make()? else { return Ok(None) };
+            Ok(Some((mapping, self.stencils(material, &plane, threshold)?)))
+        })
+    }
+
+    fn stencils(&self, owner: &Json, alpha: &Plane, threshold: Threshold) -> Checked<Arc<Stencils>> {
+        let stencils = Stencils::new(alpha, threshold);
+        self.reserve(owner, stencils.bytes() as u64, 1)?;
+        Ok(Arc::new(stencils))
     }
 }

@@ -1,8 +1,7 @@
-//! One channel of a PNG, JPEG, WebP or KTX2 image, and a pyramid that bounds an alpha over any rectangle.
+//! One channel of a PNG, JPEG, WebP or KTX2 image.
 
 use std::error::Error;
 use std::io::Cursor;
-use std::ops::RangeInclusive;
 
 use glam::Vec2;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -75,41 +74,6 @@ impl Plane {
         let x = ((uv.x * self.width as f32) as usize).min(self.width - 1);
         let y = ((uv.y * self.height() as f32) as usize).min(self.height() - 1);
         self.texels[x + y * self.width]
-    }
-}
-
-pub struct Alpha {
-    pub width: usize,
-    pub height: usize,
-    texels: Vec<u8>,
-    /// Level `n` holds the least and most of each square of 2^(n+1) texels.
-    pyramid: Vec<Vec<[u8; 2]>>,
-}
-
-impl Alpha {
-    pub fn new(Plane { width, texels }: Plane) -> Self {
-        let mut alpha = Self { width, height: texels.len() / width, texels, pyramid: Vec::new() };
-        for level in 1..=alpha.width.max(alpha.height).next_power_of_two().ilog2() as usize {
-            let [width, height] = [alpha.width, alpha.height].map(|side| side.div_ceil(1 << (level - 1)));
-            let pair = |at: usize, side: usize| at..=(at + 1).min(side - 1);
-            let squares = (0..height).step_by(2).flat_map(|y| (0..width).step_by(2).map(move |x| (x, y)));
-            let next = squares.map(|(x, y)| alpha.range_at(level - 1, pair(x, width), pair(y, height))).collect();
-            alpha.pyramid.push(next);
-        }
-        alpha
-    }
-
-    /// A lower and an upper bound of the texels in a rectangle. They are exact for small ones.
-    pub fn range(&self, [left, right]: [usize; 2], [top, bottom]: [usize; 2]) -> [u8; 2] {
-        let level = ((right - left).max(bottom - top) / 4).checked_ilog2().unwrap_or(0) as usize;
-        self.range_at(level, left >> level..=right >> level, top >> level..=bottom >> level)
-    }
-
-    fn range_at(&self, level: usize, columns: RangeInclusive<usize>, rows: RangeInclusive<usize>) -> [u8; 2] {
-        let width = self.width.div_ceil(1 << level);
-        let places = rows.flat_map(|y| columns.clone().map(move |x| x + y * width));
-        let ranges = places.map(|at| if level == 0 { [self.texels[at]; 2] } else { self.pyramid[level - 1][at] });
-        ranges.fold([255, 0], |all, one| [all[0].min(one[0]), all[1].max(one[1])])
     }
 }
 

@@ -7,13 +7,15 @@ mod accessor;
 mod allowance;
 mod animation;
 mod container;
-mod cutout;
+pub(crate) mod cutout;
 mod document;
 mod draco;
+mod drawing;
 mod extensions;
 mod image;
 mod json;
 mod material;
+mod memo;
 mod mesh;
 mod meshopt;
 mod model;
@@ -24,6 +26,7 @@ mod properties;
 mod request;
 mod rules;
 mod scene;
+mod sky;
 mod texture;
 mod transmission;
 mod tree;
@@ -32,8 +35,8 @@ mod uri;
 use std::path::{Path, PathBuf};
 
 use self::document::Document;
-pub(crate) use self::model::bounds_of;
 pub use self::model::{Instance, Mesh, Model, Triangle};
+pub(crate) use self::model::{Span, bounds_of};
 pub(crate) use self::primitive::MAX_COORDINATE;
 pub(crate) use self::request::Purpose;
 use self::request::Request;
@@ -114,7 +117,10 @@ pub fn files_named_by(path: &Path) -> Vec<PathBuf> {
 fn read_document(document: &Document, settings: &Settings, purpose: Purpose) -> Checked<(Model, Findings)> {
     extensions::check_required(&document.root)?;
     let mut rules = Rules::new(if settings.cast == Cast::All { &[] } else { &settings.nodes });
-    let model = scene::read(document, settings, Request::new(purpose, settings.cast), &mut rules)?;
+    let mut model = scene::read(document, Request::new(purpose, settings.cast), &mut rules)?;
+    if purpose == Purpose::Drawing {
+        drawing::trace_cutouts(&mut model);
+    }
     let centre = extensions::cesium_centre(&document.root)?;
     let findings = Findings { rule_uses: rules.into_uses(), centre, why_empty: model.why_empty() };
     Ok((model, findings))

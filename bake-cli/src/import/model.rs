@@ -1,8 +1,13 @@
 //! An asset's geometry, as the importer gives it to the bake.
 
+use std::ops::Range;
+
 use glam::{DAffine3, Vec3};
 use rayon::prelude::*;
 use shadowbake_format::{Bounds, Note};
+
+use super::cutout::CutoutSurface;
+use crate::cache::hash::SourceHasher;
 
 /// Three corners, in either order.
 pub type Triangle = [Vec3; 3];
@@ -20,7 +25,8 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Its triangles, with cut-outs traced into geometry.
+    /// Its triangles. [`Model::read_visible`] traces cut-outs into geometry. [`Model::read_casters`] leaves them whole,
+    /// for the bake to trace at its own resolution.
     pub fn triangles(&self) -> &[Triangle] {
         &self.triangles
     }
@@ -35,6 +41,32 @@ impl Mesh {
     pub(crate) fn bounds(&self) -> Bounds {
         bounds_of(&self.triangles)
     }
+
+    /// A copy that lacks the spans at these positions.
+    pub(crate) fn without_spans(&self, dropped: &[usize]) -> Self {
+        let mut rest = Self { name: self.name.clone(), ..Self::default() };
+        for (_, span) in self.spans.iter().enumerate().filter(|(at, _)| !dropped.contains(at)) {
+            let start = rest.triangles.len();
+            rest.triangles.extend(&self.triangles[span.triangles.clone()]);
+            rest.normals.extend(self.normals.get(span.triangles.clone()).unwrap_or_default());
+            rest.spans.push(Span { triangles: start..rest.triangles.len(), ..span.clone() });
+        }
+        rest.source_triangles = rest.triangles.len() as u64;
+        rest
+    }
+
+    /// A hash of all that decides how it casts.
+    pub(crate) fn content_hash(&self) -> u128 {
+        let mut hasher = SourceHasher::new();
+        hasher.list(&self.triangles);
+        for span in self.spans.iter().filter(|span| span.voxel_metres.is_some() || span.cutout.is_some()) {
+            hasher.count(span.triangles.start);
+            hasher.count(span.triangles.end);
+            hasher.option(span.voxel_metres);
+            hasher.option(span.cutout.as_ref().map(CutoutSurface::hash));
+        }
+        hasher.finish()
+    }
 }
 
 fn is_finite(triangle: &Triangle) -> bool {
@@ -47,10 +79,24 @@ pub(crate) fn bounds_of(triangles: &[Triangle]) -> Bounds {
 }
 
 /// A run of a mesh's triangles with the same settings.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Span {
-    pub end: usize,
+    pub triangles: Range<usize>,
     pub voxel_metres: Option<f64>,
+    /// If there is one, the triangles cast only where it is solid.
+    pub cutout: Option<CutoutSurface>,
+    pub look: Look,
+}
+
+/// What helps to tell whether a surface is a sky.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Look {
+    /// Its node, mesh or material is named as one.
+    pub has_sky_name: bool,
+    /// It is unlit or emissive.
+    pub glows: bool,
+    /// A property or a rule switches its casting on.
+    pub must_cast: bool,
 }
 
 /// One copy of a mesh.
@@ -88,7 +134,12 @@ impl Model {
         let instances = if triangles.is_empty() { Vec::new() } else { vec![instance] };
         let mesh = Mesh {
             name: "triangles".into(),
-            spans: vec![Span { end: triangles.len(), voxel_metres: None }],
+            spans: vec![Span {
+                triangles: 0..triangles.len(),
+                voxel_metres: None,
+                cutout: None,
+                look: Look::default(),
+            }],
             source_triangles: triangles.len() as u64,
             triangles,
             ..Mesh::default()

@@ -44,6 +44,18 @@ pub fn asks_for_blending(material: &Json) -> bool {
     lowercase_name(material).is_some_and(|name| has_godot_suffix(&name, "alpha"))
 }
 
+/// Whether a name has the word "sky", "skybox", "skydome" or "skysphere", as `BP_Sky2` does and `Skyscraper` does not.
+pub fn is_sky(object: &Json) -> bool {
+    let name = object.given_name().unwrap_or_default();
+    let lowercase = name.to_ascii_lowercase();
+    lowercase.match_indices("sky").any(|(start, word)| {
+        let end = start + word.len();
+        let starts_word = name[start..].starts_with('S') || !name[..start].ends_with(char::is_alphabetic);
+        let is_compound = ["box", "dome", "sphere"].iter().any(|rest| lowercase[end..].starts_with(rest));
+        starts_word && (is_compound || !name[end..].starts_with(char::is_lowercase))
+    })
+}
+
 fn lowercase_name(object: &Json) -> Option<String> {
     Some(object.given_name()?.trim().to_lowercase())
 }

@@ -16,9 +16,8 @@ use super::properties::{self, Properties};
 use super::request::{Request, Selection};
 use super::rules::{Rules, Ruling};
 use super::tree::{self, Tree};
-use super::{names, pose};
+use super::{names, pose, sky};
 use crate::error::Checked;
-use crate::settings::Settings;
 
 const MAX_INSTANCES: usize = 2_000_000;
 const ANIMATED: &str = "animated, so give it proxies";
@@ -64,12 +63,7 @@ struct Walk<'a, 'r> {
     skipped: BTreeMap<(&'static str, String), u64>,
 }
 
-pub fn read<'a>(
-    document: &'a Document<'a>,
-    settings: &Settings,
-    request: Request,
-    rules: &'a mut Rules,
-) -> Checked<Model> {
+pub fn read<'a>(document: &'a Document<'a>, request: Request, rules: &'a mut Rules) -> Checked<Model> {
     let nodes = document.root.get("nodes");
     let selection = request.selection;
     let animations = if selection == Selection::All { Animations::default() } else { Animations::read(document)? };
@@ -98,7 +92,7 @@ pub fn read<'a>(
     if nodes.len() == 0 && document.root.get("scenes").len() == 0 {
         walk.place_loose_meshes()?;
     }
-    walk.build_meshes(settings, request)
+    walk.build_meshes(request)
 }
 
 /// Whether all of a mesh is switched off. Finding that here lets the summary name the node, as its author did.
@@ -278,8 +272,9 @@ impl<'a> Walk<'a, '_> {
         if number == self.recipes.len() {
             let pose = pose::read(self.document, weights, skin, &self.tree)?;
             let name = mesh.given_name().or(node.given_name()).unwrap_or(mesh.name()).into();
-            self.recipes.push(Recipe { mesh: mesh.clone(), name, pose, extras, rules, largest_scale: 0.0 });
+            self.recipes.push(Recipe { mesh: mesh.clone(), name, pose, extras, rules, has_sky_node: false });
         }
+        self.recipes[number].has_sky_node |= names::is_sky(node);
         Ok(number)
     }
 
@@ -293,7 +288,7 @@ impl<'a> Walk<'a, '_> {
                 pose: Pose::default(),
                 extras: Properties::of(&mesh)?,
                 rules: self.rules.apply(&[&mesh]).properties,
-                largest_scale: 0.0,
+                has_sky_node: false,
             });
             self.add(instance, &mesh)?;
         }
@@ -309,8 +304,6 @@ impl<'a> Walk<'a, '_> {
         if self.model.instances.len() == MAX_INSTANCES {
             return Err(owner.advise(format_args!("over {MAX_INSTANCES} meshes are placed"), "split the level"));
         }
-        let recipe = &mut self.recipes[instance.mesh];
-        recipe.largest_scale = recipe.largest_scale.max(scale);
         self.model.instances.push(instance);
         Ok(())
     }
@@ -319,10 +312,10 @@ impl<'a> Walk<'a, '_> {
         *self.skipped.entry((reason, name.into())).or_default() += 1;
     }
 
-    fn build_meshes(mut self, settings: &Settings, request: Request) -> Checked<Model> {
+    fn build_meshes(mut self, request: Request) -> Checked<Model> {
         let document = self.document;
         // Collected as a list of results, so that the error is always that of the first bad mesh.
-        let built: Vec<_> = self.recipes.par_iter().map(|recipe| recipe.build(document, settings, request)).collect();
+        let built: Vec<_> = self.recipes.par_iter().map(|recipe| recipe.build(document, request)).collect();
         for result in built {
             let (mesh, reasons) = result?;
             let name = if mesh.triangles.is_empty() { mesh.name.clone() } else { format!("part of {}", mesh.name) };
@@ -330,6 +323,11 @@ impl<'a> Walk<'a, '_> {
                 self.skip(reason, &name);
             }
             self.model.meshes.push(mesh);
+        }
+        if self.selection != Selection::All {
+            for name in sky::remove(&mut self.model) {
+                self.skip(sky::REASON, &name);
+            }
         }
         let mut model = self.model;
         model.instances.retain(|instance| !model.meshes[instance.mesh].triangles.is_empty());

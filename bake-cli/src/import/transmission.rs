@@ -6,7 +6,7 @@
 use glam::Vec2;
 
 use super::document::Document;
-use super::image::{Alpha, Channel, Plane};
+use super::image::{Channel, Plane};
 use super::json::Json;
 use super::properties::Properties;
 use super::texture::{Mapping, TextureInfo};
@@ -64,7 +64,7 @@ impl Glazing<'_> {
     ///
     /// A cut-out follows one mapping, which is that of the first texture. Any texture that is mapped in another way
     /// counts as its average.
-    pub fn mask(&self, document: &Document, colour_texture: Option<&TextureInfo>) -> Checked<Option<(Mapping, Alpha)>> {
+    pub fn mask(&self, document: &Document, colour_texture: Option<&TextureInfo>) -> Checked<Option<(Mapping, Plane)>> {
         let mut layers = [
             Layer::read(document, colour_texture, Channel::Alpha)?,
             Layer::read(document, self.transmission_texture.as_ref(), Channel::Red)?,
@@ -89,7 +89,7 @@ impl Glazing<'_> {
                 texels.push(if passed > MOST_PASSED { 0 } else { alpha.nearest(uv) });
             }
         }
-        Ok(Some((mapping, Alpha::new(Plane { width, texels }))))
+        Ok(Some((mapping, Plane { width, texels })))
     }
 }
 

@@ -1,110 +1,161 @@
-//! Picks the finest edge voxel that a budget allows, and bakes a plan's volumes at it.
+//! Picks the finest voxels that a number of bricks allows, for all the assets of a pack.
+//!
+//! Each asset first takes the finest edge voxel that it could have in a pack of its own. If they do not all fit
+//! together, one size is found for the pack, and no asset's edge voxel is finer than that.
+
+use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
-use shadowbake_format::Link;
 
-use crate::Settings;
-use crate::error::{Checked, Fault};
-use crate::plan::{Plan, Planned};
-use crate::voxel::{self, BakedVolume, Context, Estimate, MAX_VOXELS_ALONG};
+use super::Plan;
+use crate::rounding::SizeStep;
+use crate::voxel::{Detail, Estimate, Soup};
 
-/// The finest edge voxel that the baker picks for anything but a tiny asset.
-const FINEST_METRES: f64 = 1.0 / 128.0 * 1.25;
-/// By default an asset gets this many bricks, and this many bytes. One with more than the usual triangles
-/// gets more of both in proportion.
-const DEFAULT_BRICKS: f64 = 400_000.0;
-const DEFAULT_BYTES: f64 = 39e6;
-const USUAL_TRIANGLES: f64 = 3e6;
-/// Over 8 GB on the GPU.
-const MAX_BRICKS: f64 = 16_000_000.0;
-/// Smaller subtrees of a rejected try are quicker to bake again than they are worth remembering.
-const REMEMBERED_BYTES: u64 = 1024;
+/// Small volumes get the first of these numbers of voxels along their longest side that the pack can afford,
+const VOXELS_ALONG_SMALL_VOLUMES: [f64; 5] = [96.0, 48.0, 24.0, 12.0, 4.0];
+/// with this share of its bricks.
+const SMALL_VOLUME_SHARE: f64 = 0.5;
+/// More than a volume takes at the first of those numbers.
+const SMALL_VOLUME_BRICKS: f64 = 8000.0;
+/// A landscape's broad triangles are coarsened if its small features would otherwise be under this many voxels wide,
+const UNRESOLVED_VOXELS: f64 = 1.5;
+/// and if that makes its edge voxel finer by this many steps.
+const WORTHWHILE_STEPS: u64 = 2;
+/// No triangle is coarsened by more than this, so no more can be gained.
+const MAX_GAINED_STEPS: u64 = 12;
 
+/// What to spend.
 #[derive(Clone, Copy)]
-pub struct Budget {
+pub struct BrickBudget {
     pub bricks: f64,
-    pub bytes: f64,
+    /// Whether each asset takes only as many as are in proportion to it.
+    pub is_sparing: bool,
 }
 
-pub struct Fitted {
-    pub volumes: Vec<BakedVolume>,
+/// The detail of one plan, and its cost.
+pub struct Choice {
+    pub detail: Detail,
     pub estimate: Estimate,
-    /// Subtrees of the tries that were too large.
-    pub rejected: Vec<Link>,
 }
 
-pub fn fit(
-    plan: &Plan,
-    settings: &Settings,
-    budget: Option<Budget>,
-    context: &Context,
-    advance: &(dyn Fn(f64) + Sync),
-) -> Checked<Fitted> {
-    check_precision(plan, settings)?;
-    let triangles = plan.volumes.iter().map(|planned| planned.soup.len()).sum::<usize>() as f64;
-    let allowance = (triangles / USUAL_TRIANGLES).max(1.0);
-    let budget = budget.unwrap_or(Budget { bricks: DEFAULT_BRICKS * allowance, bytes: DEFAULT_BYTES * allowance });
-    let bake_all = |edge_voxel: f64, only_measure: bool| -> Vec<BakedVolume> {
-        let bake = |Planned { soup, .. }: &Planned| {
-            voxel::bake(soup, edge_voxel, only_measure, context, &|done| advance(done * soup.len() as f64 / triangles))
+pub struct Choices {
+    /// For each plan.
+    pub each: Vec<Choice>,
+    /// Whether the assets gave up any detail to fit together.
+    pub are_squeezed: bool,
+}
+
+pub fn choose(plans: &[&Plan], budget: BrickBudget) -> Choices {
+    let min_voxels_along = voxels_along_small_volumes(plans, budget);
+    let choosers: Vec<_> = plans.iter().map(|plan| Chooser::new(plan, budget, min_voxels_along)).collect();
+    let (own_steps, each): (Vec<_>, Vec<_>) = choosers.par_iter().map(Chooser::choose_alone).unzip();
+    if plans.len() == 1 || chosen_bricks(&each) <= budget.bricks {
+        return Choices { each, are_squeezed: min_voxels_along < VOXELS_ALONG_SMALL_VOLUMES[0] };
+    }
+
+    let no_finer_than = |pack_step: SizeStep| -> Vec<Choice> {
+        let choose = |((chooser, own_step), own): ((&Chooser, &SizeStep), &Choice)| {
+            chooser.at(pack_step.max(*own_step), own.detail.coarsen_broad)
         };
-        plan.volumes.par_iter().map(bake).collect()
+        choosers.par_iter().zip(&own_steps).zip(&each).map(choose).collect()
     };
+    let finest = own_steps.iter().copied().fold(SizeStep(u64::MAX), SizeStep::min);
+    let coarsest = choosers.iter().map(|chooser| *chooser.steps.end()).fold(finest, SizeStep::max);
+    let if_fits = |step| Some(no_finer_than(step)).filter(|each| chosen_bricks(each) <= budget.bricks);
+    let each = finest_that_fits(finest..=coarsest, if_fits).map_or_else(|| no_finer_than(coarsest), |(_, each)| each);
+    Choices { each, are_squeezed: true }
+}
 
-    // The estimate cannot see where meshes pass through each other, so some levels need a second try.
-    let (mut bricks, mut tried, mut rejected) = (budget.bricks.min(MAX_BRICKS / 2.0), 0.0, Vec::new());
-    loop {
-        let (edge_voxel, estimate) = choose_voxel(plan, settings, bricks);
-        check_asked(estimate.asked())?;
-        let volumes = bake_all(edge_voxel, true);
-        let room = budget.bytes / volumes.iter().map(|baked| baked.volume.base.subtree_bytes as f64).sum::<f64>();
-        if room >= 1.0 || estimate.asked() > 0.0 || edge_voxel == tried {
-            let volumes = if volumes.iter().all(BakedVolume::is_whole) { volumes } else { bake_all(edge_voxel, false) };
-            return Ok(Fitted { volumes, estimate, rejected });
+/// The bricks at the voxel sizes that the baker chose.
+pub fn chosen_bricks(choices: &[Choice]) -> f64 {
+    choices.iter().map(|choice| choice.estimate.chosen).sum()
+}
+
+fn voxels_along_small_volumes(plans: &[&Plan], budget: BrickBudget) -> f64 {
+    let [most, .., least] = VOXELS_ALONG_SMALL_VOLUMES;
+    let affordable = SMALL_VOLUME_SHARE * budget.bricks;
+    let volumes: usize = plans.iter().map(|plan| plan.volumes.len()).sum();
+    if volumes as f64 * SMALL_VOLUME_BRICKS <= affordable {
+        return most;
+    }
+    let is_affordable = |&voxels_along: &f64| {
+        let at_coarsest = |plan: &&Plan| {
+            let chooser = Chooser::new(plan, budget, voxels_along);
+            chooser.at(*chooser.steps.end(), false)
+        };
+        chosen_bricks(&plans.par_iter().map(at_coarsest).collect::<Vec<_>>()) <= affordable
+    };
+    VOXELS_ALONG_SMALL_VOLUMES.into_iter().find(is_affordable).unwrap_or(least)
+}
+
+/// The first step for which `if_fits` gives something, by bisection.
+fn finest_that_fits<T>(
+    steps: RangeInclusive<SizeStep>,
+    if_fits: impl Fn(SizeStep) -> Option<T>,
+) -> Option<(SizeStep, T)> {
+    let mut untried = steps.start().0..steps.end().0 + 1;
+    let mut best = None;
+    while !untried.is_empty() {
+        let middle = SizeStep(untried.start.midpoint(untried.end));
+        match if_fits(middle) {
+            Some(result) => {
+                best = Some((middle, result));
+                untried.end = middle.0;
+            }
+            None => untried.start = middle.0 + 1,
         }
-        let links = volumes.into_iter().flat_map(|baked| baked.links);
-        rejected.extend(links.filter(|link| link.subtree_bytes >= REMEMBERED_BYTES));
-        (bricks, tried) = (estimate.chosen() * room, edge_voxel);
     }
+    best
 }
 
-fn check_asked(bricks: f64) -> Checked<()> {
-    if bricks > MAX_BRICKS {
-        let problem = format_args!("its voxel size would need about {:.0} GB of bricks", bricks * 512e-9);
-        let factor = (bricks / MAX_BRICKS).sqrt() + 0.05;
-        return Err(Fault::new(problem, format_args!("make it {factor:.1} times as large, or leave it to the baker")));
-    }
-    Ok(())
+/// Chooses for one plan. Its steps are sizes in metres, so that assets in different units can share one.
+struct Chooser<'a> {
+    plan: &'a Plan,
+    bricks: f64,
+    min_voxels_along: f64,
+    /// From the finest edge voxel that is of use to the coarsest that makes any difference.
+    steps: RangeInclusive<SizeStep>,
 }
 
-fn check_precision(plan: &Plan, settings: &Settings) -> Checked<()> {
-    for soup in plan.volumes.iter().map(|planned| &planned.soup) {
-        let least = soup.bounds.size().max_element() / MAX_VOXELS_ALONG;
-        if let Some(voxel) = soup.finest_asked().filter(|&voxel| voxel < least) {
-            let [voxel, least] = [voxel, least].map(|size| (size / settings.units_per_metre) as f32);
-            let problem = format_args!("a voxel of {voxel} m is too small for a volume this large");
-            return Err(Fault::new(problem, format_args!("use {least} m or more, or leave it to the baker")));
+impl<'a> Chooser<'a> {
+    fn new(plan: &'a Plan, budget: BrickBudget, min_voxels_along: f64) -> Self {
+        let step_of = |size: f64| SizeStep::below(size / plan.units_per_metre);
+        let finest = step_of(plan.needs.finest_voxel);
+        let largest_volume = plan.volumes.iter().map(Soup::extent).fold(0.0, f64::max);
+        let coarsest = step_of(largest_volume / min_voxels_along);
+        let bricks = if budget.is_sparing { budget.bricks.min(plan.needs.bricks) } else { budget.bricks };
+        Self { plan, bricks, min_voxels_along, steps: finest..=coarsest.max(finest) }
+    }
+
+    fn detail(&self, step: SizeStep, coarsen_broad: bool) -> Detail {
+        let edge_voxel = self.plan.uniform_voxel_metres.unwrap_or(step.size()) * self.plan.units_per_metre;
+        Detail { edge_voxel, min_voxels_along: self.min_voxels_along, coarsen_broad }
+    }
+
+    fn at(&self, step: SizeStep, coarsen_broad: bool) -> Choice {
+        let detail = self.detail(step, coarsen_broad);
+        Choice { detail, estimate: Estimate::new(&self.plan.volumes, detail, self.bricks) }
+    }
+
+    fn search(&self, steps: RangeInclusive<SizeStep>, coarsen_broad: bool) -> Option<(SizeStep, Choice)> {
+        finest_that_fits(steps, |step| {
+            let detail = self.detail(step, coarsen_broad);
+            Some(Choice { detail, estimate: Estimate::within(&self.plan.volumes, detail, self.bricks)? })
+        })
+    }
+
+    fn choose_alone(&self) -> (SizeStep, Choice) {
+        let (finest, coarsest) = self.steps.clone().into_inner();
+        let at_coarsest = || (coarsest, self.at(coarsest, false));
+        if self.plan.uniform_voxel_metres.is_some() {
+            return at_coarsest();
         }
+        let (step, choice) = self.search(finest..=coarsest, false).unwrap_or_else(at_coarsest);
+        let needs = &self.plan.needs;
+        if !needs.is_landscape || needs.small_features >= UNRESOLVED_VOXELS * choice.detail.edge_voxel {
+            return (step, choice);
+        }
+        let gains = finest.max(SizeStep(step.0 - MAX_GAINED_STEPS))..=SizeStep(step.0 - WORTHWHILE_STEPS);
+        self.search(gains, true).unwrap_or((step, choice))
     }
-    Ok(())
-}
-
-/// The finest edge voxel whose bricks fit the budget, unless one is given. The sizes are a fixed series, four to each
-/// doubling, so that an edit seldom changes the choice and with it every chunk.
-fn choose_voxel(plan: &Plan, settings: &Settings, budget: f64) -> (f64, Estimate) {
-    let soups = || plan.volumes.iter().map(|planned| &planned.soup);
-    let finest = settings.voxel_metres.unwrap_or(FINEST_METRES) * settings.units_per_metre;
-    let sides = soups().filter(|_| settings.voxel_metres.is_none()).map(|soup| soup.bounds.size().max_element());
-    let coarsest = sides.fold(finest, |coarsest, side| coarsest.max(side / 32.0));
-    let series =
-        (0..60).flat_map(|doublings| [1.0, 1.2, 1.4, 1.6].map(|step| finest * step * (1u64 << doublings) as f64));
-    let sizes: Vec<f64> = series.take_while(|&voxel| voxel <= coarsest).collect();
-
-    let (mut left, mut best) = (&sizes[..sizes.len() - 1], None);
-    while let (finer, [voxel, coarser @ ..]) = left.split_at(left.len() / 2) {
-        let estimate = Estimate::new(soups(), *voxel, budget, false);
-        (left, best) = if estimate.chosen() <= budget { (finer, Some((*voxel, estimate))) } else { (coarser, best) };
-    }
-    let last = sizes[sizes.len() - 1];
-    best.unwrap_or_else(|| (last, Estimate::new(soups(), last, budget, true)))
 }

@@ -1,31 +1,28 @@
 //! Bakes a chunk and, in parallel, the chunks below it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::{Level, dispatch};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
+use shadowbake_format::sheet::Layer;
 use shadowbake_format::{Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, Link, Subtree, Totals, cell_index, cell_position};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::distinct::Distinct;
+use super::distinct::ChunkBuilder;
 use super::facet::Facet;
 use super::kernel::{self, BrickSite};
-use super::reach::{Lists, Near};
+use super::reach::{ChildLists, Near};
 use super::sheet;
-use crate::cache::Cache;
-
-/// A subtree, and what it holds.
-pub struct Baked {
-    pub subtree: Subtree,
-    pub totals: Totals,
-}
+use crate::cache::{BakedSubtree, Cache, hash};
 
 /// Encodes a chunk over its baked children. Also returns what the children hold.
-pub fn join(chunk: &Chunk, below: Vec<Baked>, link: Link) -> (Subtree, Totals) {
-    let totals = below.iter().map(|baked| baked.totals).sum();
-    (chunk.encode(&below.into_iter().map(|baked| baked.subtree).collect::<Vec<_>>(), link), totals)
+pub fn encode(chunk: &Chunk, children: Vec<BakedSubtree>, link: Link) -> (Subtree, Totals) {
+    let totals = children.iter().map(|child| child.totals).sum();
+    let subtrees: Vec<_> = children.into_iter().map(|child| child.subtree).collect();
+    (chunk.encode(&subtrees, link), totals)
 }
 
 /// The brick that a chunk refines.
@@ -41,23 +38,97 @@ pub struct ChunkBaker<'a> {
     pub simd: Level,
     pub facets: &'a [Facet],
     pub top_voxel: f64,
-    /// How far a sheet may stray.
-    pub tolerance: f32,
+    pub sheet_tolerance: f32,
     pub deepest: u8,
+    /// Whether a subtree's remembered size will do in place of its bytes.
     pub only_measure: bool,
     pub cache: &'a Cache,
-    /// Counts the chunks that were baked, not copied.
-    pub fresh: &'a AtomicU64,
+    pub chunks_baked: &'a AtomicU64,
 }
 
-/// A brick of the level being refined.
-struct ParentBrick {
+/// The bricks of one level that may be refined further.
+#[derive(Default)]
+struct Parents {
+    bricks: Vec<Parent>,
+    /// The triangles near each of them, one list after another.
+    near: Vec<Near>,
+}
+
+struct Parent {
     position: UVec3,
-    number: u16,
-    near: std::ops::Range<usize>,
+    /// Its cell value, or 0 for the chunk's root.
+    value: u16,
+    near: Range<usize>,
+}
+
+impl Parents {
+    fn push(&mut self, position: UVec3, value: u16, near: &[Near]) {
+        let start = self.near.len();
+        self.near.extend_from_slice(near);
+        self.bricks.push(Parent { position, value, near: start..self.near.len() });
+    }
+
+    fn near(&self, parent: &Parent) -> &[Near] {
+        &self.near[parent.near.clone()]
+    }
+}
+
+/// What a cell needs.
+enum Filling {
+    Nothing,
+    Sheet(Vec<Layer>),
+    Brick,
 }
 
 impl ChunkBaker<'_> {
+    /// `None` if nothing asks for a finer brick than the root.
+    pub fn bake(&self, root: &Root) -> Option<BakedSubtree> {
+        if root.near.iter().all(|near| self.facets[near.facet()].depths.finest <= root.depth) {
+            return None;
+        }
+        let mut link = Link { cell: root.cell as u16, source: self.source(root), ..Link::default() };
+        if let Some(cached) = self.cache.subtree(link.source, link.cell) {
+            return Some(cached);
+        }
+        if self.only_measure
+            && let Some(link) = self.cache.rejected(link.source, link.cell)
+        {
+            return Some(BakedSubtree { subtree: Subtree { link, bytes: Vec::new() }, totals: Totals::default() });
+        }
+
+        let mut builder = ChunkBuilder::new(CHUNK_CELLS);
+        let mut parents = Parents::default();
+        parents.push(UVec3::ZERO, 0, root.near);
+        for level in 1..=CHUNK_LEVELS {
+            parents = self.refine(root, level, &parents, &mut builder);
+            link.bricks[level - 1] = builder.chunk.bricks.len() as u16;
+        }
+        let chunk = builder.chunk;
+        if chunk.bricks.is_empty() && chunk.layers.is_empty() {
+            return None;
+        }
+        self.chunks_baked.fetch_add(1, Relaxed);
+        let (subtree, totals_below) = encode(&chunk, self.bake_children(root, &chunk, parents), link);
+        Some(BakedSubtree { totals: subtree.link.totals() + totals_below, subtree })
+    }
+
+    /// Bakes the chunks under the bricks of a chunk's last level, in order of their cells.
+    fn bake_children(&self, root: &Root, chunk: &Chunk, mut parents: Parents) -> Vec<BakedSubtree> {
+        let depth = root.depth + CHUNK_LEVELS as u8;
+        let (_, size) = Chunk::grid(CHUNK_LEVELS);
+        parents.bricks.sort_unstable_by_key(|parent| cell_index(parent.position, size));
+        let bake_child = |parent: &Parent| {
+            self.bake(&Root {
+                brick: &chunk.bricks[usize::from(parent.value) - 1],
+                cell: cell_index(parent.position, size),
+                origin: self.origin(root, parent.position, depth),
+                depth,
+                near: parents.near(parent),
+            })
+        };
+        parents.bricks.par_iter().filter_map(bake_child).collect()
+    }
+
     fn voxel(&self, depth: u8) -> f64 {
         self.top_voxel / f64::from(1 << depth)
     }
@@ -68,109 +139,84 @@ impl ChunkBaker<'_> {
 
     /// A subtree depends on nothing but its root and the triangles that reach it.
     fn source(&self, root: &Root) -> u64 {
-        let place = root.origin.extend(self.top_voxel).to_array().map(f64::to_bits);
-        let triangles = root.near.iter().map(|near| self.facets[near.facet()].hash);
-        let words: Vec<u64> =
-            place.into_iter().chain([root.depth.into(), self.tolerance.to_bits().into()]).chain(triangles).collect();
-        xxh3_64_with_seed(bytemuck::cast_slice(&words), xxh3_64_with_seed(root.brick, crate::baker_hash()))
+        let mut words = Vec::with_capacity(6 + root.near.len());
+        words.extend(root.origin.extend(self.top_voxel).to_array().map(f64::to_bits));
+        words.extend([u64::from(root.depth), u64::from(self.sheet_tolerance.to_bits())]);
+        words.extend(root.near.iter().map(|near| self.facets[near.facet()].hash));
+        xxh3_64_with_seed(bytemuck::cast_slice(&words), xxh3_64_with_seed(root.brick, hash::seed()))
     }
 
-    /// `None` if nothing asks for a finer brick than the root.
-    pub fn bake(&self, root: &Root) -> Option<Baked> {
-        if root.near.iter().all(|near| self.facets[near.facet()].depths.finest <= root.depth) {
-            return None;
-        }
-        let mut link = Link { cell: root.cell as u16, source: self.source(root), ..Link::default() };
-        if let Some(baked) = self.cache.subtree(link.source, link.cell) {
-            return Some(baked);
-        }
-        if let Some(link) = self.cache.rejected(link.source, link.cell).filter(|_| self.only_measure) {
-            return Some(Baked { subtree: Subtree { link, bytes: Vec::new() }, totals: Totals::default() });
-        }
-
-        let mut distinct = Distinct::new(CHUNK_CELLS);
-        let mut nodes = vec![ParentBrick { position: UVec3::ZERO, number: 0, near: 0..root.near.len() }];
-        let mut lists = root.near.to_vec();
-        for level in 1..=CHUNK_LEVELS {
-            (nodes, lists) = self.refine(root, level, &nodes, &lists, &mut distinct);
-            link.bricks[level - 1] = distinct.chunk.bricks.len() as u16;
-        }
-        let chunk = distinct.chunk;
-        if chunk.bricks.is_empty() && chunk.layers.is_empty() {
-            return None;
-        }
-
-        let (depth, size) = (root.depth + CHUNK_LEVELS as u8, Chunk::grid(CHUNK_LEVELS).1);
-        nodes.sort_unstable_by_key(|node| cell_index(node.position, size));
-        let below = nodes.par_iter().filter_map(|node| {
-            let (brick, cell) = (&chunk.bricks[usize::from(node.number) - 1], cell_index(node.position, size));
-            self.bake(&Root {
-                brick,
-                cell,
-                origin: self.origin(root, node.position, depth),
-                depth,
-                near: &lists[node.near.clone()],
-            })
-        });
-        self.fresh.fetch_add(1, Relaxed);
-        let (subtree, below) = join(&chunk, below.collect(), link);
-        Some(Baked { totals: subtree.link.totals() + below, subtree })
-    }
-
-    /// Makes the bricks and sheets of `level` under `parents`. Returns the bricks, and the triangles near them.
-    fn refine(
-        &self,
-        root: &Root,
-        level: usize,
-        parents: &[ParentBrick],
-        lists: &[Near],
-        distinct: &mut Distinct,
-    ) -> (Vec<ParentBrick>, Vec<Near>) {
-        let (mut nodes, mut next_lists, depth) = (Vec::new(), Vec::new(), root.depth + level as u8);
+    /// Makes the bricks and sheets of `level` under `parents`, and returns the parents of the next level.
+    fn refine(&self, root: &Root, level: usize, parents: &Parents, builder: &mut ChunkBuilder) -> Parents {
+        let mut next = Parents::default();
+        let depth = root.depth + level as u8;
         if depth > self.deepest {
-            return (nodes, next_lists);
+            return next;
         }
-        let (voxel, facets, mut split) = (self.voxel(depth) as f32, self.facets, Lists::default());
-        let (start, size) = Chunk::grid(level);
+        let voxel = self.voxel(depth) as f32;
+        let (first_cell, size) = Chunk::grid(level);
+        let mut children = ChildLists::default();
         // Along a straight wall or floor, the same brick comes up again and again.
-        let mut along_walls = foldhash::HashMap::default();
-        for parent in parents {
-            let place = (self.origin(root, parent.position, depth - 1).as_vec3(), voxel, depth);
-            let asked = dispatch!(self.simd, simd => split.split(simd, facets, &lists[parent.near.clone()], place));
-            for (child, near) in split.iter().enumerate() {
+        let mut by_planes = foldhash::HashMap::default();
+        for parent in &parents.bricks {
+            let origin = self.origin(root, parent.position, depth - 1).as_vec3();
+            let near = parents.near(parent);
+            let asked = dispatch!(self.simd, simd => children.split(simd, self.facets, near, origin, voxel, depth));
+            for (child, near) in children.iter().enumerate() {
                 let octant = cell_position(child, UVec3::splat(2));
                 let position = 2 * parent.position + octant;
-                let site = BrickSite { origin: self.origin(root, position, depth).as_vec3(), voxel, facets, near };
-                let cell = start + cell_index(position, size);
-                if asked >> child & 1 == 0 {
-                    let depths = || near.iter().map(|near| facets[near.facet()].depths);
-                    if depths().all(|depths| depths.finest < depth) {
-                        continue;
+                let origin = self.origin(root, position, depth).as_vec3();
+                let site = BrickSite { origin, voxel, facets: self.facets, near };
+                let filling = if asked >> child & 1 == 1 { Filling::Brick } else { self.least_filling(&site, depth) };
+                let value = match filling {
+                    Filling::Nothing => continue,
+                    Filling::Sheet(layers) => builder.add_sheet(parent.value, depth, layers),
+                    Filling::Brick => {
+                        let mut bake = || self.bake_brick(root, parent, &site, octant, builder);
+                        let value = match site.hash_of_planes() {
+                            Some(planes) => *by_planes.entry((parent.value, child as u8, planes)).or_insert_with(bake),
+                            None => bake(),
+                        };
+                        if value != 0 && depth < self.deepest {
+                            next.push(position, value, near);
+                        }
+                        value
                     }
-                    let suitable = depths().all(|depths| depths.suits_sheets && depths.finest >= depth);
-                    let sheet = suitable.then(|| dispatch!(self.simd, simd => sheet::fit(simd, &site, self.tolerance)));
-                    if let Some(layers) = sheet.flatten() {
-                        distinct.chunk.cells[cell] = distinct.sheet(parent.number, depth, layers);
-                        continue;
-                    }
-                }
-                let mut bake = || {
-                    let coarse =
-                        parent.number.checked_sub(1).map_or(root.brick, |at| &distinct.chunk.bricks[usize::from(at)]);
-                    let brick = dispatch!(self.simd, simd => kernel::refine(simd, &site, coarse, octant));
-                    brick.map_or(0, |brick| distinct.brick(&brick))
                 };
-                let number = match site.planes() {
-                    Some(planes) => *along_walls.entry((parent.number, child as u8, planes)).or_insert_with(bake),
-                    None => bake(),
-                };
-                distinct.chunk.cells[cell] = number;
-                if number != 0 && depth < self.deepest {
-                    nodes.push(ParentBrick { position, number, near: next_lists.len()..next_lists.len() + near.len() });
-                    next_lists.extend_from_slice(near);
-                }
+                builder.chunk.cells[first_cell + cell_index(position, size)] = value;
             }
         }
-        (nodes, next_lists)
+        next
+    }
+
+    /// What will do for a cell in which no edge or face asks for a brick.
+    fn least_filling(&self, site: &BrickSite, depth: u8) -> Filling {
+        let depths = || site.near.iter().map(|near| self.facets[near.facet()].depths);
+        if depths().all(|depths| depths.finest < depth) {
+            return Filling::Nothing;
+        }
+        if depths().all(|depths| depths.suits_sheets && depths.finest >= depth)
+            && let Some(layers) = dispatch!(self.simd, simd => sheet::fit(simd, site, self.sheet_tolerance))
+        {
+            return Filling::Sheet(layers);
+        }
+        Filling::Brick
+    }
+
+    /// Returns the brick's cell value, which is 0 if no surface turns out to be near.
+    fn bake_brick(
+        &self,
+        root: &Root,
+        parent: &Parent,
+        site: &BrickSite,
+        octant: UVec3,
+        builder: &mut ChunkBuilder,
+    ) -> u16 {
+        let parent_brick = match parent.value {
+            0 => root.brick,
+            value => &builder.chunk.bricks[usize::from(value) - 1],
+        };
+        let brick = dispatch!(self.simd, simd => kernel::refine(simd, site, parent_brick, octant));
+        brick.map_or(0, |brick| builder.add_brick(&brick))
     }
 }

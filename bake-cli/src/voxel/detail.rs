@@ -4,17 +4,47 @@
 //! wide voxels; sharp and open edges need bricks, down to the finest.
 
 use super::crease::Crease;
+use crate::import::Triangle;
 
-/// A level that cannot afford edge voxels this small spends them on its small things, where players are, and
-/// gives broad ones, such as hills and clouds, up to [`MAX_COARSENING`] times as much.
-pub const STARVED_METRES: f64 = 0.08;
-const MAX_COARSENING: f32 = 8.0;
+/// Bricks exist this far from a surface. The inner half is exact, and spans nearly all of a cell's diagonal, √3, so
+/// the cells that a surface crosses are right. More would only cost bricks and time.
+pub const BAND_VOXELS: f32 = 3.0;
+/// Beyond this many voxels along a side, `f32` positions on the GPU are off by over a thirtieth of a voxel.
+pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
+/// The most that the voxels of a landscape's broad triangles may be enlarged.
+const MAX_BROAD_COARSENING: f32 = 8.0;
+/// A triangle of the outskirts needs no more voxels than this along its longest edge,
+const OUTSKIRTS_VOXELS_ALONG: f32 = 4096.0;
+/// and a piece of a spike no more than this.
+const SPIKE_VOXELS_ALONG: f32 = 1024.0;
 /// How far a sheet may stray from its triangles, in edge voxels. A ray's lift must clear it twice over.
-pub const SHEET_TOLERANCE_VOXELS: f32 = 0.25;
+const SHEET_TOLERANCE_VOXELS: f32 = 0.25;
 /// A sheet's heights step by 1/1024 of its voxel, so that may be at most this many doublings of the edge voxel.
 const MAX_SHEET_DOUBLINGS: u8 = 8;
-/// About 60°. No sheet holds a sharper crease.
-const SHARP_BEND: f32 = 1.0;
+
+/// What a volume is to its asset.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Geometry that is placed once.
+    Level,
+    /// A mesh that is placed many times, or a part that moves.
+    Prop,
+    /// What lies far outside the rest, or is far larger: an ocean, a backdrop.
+    Outskirts,
+    /// A length of some long, thin triangles, such as those to a stray vertex.
+    Spike,
+}
+
+/// How finely to bake an asset. This is what the budget chooses.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Detail {
+    /// The voxel size that sharp edges get.
+    pub edge_voxel: f64,
+    /// A small volume gets finer voxels, so as to have this many along its longest side.
+    pub min_voxels_along: f64,
+    /// Whether broad triangles, such as those of hills and clouds, get coarser voxels, so that small things can have finer ones.
+    pub coarsen_broad: bool,
+}
 
 /// How many times the top voxel is halved near a triangle.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +60,7 @@ pub struct Depths {
 }
 
 impl Depths {
+    /// For a triangle whose voxel size was given.
     pub fn given(depth: u8) -> Self {
         Self { face: depth, finest: depth, ..Self::default() }
     }
@@ -45,7 +76,8 @@ impl Depths {
 pub struct VoxelSizes {
     pub edge_voxel: f64,
     pub edge_depth: u8,
-    pub starved: bool,
+    pub coarsen_broad: bool,
+    pub role: Role,
 }
 
 impl VoxelSizes {
@@ -58,23 +90,47 @@ impl VoxelSizes {
         (0..60).find(|&depth| self.voxel(depth) <= voxel * (1.0 + 1e-9)).unwrap_or(60)
     }
 
-    pub fn depths(self, creases: &[Crease; 3]) -> Depths {
-        let spacing = creases.iter().fold(f32::INFINITY, |least, crease| least.min(crease.spacing));
-        let breadth =
-            if self.starved { (spacing / self.edge_voxel as f32).sqrt().clamp(1.0, MAX_COARSENING) } else { 1.0 };
-        let finest = self.edge_depth.saturating_sub((breadth as u32).ilog2() as u8);
-        let face = self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1);
-        Depths { face, edges: creases.map(|crease| self.crease_depth(crease).min(finest)), finest, suits_sheets: true }
+    /// How far a sheet may stray from its triangles.
+    pub fn sheet_tolerance(self) -> f32 {
+        SHEET_TOLERANCE_VOXELS * self.edge_voxel as f32
+    }
+
+    pub fn depths(self, triangle: &Triangle, creases: &[Crease; 3], is_cut_out: bool) -> Depths {
+        let doublings = (self.coarsening(triangle, creases, is_cut_out).max(1.0) as u32).ilog2() as u8;
+        let finest = self.edge_depth.saturating_sub(doublings.min(MAX_SHEET_DOUBLINGS));
+        Depths {
+            face: self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1),
+            edges: creases.map(|crease| self.crease_depth(crease).min(finest)),
+            finest,
+            suits_sheets: true,
+        }
+    }
+
+    /// How many times as large as the edge voxel a triangle's finest voxels may be.
+    fn coarsening(self, &[a, b, c]: &Triangle, creases: &[Crease; 3], is_cut_out: bool) -> f32 {
+        let edge_voxel = self.edge_voxel as f32;
+        let longest = || a.distance(b).max(b.distance(c)).max(c.distance(a));
+        match self.role {
+            Role::Outskirts => longest() / OUTSKIRTS_VOXELS_ALONG / edge_voxel,
+            Role::Spike => longest() / SPIKE_VOXELS_ALONG / edge_voxel,
+            _ if self.coarsen_broad && !is_cut_out => {
+                let spacing = creases.iter().fold(f32::INFINITY, |least, crease| least.min(crease.spacing));
+                (spacing / edge_voxel).sqrt().min(MAX_BROAD_COARSENING)
+            }
+            _ => 1.0,
+        }
     }
 
     /// The deepest level at which a sheet would stray too far from a crease.
-    fn crease_depth(self, Crease { bend, spacing }: Crease) -> u8 {
-        let spacing = spacing / self.edge_voxel as f32;
+    fn crease_depth(self, crease: Crease) -> u8 {
+        let spacing = crease.spacing / self.edge_voxel as f32;
         // A chord across one crease misses it by a quarter of length × bend; across several, as across an arc.
-        let error = |voxel: f32| bend * voxel / 4.0 * (voxel / (2.0 * spacing)).max(1.0);
-        let (mut depth, mut voxel) = (self.edge_depth, 1.0);
-        while depth > 0 && bend < SHARP_BEND && error(voxel) <= SHEET_TOLERANCE_VOXELS {
-            (depth, voxel) = (depth - 1, 2.0 * voxel);
+        let error = |voxel: f32| crease.bend * voxel / 4.0 * (voxel / (2.0 * spacing)).max(1.0);
+        let mut depth = self.edge_depth;
+        let mut voxel = 1.0;
+        while depth > 0 && !crease.is_sharp() && error(voxel) <= SHEET_TOLERANCE_VOXELS {
+            depth -= 1;
+            voxel *= 2.0;
         }
         depth
     }

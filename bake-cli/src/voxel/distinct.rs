@@ -7,37 +7,47 @@ use shadowbake_format::sheet::Layer;
 use shadowbake_format::{Brick, Chunk, SHEET_CELL};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub struct Distinct {
-    pub chunk: Chunk,
-    bricks: HashMap<u64, u16, FixedState>,
-    sheets: HashMap<(u16, u8, Vec<Layer>), u16, FixedState>,
+/// Only sheets under the same brick at the same depth may be shared.
+#[derive(PartialEq, Eq, Hash)]
+struct SheetKey {
+    parent: u16,
+    depth: u8,
+    layers: Vec<Layer>,
 }
 
-impl Distinct {
+pub struct ChunkBuilder {
+    pub chunk: Chunk,
+    /// The cell value for each hash of a brick.
+    bricks: HashMap<u64, u16, FixedState>,
+    sheets: HashMap<SheetKey, u16, FixedState>,
+}
+
+impl ChunkBuilder {
     pub fn new(cells: usize) -> Self {
-        let chunk = Chunk { cells: vec![0; cells], bricks: Vec::with_capacity(cells / 4), ..Chunk::default() };
+        let usual_bricks = cells / 4;
         Self {
-            chunk,
-            bricks: HashMap::with_capacity_and_hasher(cells / 4, Default::default()),
+            chunk: Chunk { cells: vec![0; cells], bricks: Vec::with_capacity(usual_bricks), ..Chunk::default() },
+            bricks: HashMap::with_capacity_and_hasher(usual_bricks, FixedState::default()),
             sheets: HashMap::default(),
         }
     }
 
-    /// The cell value for a brick.
-    pub fn brick(&mut self, brick: &Brick) -> u16 {
-        let number = self.bricks.entry(xxh3_64(brick)).or_insert(0);
-        if *number == 0 || self.chunk.bricks[usize::from(*number) - 1] != *brick {
+    /// Returns the cell value for a brick.
+    pub fn add_brick(&mut self, brick: &Brick) -> u16 {
+        let value = self.bricks.entry(xxh3_64(brick)).or_insert(0);
+        if *value == 0 || self.chunk.bricks[usize::from(*value) - 1] != *brick {
             self.chunk.bricks.push(*brick);
-            *number = self.chunk.bricks.len() as u16;
+            *value = self.chunk.bricks.len() as u16;
         }
-        *number
+        *value
     }
 
-    /// The cell value for a sheet at `depth`. Only sheets under the same brick at the same depth may be shared.
-    pub fn sheet(&mut self, parent: u16, depth: u8, layers: Vec<Layer>) -> u16 {
-        *self.sheets.entry((parent, depth, layers)).or_insert_with_key(|(_, _, layers)| {
-            self.chunk.layers.extend(layers);
-            SHEET_CELL + (self.chunk.layers.len() - layers.len()) as u16
+    /// Returns the cell value for a sheet at `depth`, under the brick whose cell value is `parent`.
+    pub fn add_sheet(&mut self, parent: u16, depth: u8, layers: Vec<Layer>) -> u16 {
+        *self.sheets.entry(SheetKey { parent, depth, layers }).or_insert_with_key(|key| {
+            let first_layer = self.chunk.layers.len();
+            self.chunk.layers.extend(&key.layers);
+            SHEET_CELL + first_layer as u16
         })
     }
 }

@@ -6,6 +6,7 @@ use glam::{DVec2, Vec2, Vec3, Vec4};
 
 use super::detail::Depths;
 use crate::import::Triangle;
+use crate::polygon;
 
 /// The triangle lies in the frame's xy plane, with its longest edge along x from the origin.
 #[derive(Clone, Copy)]
@@ -27,8 +28,7 @@ pub struct Facet {
 
 impl Facet {
     pub fn new(mut corners: Triangle, mut depths: Depths) -> Self {
-        let side = |at: usize| corners[at].distance_squared(corners[(at + 1) % 3]);
-        let longest = (1..3).fold(0, |longest, at| if side(at) > side(longest) { at } else { longest });
+        let longest = polygon::longest_edge(corners, Vec3::distance_squared);
         corners.rotate_left(longest);
         depths.edges.rotate_left(longest);
 

@@ -6,7 +6,7 @@ use glam::{UVec3, Vec3, Vec4};
 use shadowbake_format::brick::{self, Brick, SIDE, STEPS_PER_VOXEL};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::BAND_VOXELS;
+use super::detail::BAND_VOXELS;
 use super::facet::Facet;
 use super::packets::{LANES, PACKETS, Packets, Squares, rows};
 use super::reach::Near;
@@ -17,6 +17,9 @@ const MAX_CLUMP: usize = 16;
 const CLUMP_VOXELS: f32 = 12.0;
 /// In mesh order each triangle would beat the last. Taking every so many lets most be culled.
 const SCATTER: usize = 5;
+/// Added to a number before it is rounded down. It is just under a half, because ties are common and noise in them
+/// would make equal bricks differ.
+pub const ROUNDING_OFFSET: f32 = 0.47;
 
 /// A brick's samples, and the triangles that may be near them.
 pub struct BrickSite<'a> {
@@ -28,7 +31,7 @@ pub struct BrickSite<'a> {
 
 impl BrickSite<'_> {
     /// If a few planes and half-planes give the distances, a hash of them: sites with the same one get the same samples.
-    pub fn planes(&self) -> Option<u128> {
+    pub fn hash_of_planes(&self) -> Option<u128> {
         let mut planes = [[Vec4::ZERO; 2]; 8];
         if self.near.len() > planes.len() || self.near.iter().any(|near| near.edges().count_ones() > 1) {
             return None;
@@ -116,8 +119,7 @@ pub fn refine<S: Simd>(simd: S, site: &BrickSite, parent: &Brick, octant: UVec3)
         let inherited = sum.bitcast::<i32x16<S>>().to_float::<f32x16<S>>() * 0.25;
         let exact = squared.sqrt() * (STEPS_PER_VOXEL / site.voxel);
         let fade = (exact * (2.0 / (BAND_VOXELS * STEPS_PER_VOXEL)) - 1.0).max(0.0).min(1.0);
-        // Just under a half, because ties are common and noise in them would make equal bricks differ.
-        let rounded = (exact + (inherited - exact) * fade + 0.47).min(255.0);
+        let rounded = (exact + (inherited - exact) * fade + ROUNDING_OFFSET).min(255.0);
         rounded.to_int::<i32x16<S>>().store_slice(&mut steps[packet * LANES..][..LANES]);
     }
     let mut brick = [0; brick::SAMPLES];

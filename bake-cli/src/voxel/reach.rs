@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 use shadowbake_format::brick::VOXELS;
 
-use super::BAND_VOXELS;
+use super::detail::BAND_VOXELS;
 use super::facet::{Facet, gap};
 
 /// A triangle in a brick's list.
@@ -94,12 +94,12 @@ fn spread(bits: u8) -> u64 {
 
 /// The lists of a brick's eight children, in room that is kept from one brick to the next.
 #[derive(Default)]
-pub struct Lists {
+pub struct ChildLists {
     room: Vec<Near>,
     ranges: [Range<usize>; 8],
 }
 
-impl Lists {
+impl ChildLists {
     pub fn iter(&self) -> impl Iterator<Item = &[Near]> {
         self.ranges.iter().map(|range| &self.room[range.clone()])
     }
@@ -111,7 +111,9 @@ impl Lists {
         simd: S,
         facets: &[Facet],
         list: &[Near],
-        (origin, voxel, depth): (Vec3, f32, u8),
+        origin: Vec3,
+        voxel: f32,
+        depth: u8,
     ) -> u8 {
         self.room.resize(self.room.len().max(8 * list.len()), Near::default());
         let starts: [usize; 8] = std::array::from_fn(|child| child * list.len());

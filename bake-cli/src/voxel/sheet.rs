@@ -8,9 +8,9 @@ use glam::Vec3;
 use shadowbake_format::brick::{SIDE, VOXELS};
 use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
 
-use super::BAND_VOXELS;
+use super::detail::BAND_VOXELS;
 use super::facet::Facet;
-use super::kernel::BrickSite;
+use super::kernel::{BrickSite, ROUNDING_OFFSET};
 use crate::rounding::power_of_two_below;
 
 /// The cosine of the steepest slope, 68°. Any plane is within 55° along one axis, which leaves room to curve.
@@ -107,7 +107,8 @@ impl<S: Simd> Surface<S> {
     fn steps(&self, voxel: f32, step: f32) -> [u16; SIDE * SIDE] {
         let mut steps = [0.0; SIDE * SIDE];
         for (heights, out) in self.heights.iter().zip(steps.as_chunks_mut::<16>().0) {
-            ((*heights * (HEIGHT_STEPS_PER_VOXEL / voxel / step) + 0.47).floor() * step + HEIGHT_ZERO).store_slice(out);
+            ((*heights * (HEIGHT_STEPS_PER_VOXEL / voxel / step) + ROUNDING_OFFSET).floor() * step + HEIGHT_ZERO)
+                .store_slice(out);
         }
         steps.map(|steps| steps as u16)
     }

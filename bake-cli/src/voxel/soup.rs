@@ -1,65 +1,83 @@
-//! A volume's triangles, and the grid and depths that they get at a given edge voxel.
+//! A volume's triangles, and the grid and depths that they get at a given detail.
 
 use std::ops::Range;
 
 use glam::DVec3;
-use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Bounds, CHUNK_LEVELS, Grid, MAX_DEPTH};
-use xxhash_rust::xxh3::Xxh3;
 
-use super::BAND_VOXELS;
 use super::crease::{self, Crease};
-use super::detail::{Depths, STARVED_METRES, VoxelSizes};
-use super::facet::Facet;
-use crate::Settings;
+use super::detail::{BAND_VOXELS, Depths, Detail, MAX_VOXELS_ALONG, Role, VoxelSizes};
+use crate::cache::hash::SourceHasher;
+use crate::import::cutout::{Corner, Cutout, CutoutSurface};
 use crate::import::{Triangle, bounds_of};
+use crate::rounding::SizeStep;
 
-/// Beyond this many voxels along a side, `f32` positions on the GPU are off by over a thirtieth of a voxel.
-pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
-/// However small an asset is, it gets this many voxels along its longest side.
-const MIN_VOXELS_ALONG: f64 = 64.0;
+/// The most bricks in a top grid. It is always resident, so a prop's must be small. A level's saves baking coarse
+/// levels exactly, which matters most when one voxel size is given.
+const MAX_PROP_TOP_BRICKS: f64 = 256.0;
+const MAX_LEVEL_TOP_BRICKS: f64 = 4096.0;
+const MAX_UNIFORM_TOP_BRICKS: f64 = 12_000.0;
+/// A top grid that leaves its chunks partly empty must be no larger than this.
+const MAX_SHALLOW_TOP_BRICKS: f64 = 1500.0;
+/// A volume with fewer edge voxels than this along its longest side gets a grid that fits it tightly.
+const TIGHT_VOXELS_ALONG: f64 = 128.0;
+/// A volume that is smaller than this is taken for a point, since `f32` could not square its voxels.
+const POINT_SIZE: f64 = 1e-9;
 
-/// A run of triangles from one mesh.
+/// A run of triangles from one span of a mesh.
+#[derive(Clone)]
 pub struct Run {
-    pub end: usize,
+    pub triangles: Range<usize>,
     pub mesh: usize,
     /// A voxel size that was asked for, in the volume's units.
     pub voxel: Option<f64>,
+    /// If there is one, the triangles cast only where it is solid.
+    pub cutout: Option<CutoutSurface>,
 }
 
+/// The triangles of one volume, in its own space.
 pub struct Soup {
     pub(super) triangles: Vec<Triangle>,
-    runs: Vec<Run>,
+    pub(super) runs: Vec<Run>,
     pub bounds: Bounds,
+    role: Role,
     /// `None` when one voxel size is given for everything.
     creases: Option<Vec<[Crease; 3]>>,
-    /// The top grid is always resident, so a prop's must be small. A level's saves baking coarse levels exactly.
-    max_top_bricks: f64,
-    units_per_metre: f64,
+    /// Soups with equal hashes bake to equal volumes.
+    pub hash: u128,
 }
 
 impl Soup {
-    pub fn new(triangles: Vec<Triangle>, runs: Vec<Run>, settings: &Settings, is_prop: bool) -> Self {
-        let (uniform, units_per_metre) = (settings.voxel_metres.is_some(), settings.units_per_metre);
-        let bounds = bounds_of(&triangles);
-        let max_top_bricks = match (is_prop, uniform) {
-            (true, _) => 256.0,
-            (false, false) => 4096.0,
-            (false, true) => 12_000.0,
-        };
-        Self {
-            creases: (!uniform).then(|| crease::find(&triangles)),
-            triangles,
-            runs,
-            bounds,
-            max_top_bricks,
-            units_per_metre,
+    /// The runs must cover the triangles in order. `is_uniform` says that one voxel size is given for everything.
+    pub fn new(triangles: Vec<Triangle>, runs: Vec<Run>, role: Role, is_uniform: bool) -> Self {
+        let mut hasher = SourceHasher::new();
+        hasher.value([role as u8, is_uniform.into()]);
+        hasher.list(&triangles);
+        let mut is_cut_out = vec![false; triangles.len()];
+        for run in runs.iter().filter(|run| run.voxel.is_some() || run.cutout.is_some()) {
+            hasher.count(run.triangles.start);
+            hasher.count(run.triangles.end);
+            hasher.option(run.voxel);
+            hasher.option(run.cutout.as_ref().map(CutoutSurface::hash));
+            is_cut_out[run.triangles.clone()].fill(run.cutout.is_some());
         }
+        let creases = (!is_uniform).then(|| crease::find(&triangles, &is_cut_out));
+        Self { bounds: bounds_of(&triangles), triangles, runs, role, creases, hash: hasher.finish() }
     }
 
     pub fn len(&self) -> usize {
         self.triangles.len()
+    }
+
+    /// The length of its longest side.
+    pub fn extent(&self) -> f64 {
+        self.bounds.size().max_element()
+    }
+
+    /// How many edges of triangles that have any area are sharp or open.
+    pub fn sharp_edges(&self) -> usize {
+        self.creases.iter().flatten().flatten().filter(|crease| crease.is_sharp() && crease.spacing > 0.0).count()
     }
 
     /// The smallest voxel that was asked for.
@@ -67,72 +85,81 @@ impl Soup {
         self.runs.iter().filter_map(|run| run.voxel).min_by(f64::total_cmp)
     }
 
-    /// The grid's corner and size, in bricks of a lattice through the origin, so that edits do not shift it.
-    fn top_cells(&self, voxel: f64) -> (DVec3, DVec3) {
-        let (reach, side) = (self.bounds.grown(f64::from(BAND_VOXELS) / 2.0 * voxel), f64::from(VOXELS) * voxel);
-        let first = (reach.min / side).floor();
-        (first, (reach.max / side).floor() + 1.0 - first)
+    pub(super) fn voxel_sizes(&self, detail: Detail) -> VoxelSizes {
+        let is_uniform = self.creases.is_none();
+        let edge_voxel = if is_uniform { detail.edge_voxel } else { self.own_edge_voxel(detail) };
+        let max_top_bricks = match self.role {
+            Role::Prop => MAX_PROP_TOP_BRICKS,
+            _ if is_uniform => MAX_UNIFORM_TOP_BRICKS,
+            _ => MAX_LEVEL_TOP_BRICKS,
+        };
+        let sizes =
+            |edge_depth| VoxelSizes { edge_voxel, edge_depth, coarsen_broad: detail.coarsen_broad, role: self.role };
+        let fits = |&edge_depth: &u8| {
+            let bricks = self.top_extent(sizes(edge_depth)).1.element_product();
+            let fills_chunks = usize::from(edge_depth).is_multiple_of(CHUNK_LEVELS);
+            let is_shallow = usize::from(edge_depth) < CHUNK_LEVELS && bricks <= MAX_SHALLOW_TOP_BRICKS;
+            bricks <= max_top_bricks && (fills_chunks || is_shallow)
+        };
+        sizes((1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH))
     }
 
-    pub fn sizes(&self, mut edge_voxel: f64) -> VoxelSizes {
-        let extent = self.bounds.size().max_element();
-        while self.creases.is_some() && extent > 1e-9 && edge_voxel > extent / MIN_VOXELS_ALONG {
-            edge_voxel /= 2.0;
+    /// The asset's edge voxel, made finer for a small volume and coarser where `f32` could not resolve it.
+    fn own_edge_voxel(&self, detail: Detail) -> f64 {
+        let mut edge_voxel = detail.edge_voxel;
+        if self.extent() > POINT_SIZE {
+            edge_voxel = edge_voxel.min(SizeStep::below(self.extent() / detail.min_voxels_along).size());
         }
-        while self.creases.is_some() && edge_voxel < extent / MAX_VOXELS_ALONG {
+        // A part may lie far from its pivot.
+        let farthest = self.bounds.min.abs().max(self.bounds.max.abs()).max_element();
+        while edge_voxel < self.extent().max(farthest / 4.0) / MAX_VOXELS_ALONG {
             edge_voxel *= 2.0;
         }
-        let starved = edge_voxel > STARVED_METRES * self.units_per_metre;
-        let fits = |&edge_depth: &u8| {
-            let bricks = self.top_cells(VoxelSizes { edge_voxel, edge_depth, starved }.voxel(0)).1.element_product();
-            // Otherwise the finest level ends a chunk, so that chunks are full.
-            let ends_chunk = usize::from(edge_depth).is_multiple_of(CHUNK_LEVELS);
-            bricks <= self.max_top_bricks && (ends_chunk || (edge_depth < 3 && bricks <= 1500.0))
-        };
-        VoxelSizes { edge_voxel, edge_depth: (1..MAX_DEPTH).find(fits).unwrap_or(MAX_DEPTH), starved }
+        edge_voxel
     }
 
-    pub fn grid(&self, sizes: VoxelSizes) -> Grid {
+    /// The top grid's corner, in top voxels, and its size in bricks.
+    fn top_extent(&self, sizes: VoxelSizes) -> (DVec3, DVec3) {
         let voxel = sizes.voxel(0);
-        let (first, size) = self.top_cells(voxel);
-        Grid { origin: first * (f64::from(VOXELS) * voxel), voxel, size: size.as_uvec3() }
+        let brick_voxels = f64::from(VOXELS);
+        let covered = self.bounds.grown(f64::from(BAND_VOXELS) / 2.0 * voxel);
+        // A large volume's bricks lie on a lattice through the origin, so that edits do not shift them.
+        let alignment = if self.extent() < TIGHT_VOXELS_ALONG * sizes.edge_voxel { 1.0 } else { brick_voxels };
+        let corner = (covered.min / (alignment * voxel)).floor() * alignment;
+        (corner, ((covered.max / voxel - corner) / brick_voxels).floor() + 1.0)
+    }
+
+    pub(super) fn grid(&self, sizes: VoxelSizes) -> Grid {
+        let voxel = sizes.voxel(0);
+        let (corner, size) = self.top_extent(sizes);
+        Grid { origin: corner * voxel, voxel, size: size.as_uvec3() }
     }
 
     pub(super) fn depths(&self, sizes: VoxelSizes, triangle: usize, run: &Run) -> Depths {
         match (&self.creases, run.voxel) {
-            (Some(creases), None) => sizes.depths(&creases[triangle]),
+            (Some(creases), None) => sizes.depths(&self.triangles[triangle], &creases[triangle], run.cutout.is_some()),
             (Some(_), Some(voxel)) => Depths::given(sizes.depth_for(voxel).min(MAX_DEPTH)),
             (None, _) => Depths::given(sizes.edge_depth),
         }
     }
 
-    /// Each run, with its triangles.
-    pub(super) fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Run)> {
-        self.runs.iter().scan(0, |start, run| Some((std::mem::replace(start, run.end)..run.end, run)))
+    pub(super) fn run_of(&self, triangle: usize) -> &Run {
+        &self.runs[self.runs.partition_point(|run| run.triangles.end <= triangle)]
     }
 
-    fn run_of(&self, triangle: usize) -> &Run {
-        &self.runs[self.runs.partition_point(|run| run.end <= triangle)]
-    }
-
-    pub fn facets(&self, sizes: VoxelSizes) -> Vec<Facet> {
-        let numbered = self.triangles.par_iter().with_min_len(1024).enumerate();
-        numbered.map(|(at, &corners)| Facet::new(corners, self.depths(sizes, at, self.run_of(at)))).collect()
+    /// What cuts out a triangle of `run`, if anything does, and the triangle's corners.
+    pub(super) fn cutout<'a>(&self, triangle: usize, run: &'a Run) -> Option<(&'a Cutout, [Corner; 3])> {
+        let surface = run.cutout.as_ref()?;
+        let paint = surface.paint[triangle - run.triangles.start];
+        Some((&surface.cutout, Corner::of_triangle(self.triangles[triangle], paint)))
     }
 
     /// A hash of everything that the baked volume depends on.
-    pub fn source(&self, sizes: VoxelSizes) -> u128 {
-        let mut hash = Xxh3::with_seed(crate::baker_hash());
-        hash.update(bytemuck::cast_slice(&self.triangles));
-        hash.update(bytemuck::bytes_of(&[
-            sizes.edge_voxel,
-            sizes.voxel(0),
-            f64::from(self.creases.is_some()),
-            f64::from(sizes.starved),
-        ]));
-        for (triangles, run) in self.runs().filter(|(_, run)| run.voxel.is_some()) {
-            hash.update(bytemuck::bytes_of(&[triangles.start as f64, run.end as f64, run.voxel.unwrap_or(0.0)]));
-        }
-        hash.digest128()
+    pub(super) fn source(&self, sizes: VoxelSizes) -> u128 {
+        let mut hasher = SourceHasher::new();
+        hasher.value(self.hash);
+        hasher.value(sizes.edge_voxel);
+        hasher.value([sizes.edge_depth, sizes.coarsen_broad.into()]);
+        hasher.finish()
     }
 }

@@ -97,18 +97,19 @@ fn custom_properties_switch_casting_and_are_inherited() {
 fn a_custom_property_or_a_rule_sets_the_voxel_size() {
     let voxel_at_edges = |gltf: &Gltf, nodes: Vec<NodeRule>| {
         let mut field = field(&try_bake(gltf, &Settings { nodes, ..Settings::default() }).unwrap());
-        [0.0, 2.0].map(|y| (field.sample(0, DVec3::new(0.5, y, 0.0)).unwrap().voxel * 1000.0) as u32)
+        [0.0, 2.0].map(|y| field.sample(0, DVec3::new(0.5, y, 0.0)).unwrap().voxel)
     };
-    let fine = scene(|gltf| gltf.json["nodes"][2]["extras"] = json!({"shadow_voxel": 0.003}));
-    assert_eq!(voxel_at_edges(&scene(|_| {}), Vec::new()), [9, 9]);
-    assert_eq!(voxel_at_edges(&fine, Vec::new()), [9, 2]);
-    assert_eq!(
-        voxel_at_edges(
-            &fine,
-            vec![NodeRule { pattern: "pla*".into(), voxel_metres: Some(0.02), ..NodeRule::default() }]
-        ),
-        [9, 19]
-    );
+    let is_just_under = |voxel: f64, asked: f64| voxel <= asked && voxel > asked / 2.0;
+    let [floor, plate] = voxel_at_edges(&scene(|_| {}), Vec::new());
+    assert!(floor == plate && plate < 0.003, "{floor} and {plate}");
+
+    let coarse = scene(|gltf| gltf.json["nodes"][2]["extras"] = json!({"shadow_voxel": 0.012}));
+    let [floor, plate] = voxel_at_edges(&coarse, Vec::new());
+    assert!(floor < 0.003 && is_just_under(plate, 0.012), "{floor} and {plate}");
+
+    let rule = NodeRule { pattern: "pla*".into(), voxel_metres: Some(0.005), ..NodeRule::default() };
+    let [_, plate] = voxel_at_edges(&coarse, vec![rule]);
+    assert!(is_just_under(plate, 0.005), "{plate}");
 }
 
 #[test]

@@ -26,12 +26,14 @@ proptest! {
         let mut random = Random(seed);
         let [a, b, c] = [(); 3].map(|()| random.point(size));
         for triangle in [[a, b, c], [a, b, b], [a, a, b], [a, b, a.lerp(b, 0.3)], [a, b, b + c * 1e-3]] {
-            let mut field = field(&bake(&Gltf::of(&[triangle])));
+            let pack = bake(&Gltf::of(&[triangle]));
+            let anchor = pack.entries()[0].placements[0].transform.translation;
+            let mut field = field(&pack);
             for _ in 0..200 {
                 let edge = random.between(0.0, 2.99) as usize;
                 let near = triangle[edge].lerp(triangle[(edge + 1) % 3], random.between(-0.1, 1.1)) + random.point(0.1);
-                let sample = (near.as_dvec3() / 0.05).round() * 0.05;
-                let (said, exact) = (field.sample(0, sample).unwrap().distance, truth::distance(&[triangle], sample));
+                let sample = ((near.as_dvec3() - anchor) / 0.05).round() * 0.05;
+                let (said, exact) = (field.sample(0, sample).unwrap().distance, truth::distance(&[triangle], sample + anchor));
                 prop_assert!(exact > 0.075 || (said - exact).abs() < 0.05 / 28.0, "{said} is not {exact} for {triangle:?}");
             }
         }
@@ -51,7 +53,7 @@ fn odd_triangles_give_a_right_field() {
     ];
     for triangles in scenes {
         assert_holds(&bake(&Gltf::of(&triangles)), &triangles, 0.05);
-        assert_holds(&try_bake(&Gltf::of(&triangles), &Settings::default()).unwrap(), &triangles, 0.02);
+        assert_holds(&try_bake(&Gltf::of(&triangles), &Settings::default()).unwrap(), &triangles, 0.004);
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod animation;
 mod bad_input;
+mod budget;
 mod build_tools;
 mod casting;
 mod command;
+mod cutouts;
 mod encodings;
 mod exporters;
 mod field;
@@ -13,6 +15,7 @@ mod normals;
 mod outputs;
 mod pipeline;
 mod rules;
+mod skies;
 mod watch;
 
 use std::path::Path;
@@ -20,7 +23,7 @@ use std::process::{Command, Output};
 
 use shadowbake::format::{Field, Pack};
 use shadowbake::glam::{DMat3, DVec3, Vec3};
-use shadowbake::{Bake, Error, Model, Settings};
+use shadowbake::{Bake, ByteSize, Error, Model, Settings};
 use shadowbake_fixtures::{Gltf, Random, Triangle, truth};
 
 fn voxel(metres: f64) -> Settings {
@@ -36,6 +39,14 @@ fn bake_file(path: &Path, settings: &Settings) -> Result<Pack, Error> {
 fn try_bake(gltf: &Gltf, settings: &Settings) -> Result<Pack, Error> {
     let folder = tempfile::tempdir().unwrap();
     bake_file(&gltf.save(folder.path().join("level.glb")), settings)
+}
+
+/// Bakes with the baker's own choice of voxels.
+fn bake_within(gltf: &Gltf, max_size: Option<ByteSize>) -> Pack {
+    let folder = tempfile::tempdir().unwrap();
+    let mut bake = Bake::new(gltf.save(folder.path().join("level.glb"))).unwrap();
+    bake.max_size = max_size;
+    Pack::from_bytes(bake.to_bytes().unwrap()).unwrap()
 }
 
 fn bake(gltf: &Gltf) -> Pack {

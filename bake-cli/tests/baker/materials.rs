@@ -65,7 +65,8 @@ fn set_transmission_texture(gltf: &mut Gltf, image: &[u8]) {
 }
 
 fn solid_part(gltf: &Gltf) -> Vec<Triangle> {
-    match read_casters(gltf, &Settings::default()) {
+    let folder = tempfile::tempdir().unwrap();
+    match Model::read_visible(gltf.save(folder.path().join("card.glb")), &Settings::default()) {
         Err(Error::NothingCasts { .. }) => Vec::new(),
         model => model.unwrap().meshes()[0].triangles().to_vec(),
     }

@@ -1,0 +1,234 @@
+//! Traces the solid part of one triangle into trapezoids.
+//!
+//! The triangle is sampled in rows along its longest edge, which gives each row's solid spans. A span joins the
+//! trapezoid under it for as long as both of that trapezoid's sides can stay straight, as in the swinging door
+//! algorithm (Bristol, 1990). So a straight bar becomes one trapezoid, however finely it is sampled.
+//!
+//! ```text
+//!          apex
+//!         /    \
+//!        / ▄▄▄  \        rows, from the base up
+//!       /▄▄▄▄▄   ▄\
+//!      /__▄▄▄▄__▄▄▄\
+//!    start   base   end
+//! ```
+
+use std::borrow::Cow;
+
+use glam::{Vec2, Vec3};
+
+use super::{Corner, Paint};
+use crate::polygon;
+
+/// How far a trapezoid's side may stray from the outline, in samples.
+const TOLERANCE_SAMPLES: f32 = 0.5;
+/// How often the step between a solid sample and a clear one is halved, to find the outline between them.
+const REFINEMENTS: usize = 2;
+/// Rounding can keep a triangle from being divided down to its spacing. It gets no more samples a side than this.
+const MAX_SAMPLES: usize = 256;
+/// Pieces with a smaller share of the triangle's area are only what rounding leaves of a corner.
+const MIN_AREA: f32 = 1e-6;
+
+/// Appends triangles that cover where `is_solid` holds.
+pub fn scan(corners: [Corner; 3], spacing: f32, is_solid: impl Fn(Paint) -> bool, out: &mut Vec<[Vec3; 3]>) {
+    let frame = Frame::new(corners, spacing);
+    let mut growing: Vec<Trapezoid> = Vec::new();
+    let mut grown = Vec::new();
+    let mut spans = Vec::new();
+    for row in 0..frame.rows {
+        frame.find_spans(row, &is_solid, &mut spans);
+        let mut below = growing.drain(..).peekable();
+        for &span in &spans {
+            while let Some(ended) = below.next_if(|trapezoid| trapezoid.top.right.x + frame.spacing < span.left.x) {
+                ended.finish(&frame, out);
+            }
+            let touching = below.next_if(|trapezoid| trapezoid.top.left.x - frame.spacing <= span.right.x);
+            let extended = touching.and_then(|trapezoid| trapezoid.extended(span, TOLERANCE_SAMPLES * frame.spacing));
+            if let (Some(ended), None) = (touching, extended) {
+                ended.finish(&frame, out);
+            }
+            grown.push(extended.unwrap_or_else(|| Trapezoid::new(span, row)));
+        }
+        for ended in below {
+            ended.finish(&frame, out);
+        }
+        std::mem::swap(&mut growing, &mut grown);
+    }
+    for ended in growing {
+        ended.finish(&frame, out);
+    }
+}
+
+/// Coordinates on a triangle: x runs from 0 to 1 along its base, and y from 0 to 1 at right angles, up to its apex.
+struct Frame {
+    start: Corner,
+    end: Corner,
+    apex: Corner,
+    /// The x of the apex.
+    apex_x: f32,
+    /// The distance between samples, in x.
+    spacing: f32,
+    rows: usize,
+}
+
+impl Frame {
+    fn new(mut corners: [Corner; 3], spacing: f32) -> Self {
+        let longest = polygon::longest_edge(corners, |a, b| a.position.distance_squared(b.position));
+        corners.rotate_left(longest);
+        let [start, end, apex] = corners;
+        let base = end.position - start.position;
+        let rise = apex.position - start.position;
+        let length = base.length().max(f32::MIN_POSITIVE);
+        let along = rise.dot(base / length);
+        let height = (rise - base / length * along).length();
+        Self {
+            start,
+            end,
+            apex,
+            apex_x: along / length,
+            spacing: (spacing / length).min(1.0),
+            rows: sample_count(height / spacing),
+        }
+    }
+
+    /// The x of the triangle's two slanted edges.
+    fn limits(&self, y: f32) -> [f32; 2] {
+        [self.apex_x * y, 1.0 + (self.apex_x - 1.0) * y]
+    }
+
+    fn position(&self, point: Vec2) -> Vec3 {
+        let base = self.end.position - self.start.position;
+        let rise = self.apex.position - self.start.position;
+        self.start.position + (base * (point.x - self.apex_x * point.y) + rise * point.y)
+    }
+
+    /// Lists the solid spans along the middle of a row, from left to right.
+    fn find_spans(&self, row: usize, is_solid: impl Fn(Paint) -> bool, spans: &mut Vec<RowSpan>) {
+        let y = (row as f32 + 0.5) / self.rows as f32;
+        let [left, right] = self.limits(y);
+        let [first, last] = [self.start, self.end].map(|corner| corner.paint.lerp(self.apex.paint, y));
+        let samples = sample_count((right - left) / self.spacing);
+        let step = 1.0 / samples as f32;
+        let is_solid_at = |share: f32| is_solid(first.lerp(last, share));
+
+        spans.clear();
+        let mut opened = is_solid_at(step / 2.0).then_some(SpanEnd { x: left, on_edge: true });
+        for sample in 1..samples {
+            let was_solid = opened.is_some();
+            if is_solid_at((sample as f32 + 0.5) * step) == was_solid {
+                continue;
+            }
+            let mut outline = sample as f32 * step;
+            let mut nudge = step / 4.0;
+            for _ in 0..REFINEMENTS {
+                outline += if is_solid_at(outline) == was_solid { nudge } else { -nudge };
+                nudge /= 2.0;
+            }
+            let crossing = SpanEnd { x: left + (right - left) * outline, on_edge: false };
+            match opened.take() {
+                Some(left) => spans.push(RowSpan { left, right: crossing }),
+                None => opened = Some(crossing),
+            }
+        }
+        spans.extend(opened.map(|left| RowSpan { left, right: SpanEnd { x: right, on_edge: true } }));
+    }
+}
+
+/// How many samples cover a length that is given in samples.
+fn sample_count(length: f32) -> usize {
+    ((length + 0.99) as usize).clamp(1, MAX_SAMPLES)
+}
+
+#[derive(Clone, Copy)]
+struct RowSpan {
+    left: SpanEnd,
+    right: SpanEnd,
+}
+
+#[derive(Clone, Copy)]
+struct SpanEnd {
+    x: f32,
+    /// Whether it ends at the triangle's edge. Such a side is kept exact, so that neighbours leave no crack.
+    on_edge: bool,
+}
+
+/// One side of a trapezoid: where it starts, and the slopes that keep it near every span's end so far.
+#[derive(Clone, Copy)]
+struct Side {
+    start: SpanEnd,
+    /// In x for each row.
+    least_slope: f32,
+    most_slope: f32,
+}
+
+impl Side {
+    fn new(start: SpanEnd) -> Self {
+        Self { start, least_slope: f32::MIN, most_slope: f32::MAX }
+    }
+
+    /// The side, if it can also pass near `end`, which is so many rows above its start.
+    fn extended(self, end: SpanEnd, rows: f32, tolerance: f32) -> Option<Self> {
+        let least_slope = self.least_slope.max((end.x - tolerance - self.start.x) / rows);
+        let most_slope = self.most_slope.min((end.x + tolerance - self.start.x) / rows);
+        let fits = end.on_edge == self.start.on_edge && (end.on_edge || least_slope <= most_slope);
+        fits.then_some(Self { start: self.start, least_slope, most_slope })
+    }
+
+    /// Its x so many rows above its start. `None` if it follows the triangle's edge.
+    fn x(self, rows: f32) -> Option<f32> {
+        (!self.start.on_edge).then(|| self.start.x + rows * self.least_slope.midpoint(self.most_slope))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Trapezoid {
+    first_row: usize,
+    rows: usize,
+    left: Side,
+    right: Side,
+    /// The span in its last row.
+    top: RowSpan,
+}
+
+impl Trapezoid {
+    fn new(span: RowSpan, row: usize) -> Self {
+        Self { first_row: row, rows: 1, left: Side::new(span.left), right: Side::new(span.right), top: span }
+    }
+
+    /// The trapezoid with a span of the next row added, if its sides can stay straight.
+    fn extended(self, span: RowSpan, tolerance: f32) -> Option<Self> {
+        Some(Self {
+            first_row: self.first_row,
+            rows: self.rows + 1,
+            left: self.left.extended(span.left, self.rows as f32, tolerance)?,
+            right: self.right.extended(span.right, self.rows as f32, tolerance)?,
+            top: span,
+        })
+    }
+
+    /// Appends its triangles.
+    fn finish(self, frame: &Frame, out: &mut Vec<[Vec3; 3]>) {
+        let [bottom_left, bottom_right] = self.corners(frame, 0);
+        let [top_left, top_right] = self.corners(frame, self.rows);
+        let corners = [bottom_left, bottom_right, top_right, top_left];
+        let mut outline = Cow::Borrowed(&corners[..]);
+        for (side, inward) in [(0, 1.0), (1, -1.0)] {
+            let inside = |point: &Vec2| f64::from(inward * (point.x - frame.limits(point.y)[side]));
+            if outline.iter().any(|point| inside(point) < 0.0) {
+                outline = polygon::clip(&outline, inside, |from, to, share| from + (to - from) * share as f32).into();
+            }
+        }
+        let has_area = |&[a, b, c]: &[Vec2; 3]| (b - a).perp_dot(c - a) > MIN_AREA;
+        out.extend(polygon::fan(&outline).filter(has_area).map(|triangle| triangle.map(|point| frame.position(point))));
+    }
+
+    /// Its left and right corners, so many rows above its bottom. They may lie outside the triangle.
+    fn corners(self, frame: &Frame, rows: usize) -> [Vec2; 2] {
+        let y = (self.first_row + rows) as f32 / frame.rows as f32;
+        // Spans lie along the middles of rows.
+        let above_start = rows as f32 - 0.5;
+        let left = self.left.x(above_start).unwrap_or(0.0);
+        let right = self.right.x(above_start).unwrap_or(1.0);
+        [Vec2::new(left, y), Vec2::new(right.max(left), y)]
+    }
+}

@@ -1,0 +1,35 @@
+//! Convex polygons, with corners of any type.
+
+/// The part of a polygon where `height` is not negative (Sutherland and Hodgman, 1974).
+///
+/// `lerp` makes the corner that lies a given share of the way from one corner to another.
+pub fn clip<C: Copy>(polygon: &[C], height: impl Fn(&C) -> f64, lerp: impl Fn(C, C, f64) -> C) -> Vec<C> {
+    let mut kept = Vec::with_capacity(polygon.len() + 1);
+    for [from, to] in edges(polygon) {
+        let from_height = height(&from);
+        let to_height = height(&to);
+        if from_height >= 0.0 {
+            kept.push(from);
+        }
+        if from_height * to_height < 0.0 {
+            kept.push(lerp(from, to, from_height / (from_height - to_height)));
+        }
+    }
+    kept
+}
+
+/// The two ends of each edge.
+pub fn edges<C: Copy>(polygon: &[C]) -> impl Iterator<Item = [C; 2]> {
+    (0..polygon.len()).map(|at| [polygon[at], polygon[(at + 1) % polygon.len()]])
+}
+
+/// Triangles that cover a polygon.
+pub fn fan<C: Copy>(polygon: &[C]) -> impl Iterator<Item = [C; 3]> {
+    polygon.array_windows().map(|&[_, b, c]| [polygon[0], b, c])
+}
+
+/// The corner that a triangle's longest edge starts from.
+pub fn longest_edge<C: Copy, L: PartialOrd>(corners: [C; 3], distance: impl Fn(C, C) -> L) -> usize {
+    let length = |at: usize| distance(corners[at], corners[(at + 1) % 3]);
+    (1..3).fold(0, |longest, at| if length(at) > length(longest) { at } else { longest })
+}
