@@ -7,8 +7,11 @@ use std::sync::LazyLock;
 
 use shadowbake::format::{Link, Pack};
 
-/// A sound pack, whose frames are the pack target's seeds.
-pub const SOUND_PACK: &[u8] = include_bytes!("../../fixtures/version-1.sdfv");
+/// A sound pack, whose frames are the pack target's seeds. The variable `SOUND_PACK` can name another.
+pub static SOUND_PACK: LazyLock<Vec<u8>> = LazyLock::new(|| match std::env::var_os("SOUND_PACK") {
+    Some(path) => std::fs::read(path).expect("a readable pack"),
+    None => include_bytes!("../../fixtures/version-1.sdfv").into(),
+});
 /// The length of a pack's header.
 pub const HEADER_BYTES: usize = 28;
 
@@ -22,7 +25,7 @@ pub fn stays_inside(path: &str) -> bool {
 
 /// The links to the sound pack's first base chunk, and to the chunks directly below it.
 pub fn sound_links() -> Vec<Link> {
-    let pack = Pack::from_bytes(SOUND_PACK).expect("a sound pack");
+    let pack = Pack::from_bytes(&*SOUND_PACK).expect("a sound pack");
     let volume = &pack.volumes()[0];
     [vec![volume.base], pack.read_links(volume, None).expect("a sound base")].concat()
 }
