@@ -9,20 +9,25 @@
 
 mod asset;
 mod bake;
-mod budget;
 mod build_script;
-mod earlier;
+mod cache;
 mod entry;
 mod error;
 mod files;
+#[cfg(test)]
+mod fingerprint;
 mod import;
 mod manifest;
 mod merge;
 mod output;
 mod plan;
+mod polygon;
 mod rounding;
 mod settings;
 mod simd;
+mod sizing;
+mod sources;
+mod spelling;
 #[cfg(feature = "preview")]
 #[doc(hidden)]
 pub mod stage;
@@ -41,11 +46,6 @@ pub use simd::Simd;
 /// File handling that the binary shares with the library. Not part of the API.
 #[doc(hidden)]
 pub mod plumbing {
-    pub use crate::files::{protect_inputs, read_text, write_atomically};
-}
-
-/// Goes into every source hash, so that nothing baked by another baker is reused. Raise the number with any
-/// change to the bytes that a bake gives.
-fn baker_hash() -> u64 {
-    xxhash_rust::xxh3::xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), 4)
+    pub use crate::files::{OutputKind, pack_name, read_text};
+    pub use crate::import::files_named_by;
 }

@@ -2,22 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::Value;
 
-use super::image::Alpha;
+use super::allowance::Allowance;
+use super::cutout::{Stencils, Threshold};
+use super::image::{Channel, Plane};
 use super::json::Json;
-use super::{compressed, uri};
+use super::memo::Memo;
+use super::texture::Mapping;
+use super::{meshopt, uri};
 use crate::error::Checked;
 use crate::files;
 
-/// Any file may decode to this many bytes, and to [`EXPANSION`] more for each byte of its own.
-const FREE_BYTES: i64 = 600 << 20;
-const EXPANSION: i64 = 100;
-
+/// One cell for each object in a top-level list.
 type Once<T> = Vec<OnceLock<Checked<T>>>;
+type MaterialMask = Option<(Mapping, Arc<Stencils>)>;
 
 pub struct Document<'a> {
     pub root: Json<'a>,
@@ -25,9 +26,12 @@ pub struct Document<'a> {
     folder: &'a Path,
     buffers: Once<Vec<u8>>,
     decoded_views: Once<Vec<u8>>,
-    alphas: Once<Option<Alpha>>,
+    alphas: Memo<(usize, Threshold), Option<Arc<Stencils>>>,
+    material_masks: Memo<(usize, Threshold), MaterialMask>,
+    /// The numbers in accessors that many primitives share, by accessor and by how many components were read.
+    pub shared_accessors: Memo<(usize, usize), Arc<[f32]>>,
     files: Mutex<BTreeSet<PathBuf>>,
-    allowance: AtomicI64,
+    allowance: Allowance,
 }
 
 fn once<T>(cell: &OnceLock<Checked<T>>, make: impl FnOnce() -> Checked<T>) -> Checked<&T> {
@@ -43,9 +47,11 @@ impl<'a> Document<'a> {
         Self {
             buffers: cells(root.get("buffers")),
             decoded_views: cells(root.get("bufferViews")),
-            alphas: cells(root.get("images")),
+            alphas: Memo::default(),
+            material_masks: Memo::default(),
+            shared_accessors: Memo::default(),
             files: Mutex::default(),
-            allowance: AtomicI64::new(FREE_BYTES + EXPANSION * file_bytes as i64),
+            allowance: Allowance::new(file_bytes),
             root,
             binary,
             folder,
@@ -72,11 +78,7 @@ impl<'a> Document<'a> {
 
     /// Asks for the memory to decode `count` items of `size` bytes, which stops decompression bombs.
     pub fn reserve(&self, owner: &Json, count: u64, size: usize) -> Checked<usize> {
-        let bytes = count.saturating_mul(size as u64).min(1 << 40) as i64;
-        match self.allowance.fetch_sub(bytes, Relaxed) >= bytes {
-            true => Ok(count as usize),
-            false => Err(owner.fault(format_args!("{count} items are far more than the file could hold"))),
-        }
+        self.allowance.reserve(owner, count, size)
     }
 
     fn fetch(&self, owner: &Json, uri: &str) -> Checked<Vec<u8>> {
@@ -88,9 +90,10 @@ impl<'a> Document<'a> {
         let remedy = "put it there, with the same spelling and case, or export a .glb";
         let bytes = files::read(&path)
             .map_err(|cause| owner.advise(format_args!("cannot read {}: {cause}", path.display()), remedy))?;
-        match is_new {
-            true => drop(self.allowance.fetch_add(EXPANSION * bytes.len() as i64, Relaxed)),
-            false => drop(self.reserve(owner, bytes.len() as u64, 1)?),
+        if is_new {
+            self.allowance.add_file(bytes.len());
+        } else {
+            self.reserve(owner, bytes.len() as u64, 1)?;
         }
         Ok(bytes)
     }
@@ -104,8 +107,8 @@ impl<'a> Document<'a> {
             (None, Some(binary)) if index == 0 => binary,
             _ => return Err(json.fault("has no data")),
         };
-        let (start, length): (usize, usize) =
-            (view.optional("byteOffset")?.unwrap_or(0), view.get("byteLength").parse()?);
+        let start: usize = view.optional("byteOffset")?.unwrap_or(0);
+        let length: usize = view.get("byteLength").parse()?;
         let bytes = buffer.get(start..).and_then(|rest| rest.get(..length));
         bytes.ok_or_else(|| view.fault(format_args!("runs past the {} bytes of buffers[{index}]", buffer.len())))
     }
@@ -114,23 +117,50 @@ impl<'a> Document<'a> {
     pub fn view(&self, index: &Json) -> Checked<(&[u8], Option<usize>)> {
         let view = index.follow("bufferViews")?;
         let stride = view.optional("byteStride")?.filter(|&stride| stride != 0);
-        let Some(meshopt) = view.extension("KHR_meshopt_compression").or(view.extension("EXT_meshopt_compression"))
-        else {
-            return Ok((self.slice(&view)?, stride));
-        };
+        let Some(extension) = meshopt::extension_of(&view) else { return Ok((self.slice(&view)?, stride)) };
         let cell = &self.decoded_views[index.index_in("bufferViews")?];
-        Ok((once(cell, || compressed::meshopt(self, &meshopt, self.slice(&meshopt)?))?, stride))
+        let bytes = once(cell, || meshopt::decode(&extension, self.slice(&extension)?, &self.allowance))?;
+        Ok((bytes, stride))
     }
 
-    /// The alpha of the image that `index` refers to, unless its format has none.
-    pub fn alpha(&self, index: &Json) -> Checked<Option<&Alpha>> {
-        let alpha = once(&self.alphas[index.index_in("images")?], || {
-            let image = index.follow("images")?;
-            match image.value["uri"].as_str() {
-                Some(uri) => Alpha::decode(self, &image, &self.fetch(&image, uri)?),
-                None => Alpha::decode(self, &image, self.view(&image.get("bufferView"))?.0),
-            }
-        });
-        alpha.map(Option::as_ref)
+    /// Decodes one channel of the image that `index` refers to, unless the image has no such channel.
+    pub fn channel(&self, index: &Json, channel: Channel) -> Checked<Option<Plane>> {
+        let image = index.follow("images")?;
+        let plane = match image.value["uri"].as_str() {
+            Some(uri) => Plane::decode(&image, &self.fetch(&image, uri)?, channel)?,
+            None => Plane::decode(&image, self.view(&image.get("bufferView"))?.0, channel)?,
+        };
+        if let Some(plane) = &plane {
+            // It is soon dropped, so this stands for the time that it took.
+            self.reserve(&image, plane.texels.len() as u64 / 8, 1)?;
+        }
+        Ok(plane)
+    }
+
+    /// The stencils of the image that `index` refers to, unless its format has no alpha.
+    pub fn alpha(&self, index: &Json, threshold: Threshold) -> Checked<Option<Arc<Stencils>>> {
+        self.alphas.get((index.index_in("images")?, threshold), || {
+            let Some(plane) = self.channel(index, Channel::Alpha)? else { return Ok(None) };
+            self.stencils(&index.follow("images")?, &plane, threshold).map(Some)
+        })
+    }
+
+    /// The stencils of an alpha that `make` derives from a material's own textures.
+    pub fn material_mask(
+        &self,
+        material: &Json,
+        threshold: Threshold,
+        make: impl FnOnce() -> Checked<Option<(Mapping, Plane)>>,
+    ) -> Checked<MaterialMask> {
+        self.material_masks.get((material.position(), threshold), || {
+            let Some((mapping, plane)) = make()? else { return Ok(None) };
+            Ok(Some((mapping, self.stencils(material, &plane, threshold)?)))
+        })
+    }
+
+    fn stencils(&self, owner: &Json, alpha: &Plane, threshold: Threshold) -> Checked<Arc<Stencils>> {
+        let stencils = Stencils::new(alpha, threshold);
+        self.reserve(owner, stencils.bytes() as u64, 1)?;
+        Ok(Arc::new(stencils))
     }
 }

@@ -6,9 +6,9 @@ use glam::{UVec3, Vec3, Vec4};
 use shadowbake_format::brick::{self, Brick, SIDE, STEPS_PER_VOXEL};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::BAND_VOXELS;
+use super::detail::BAND_VOXELS;
 use super::facet::Facet;
-use super::lattice::{LANES, Lattice, PACKETS, Squares, rows};
+use super::packets::{LANES, PACKETS, Packets, Squares, rows};
 use super::reach::Near;
 
 /// Small triangles that follow each other in a mesh lie together, so up to this many are first tried as one box,
@@ -17,18 +17,21 @@ const MAX_CLUMP: usize = 16;
 const CLUMP_VOXELS: f32 = 12.0;
 /// In mesh order each triangle would beat the last. Taking every so many lets most be culled.
 const SCATTER: usize = 5;
+/// Added to a number before it is rounded down. It is just under a half, because ties are common and noise in them
+/// would make equal bricks differ.
+pub const ROUNDING_OFFSET: f32 = 0.47;
 
 /// A brick's samples, and the triangles that may be near them.
-pub struct Site<'a> {
+pub struct BrickSite<'a> {
     pub origin: Vec3,
     pub voxel: f32,
     pub facets: &'a [Facet],
     pub near: &'a [Near],
 }
 
-impl Site<'_> {
+impl BrickSite<'_> {
     /// If a few planes and half-planes give the distances, a hash of them: sites with the same one get the same samples.
-    pub fn planes(&self) -> Option<u128> {
+    pub fn hash_of_planes(&self) -> Option<u128> {
         let mut planes = [[Vec4::ZERO; 2]; 8];
         if self.near.len() > planes.len() || self.near.iter().any(|near| near.edges().count_ones() > 1) {
             return None;
@@ -51,22 +54,22 @@ impl Site<'_> {
 
 /// Each sample's squared distance to the nearest triangle, or `limit` squared if that is less.
 #[inline(always)]
-fn nearest<S: Simd>(simd: S, site: &Site, limit: f32) -> Squares<S> {
-    let (mut best, lattice) = ([f32x16::splat(simd, limit * limit); PACKETS], Lattice::new(simd, site.voxel));
+fn nearest<S: Simd>(simd: S, site: &BrickSite, limit: f32) -> Squares<S> {
+    let (mut best, grid) = ([f32x16::splat(simd, limit * limit); PACKETS], Packets::new(simd, site.voxel));
     let size = (site.near.len() / 6).clamp(1, MAX_CLUMP);
     for first in 0..SCATTER {
         for clump in site.near.chunks(size).skip(first).step_by(SCATTER) {
             let mut packets = None;
             if let Some(around) = site.around_clump(clump) {
-                packets = Some(lattice.nearer(&best, lattice.near_box(around, limit), around, None));
+                packets = Some(grid.nearer(&best, grid.near_box(around, limit), around, None));
             }
             for near in clump.iter().filter(|_| packets != Some(0)) {
                 let facet = &site.facets[near.facet()];
                 match near.edges().count_ones() {
                     0 | 1 => {
-                        lattice.lower_to_half_plane(&mut best, facet.half_plane(near.edges(), site.origin, site.voxel))
+                        grid.lower_to_half_plane(&mut best, facet.half_plane(near.edges(), site.origin, site.voxel))
                     }
-                    _ => lattice.lower(&mut best, facet, site.origin, limit, packets),
+                    _ => grid.lower(&mut best, facet, site.origin, limit, packets),
                 }
             }
         }
@@ -76,7 +79,7 @@ fn nearest<S: Simd>(simd: S, site: &Site, limit: f32) -> Squares<S> {
 
 /// Distances in voxels, or `limit_voxels` where they are greater.
 #[inline(always)]
-pub fn exact<S: Simd>(simd: S, site: &Site, limit_voxels: f32) -> [f32; brick::SAMPLES] {
+pub fn exact<S: Simd>(simd: S, site: &BrickSite, limit_voxels: f32) -> [f32; brick::SAMPLES] {
     let mut distances = [0.0; brick::SAMPLES];
     for (packet, squared) in nearest(simd, site, limit_voxels * site.voxel).iter().enumerate() {
         let voxels: [f32; LANES] = (squared.sqrt() * site.voxel.recip()).into();
@@ -92,7 +95,7 @@ pub fn exact<S: Simd>(simd: S, site: &Site, limit_voxels: f32) -> [f32; brick::S
 /// Samples are exact in the inner half of the band and fade to the parent's filtered value across the outer
 /// half. So wherever a brick ends for being far from any surface, the field is continuous.
 #[inline(always)]
-pub fn refine<S: Simd>(simd: S, site: &Site, parent: &Brick, octant: UVec3) -> Option<Brick> {
+pub fn refine<S: Simd>(simd: S, site: &BrickSite, parent: &Brick, octant: UVec3) -> Option<Brick> {
     let band = BAND_VOXELS * site.voxel;
     let best = nearest(simd, site, 1.01 * band);
     let mut least = best[0];
@@ -116,8 +119,7 @@ pub fn refine<S: Simd>(simd: S, site: &Site, parent: &Brick, octant: UVec3) -> O
         let inherited = sum.bitcast::<i32x16<S>>().to_float::<f32x16<S>>() * 0.25;
         let exact = squared.sqrt() * (STEPS_PER_VOXEL / site.voxel);
         let fade = (exact * (2.0 / (BAND_VOXELS * STEPS_PER_VOXEL)) - 1.0).max(0.0).min(1.0);
-        // Just under a half, because ties are common and noise in them would make equal bricks differ.
-        let rounded = (exact + (inherited - exact) * fade + 0.47).min(255.0);
+        let rounded = (exact + (inherited - exact) * fade + ROUNDING_OFFSET).min(255.0);
         rounded.to_int::<i32x16<S>>().store_slice(&mut steps[packet * LANES..][..LANES]);
     }
     let mut brick = [0; brick::SAMPLES];

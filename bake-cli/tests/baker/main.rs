@@ -1,19 +1,29 @@
 //! The baker, through its library and its command.
 
+mod animation;
 mod bad_input;
+mod budget;
+mod build_tools;
 mod casting;
 mod command;
+mod cutouts;
 mod encodings;
+mod exporters;
 mod field;
+mod materials;
 mod normals;
+mod outputs;
 mod pipeline;
+mod rules;
+mod skies;
+mod watch;
 
 use std::path::Path;
 use std::process::{Command, Output};
 
 use shadowbake::format::{Field, Pack};
-use shadowbake::glam::{DMat3, DVec3};
-use shadowbake::{Bake, Error, Settings};
+use shadowbake::glam::{DMat3, DVec3, Vec3};
+use shadowbake::{Bake, ByteSize, Error, Model, Settings};
 use shadowbake_fixtures::{Gltf, Random, Triangle, truth};
 
 fn voxel(metres: f64) -> Settings {
@@ -31,8 +41,21 @@ fn try_bake(gltf: &Gltf, settings: &Settings) -> Result<Pack, Error> {
     bake_file(&gltf.save(folder.path().join("level.glb")), settings)
 }
 
+/// Bakes with the baker's own choice of voxels.
+fn bake_within(gltf: &Gltf, max_size: Option<ByteSize>) -> Pack {
+    let folder = tempfile::tempdir().unwrap();
+    let mut bake = Bake::new(gltf.save(folder.path().join("level.glb"))).unwrap();
+    bake.max_size = max_size;
+    Pack::from_bytes(bake.to_bytes().unwrap()).unwrap()
+}
+
 fn bake(gltf: &Gltf) -> Pack {
     try_bake(gltf, &voxel(0.05)).unwrap()
+}
+
+fn read_casters(gltf: &Gltf, settings: &Settings) -> Result<Model, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    Model::read_casters(gltf.save(folder.path().join("level.glb")), settings)
 }
 
 fn field(pack: &Pack) -> Field {
@@ -53,6 +76,19 @@ fn assert_holds(pack: &Pack, triangles: &[Triangle], voxel: f64) {
         assert!(said <= exact + voxel, "{said} is over {exact} at {point}");
         assert!(said >= (0.5 * exact - voxel).min(10.0 * voxel), "{said} is far under {exact} at {point}");
     }
+}
+
+/// Checks the solid part's area and its centre.
+#[track_caller]
+fn assert_solid(triangles: &[Triangle], area: f32, centre: [f32; 2]) {
+    let weigh = |&[a, b, c]: &Triangle| ((a + b + c) / 3.0).with_z(1.0) * (b - a).cross(c - a).length() / 2.0;
+    let sum: Vec3 = triangles.iter().map(weigh).sum();
+    assert!(
+        (sum.z - area).abs() < 0.01 && (sum.truncate() / sum.z).distance(centre.into()) < 0.01,
+        "{} at {}",
+        sum.z,
+        sum / sum.z
+    );
 }
 
 fn casts_at(pack: &Pack, point: impl Into<DVec3>) -> bool {

@@ -4,12 +4,18 @@ mod args;
 mod bake;
 mod depfile;
 mod info;
+mod numbers;
 #[cfg(feature = "preview")]
 mod preview;
 mod probe;
+mod settings;
+#[cfg(feature = "preview")]
+mod subject;
+mod summary;
+mod terminal;
 mod watch;
+mod wording;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -17,6 +23,7 @@ use shadowbake::Error;
 use shadowbake::format::{Pack, Printable};
 
 use crate::args::{Cli, Command};
+use crate::terminal::print;
 
 /// It takes memory from the system in large pages, and threads do not wait for each other in it.
 #[global_allocator]
@@ -26,7 +33,7 @@ fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            complain(&error);
+            terminal::report_error(&error);
             ExitCode::FAILURE
         }
     }
@@ -35,7 +42,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<(), Error> {
     match cli.command {
         None => bake::run(&cli.bake),
-        Some(Command::Info { pack, json: true }) => print(format!("{:#}\n", info::json(&Pack::open(pack)?))),
+        Some(Command::Info { pack, json: true }) => print(wording::json(&info::json(&Pack::open(pack)?))),
         Some(Command::Info { pack, json: false }) => print(info::text(&Pack::open(pack)?)),
         Some(Command::Probe { pack, points, asset }) => {
             print(probe::run(&Pack::open(pack)?, &points, asset.as_deref())?)
@@ -44,16 +51,13 @@ fn run(cli: Cli) -> Result<(), Error> {
         Some(Command::Preview(args)) => preview::run(&args),
         Some(Command::Merge { packs, output }) => {
             shadowbake::merge(&packs, &output)?;
-            print(info::headline(&Pack::open(output)?))
+            print(info::headline(&Pack::open(output)?, None))
         }
         Some(Command::Verify { pack }) => {
             let pack = Pack::open(pack)?;
             shadowbake::verify(&pack)?;
-            print(format!(
-                "{}: all {} chunks are sound\n",
-                Printable(pack.name()),
-                info::chunks(&pack) + pack.volumes().len() as u64
-            ))
+            let chunks: u64 = pack.volumes().iter().map(|volume| volume.totals.chunks).sum();
+            print(format!("{}: all {chunks} chunks are sound\n", Printable(pack.name())))
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -61,19 +65,4 @@ fn run(cli: Cli) -> Result<(), Error> {
             print(script)
         }
     }
-}
-
-/// A closed pipe is not an error: the reader has what it wanted.
-fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
-    match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new("standard output", cause, "check where it goes"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn complain(error: &Error) {
-    // There is nowhere left to report a failure to report.
-    let _ = writeln!(io::stderr(), "error: {error}");
 }
