@@ -4,7 +4,7 @@ use glam::camera::rh::proj::directx;
 use glam::{DAffine3, DVec3, Mat4, vec3};
 use shadowbake::stage::{Target, facing};
 use shadowbake_fixtures::shapes::*;
-use shadowbake_runtime::{Camera, Frame, Lamp, Mask, Shadows, View, ViewSetup};
+use shadowbake_runtime::{Camera, Contact, Frame, Lamp, Mask, Shadows, View, ViewSetup};
 use shadowbake_tests::*;
 use wgpu::TextureFormat::{Depth16Unorm, Depth24Plus, Depth32Float};
 
@@ -76,20 +76,47 @@ fn the_mask_is_the_same_ten_thousand_kilometres_away() {
     assert!(pictures.iter().all(|picture| picture.iter().zip(&pictures[0]).all(|(a, b)| (a - b).abs() < 0.01)));
 }
 
+/// The camera, moved by a part of a pixel that differs for each phase.
+fn jittered(camera: Camera, phase: u32, size: [u32; 2]) -> Camera {
+    let pixels = (glam::vec2(0.37, 0.61) * phase as f32).fract() - 0.5;
+    let shift = 2.0 * pixels / glam::UVec2::from(size).as_vec2();
+    Camera { clip_from_eye: Mat4::from_translation(shift.extend(0.0)) * camera.clip_from_eye, ..camera }
+}
+
 #[test]
 fn a_pole_against_the_sky_has_no_halo_and_does_not_shake_under_msaa_and_jitter() {
-    let (mut rig, post) = (Rig::default(), quad(vec3(-0.2, 0.0, 0.0), vec3(0.4, 0.0, 0.0), vec3(0.3, 6.0, 0.0)));
+    let mut rig = Rig::default();
+    let post = quad(vec3(-0.2, 0.0, 0.0), vec3(0.4, 0.0, 0.0), vec3(0.3, 6.0, 0.0));
     // A beam out of view shadows the pole's middle.
-    let (beam, sun) = (cuboid([-3.0, 4.0, 9.0], [3.0, 5.0, 9.01]), sun([0.0, 0.2, 1.0], 0.0));
+    let beam = cuboid([-3.0, 4.0, 9.0], [3.0, 5.0, 9.01]);
+    let sun = sun([0.0, 0.2, 1.0], 0.0);
     rig.cast(&[post.clone(), beam.clone()].concat());
     for (phase, size) in (0..8).zip([[131, 97], [77, 103]].into_iter().cycle()) {
-        let mut camera = shadowbake::stage::look_at(DVec3::new(0.0, 3.0, 5.0), DVec3::Y * 3.0, 50.0, size, 0.05);
-        let jitter = vec3((phase as f32 * 0.37).fract() - 0.5, (phase as f32 * 0.61).fract() - 0.5, 0.0) * 2.0
-            / vec3(size[0] as f32, size[1] as f32, 1.0);
-        camera.clip_from_eye = Mat4::from_translation(jitter) * camera.clip_from_eye;
-        let shot = rig.shoot_as(&post, DVec3::ZERO, camera, Target { samples: 4, ..Target::new(size) });
+        let camera = shadowbake::stage::look_at(DVec3::new(0.0, 3.0, 5.0), DVec3::Y * 3.0, 50.0, size, 0.05);
+        let target = Target { samples: 4, ..Target::new(size) };
+        let shot = rig.shoot_as(&post, DVec3::ZERO, jittered(camera, phase, size), target);
         rig.with_normals = phase >= 4;
-        shot.assert_shadows(&rig.sunlit(&shot, sun), &beam, sun, 0.05);
+        let frame = Frame { suns: &[sun], contact: Some(Contact::default()), ..Frame::default() };
+        shot.assert_shadows(&rig.show(&shot, frame, "show_sun(pixel)"), &beam, sun, 0.05);
+    }
+}
+
+#[test]
+fn a_trace_of_the_depth_buffer_holds_still_under_msaa_and_jitter() {
+    // Nothing is baked, so only the trace can find the kerb.
+    let mut rig = Rig::default();
+    let drawn = [floor(), cuboid([0.0, 0.0, -2.0], [0.3, 0.5, 2.0])].concat();
+    let contact = Some(Contact { strength: 1.0, ..Contact::default() });
+    let frame = Frame { suns: &[sun([1.0, 0.3, 0.0], 0.0)], contact, ..Frame::default() };
+    for phase in 0..8 {
+        let camera = jittered(camera([-2.0, 0.9, 0.0], [-0.5, 0.0, 0.0]), phase, SIZE);
+        let shot = rig.shoot_as(&drawn, DVec3::ZERO, camera, Target { samples: 4, ..Target::new(SIZE) });
+        shot.assert_both(&rig.show(&shot, frame, "show_sun(pixel)"), |Hit { point, .. }| match point.x {
+            _ if point.y > 0.01 || point.z.abs() > 0.5 => None,
+            ..-0.45 => Some(true),
+            -0.15..-0.05 => Some(false),
+            _ => None,
+        });
     }
 }
 
