@@ -15,7 +15,7 @@ pub(crate) const DEFAULT_STEPS: u32 = 256;
 /// One frame's lights and moving bodies. Shaders number the suns and lamps as these lists do.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Frame<'a> {
-    /// The main camera's position. Detail streams in around it.
+    /// The main camera's position. Detail streams in around it, and around every other view that is recorded.
     pub eye: DVec3,
     /// Directional lights.
     pub suns: &'a [Sun],

@@ -9,6 +9,7 @@ pub struct Options {
     /// The most GPU memory for bricks and their tables. Only what the loaded packs need is allocated.
     pub vram_bytes: u64,
     /// The most that streaming uploads in a frame. A chunk that is larger, up to 0.5 MB, goes alone; 0 stops it.
+    /// The frame in which a volume starts to cast near a camera may upload twice as much.
     pub upload_bytes_per_frame: u64,
     /// Reads chunks on background threads. Without them, call [`Shadows::pump`](crate::Shadows::pump).
     pub threads: bool,
