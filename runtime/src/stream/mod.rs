@@ -67,6 +67,8 @@ pub struct Stream {
     new_casters: Vec<VolumeId>,
     urgent: Vec<Missing>,
     upload_cap: u64,
+    /// What this frame's uploads have cost so far.
+    spent_bytes: u64,
     /// Came when the frame's uploads were full.
     held_answer: Option<Answer>,
     /// Packs of which a failed read has been reported.
@@ -89,6 +91,7 @@ impl Stream {
             new_casters: Vec::new(),
             urgent: Vec::new(),
             upload_cap: 0,
+            spent_bytes: 0,
             held_answer: None,
             reported_packs: SecondaryMap::new(),
             uploads: Uploads::default(),
@@ -149,6 +152,7 @@ impl Stream {
     ) {
         self.uploads.clear();
         self.upload_cap = upload_cap;
+        self.spent_bytes = 0;
         if !volumes.is_empty() {
             volumes.into_iter().for_each(|change| self.change_volume(change));
             self.reads.retry_all();
@@ -184,7 +188,7 @@ impl Stream {
         if std::mem::take(&mut self.casters_may_be_new) {
             self.find_new_casters();
         }
-        while !self.new_casters.is_empty() && self.uploads.bytes() < self.upload_cap.saturating_mul(URGENT_CAPS) {
+        while !self.new_casters.is_empty() && self.spent_bytes < self.upload_cap.saturating_mul(URGENT_CAPS) {
             if self.urgent.is_empty() {
                 self.list_urgent();
             }
@@ -199,6 +203,7 @@ impl Stream {
     }
 
     pub fn accept_urgent(&mut self, Answer { read, chunk }: Answer) {
+        self.spent_bytes += self.upload_cost(&read);
         let is_installed = chunk.is_ok_and(|chunk| self.install(&read, chunk));
         if !is_installed {
             // Ordinary streaming takes over, and will report a failure.
@@ -266,6 +271,7 @@ impl Stream {
                 self.events.push(Event::VolumeDropped(self.residency.source(id).pack.name().into()));
             }
         }
+        self.spent_bytes = self.uploads.bytes();
         self.bases_are_due = false;
         self.plan_is_due = true;
         self.casters_may_be_new = true;
@@ -310,14 +316,13 @@ impl Stream {
     fn accept_answers(&mut self, mut next_answer: impl FnMut() -> Option<Answer>) {
         // Room is kept for the tables of what the next plan evicts.
         let cap = self.upload_cap - self.upload_cap / 8;
-        let mut spent = self.uploads.bytes();
         while let Some(answer) = self.held_answer.take().or_else(&mut next_answer) {
             let cost = self.upload_cost(&answer.read);
-            if spent > 0 && spent + cost > cap {
+            if self.spent_bytes > 0 && self.spent_bytes + cost > cap {
                 self.held_answer = Some(answer);
                 return;
             }
-            spent += cost;
+            self.spent_bytes += cost;
             self.accept(answer);
         }
     }
