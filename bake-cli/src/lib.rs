@@ -20,6 +20,8 @@ mod manifest;
 mod merge;
 mod output;
 mod plan;
+#[cfg(feature = "preview")]
+mod preview;
 mod rounding;
 mod settings;
 mod simd;
@@ -42,6 +44,8 @@ pub use simd::Simd;
 #[doc(hidden)]
 pub mod plumbing {
     pub use crate::files::{protect_inputs, read_text, write_atomically};
+    #[cfg(feature = "preview")]
+    pub use crate::preview::write_png;
 }
 
 /// Goes into every source hash, so that nothing baked by another baker is reused. Raise the number with any

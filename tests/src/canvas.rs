@@ -18,27 +18,10 @@ impl Default for Canvas {
         let stage = Stage::new().expect("a GPU adapter");
         Self {
             shadows: Shadows2d::new(&stage.device, &stage.queue, true),
-            solid: upload(&stage, [1, 1], &[[255; 4]]),
+            solid: stage.upload([1, 1], &[[255; 4]]),
             stage,
         }
     }
-}
-
-/// An RGBA texture.
-pub fn upload(stage: &Stage, size: [u32; 2], pixels: &[[u8; 4]]) -> wgpu::TextureView {
-    upload_as(stage, size, wgpu::TextureFormat::Rgba8Unorm, pixels.as_flattened())
-}
-
-/// A texture of any format.
-pub fn upload_as(stage: &Stage, size: [u32; 2], format: wgpu::TextureFormat, bytes: &[u8]) -> wgpu::TextureView {
-    let (view, bytes_per_row) = (stage.texture(size, format, 1), Some(bytes.len() as u32 / size[1]));
-    stage.queue.write_texture(
-        view.texture().as_image_copy(),
-        bytes,
-        wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() },
-        view.texture().size(),
-    );
-    view
 }
 
 impl Canvas {

@@ -9,10 +9,23 @@ use wgpu::{BufferUsages, TextureFormat};
 
 use super::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};
 use super::{Stage, cleared};
-use crate::Model;
 
 const WIDEST_MAP_METRES: f64 = 70.0;
 const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
+
+/// Triangles, and where they are drawn.
+pub struct Mesh<'a> {
+    /// Three for each triangle.
+    pub corners: &'a [Vec3],
+    /// One for each corner, or none at all.
+    pub normals: &'a [Vec3],
+    pub copies: Vec<DAffine3>,
+}
+
+/// A model that can be drawn.
+pub trait Meshes {
+    fn drawn_meshes(&self) -> Vec<Mesh<'_>>;
+}
 
 /// A model on the GPU.
 pub struct Geometry {
@@ -64,18 +77,18 @@ pub fn map_over(bounds: Bounds, units_per_metre: f64) -> MapSettings {
 }
 
 impl Geometry {
-    pub fn new(stage: &Stage, model: &Model, transform: DAffine3) -> Self {
+    pub fn new(stage: &Stage, model: &impl Meshes, transform: DAffine3) -> Self {
         let mut corners = Vec::new();
         let mut normals = Vec::new();
         let mut draws = Vec::new();
-        for mesh in model.meshes() {
+        for mesh in model.drawn_meshes() {
             let first = corners.len() as u32;
-            corners.extend_from_slice(mesh.triangles().as_flattened());
-            normals.extend_from_slice(mesh.normals().as_flattened());
+            corners.extend_from_slice(mesh.corners);
+            normals.extend_from_slice(mesh.normals);
             normals.resize(corners.len(), Vec3::ZERO);
-            draws.push((first..corners.len() as u32, Vec::new()));
+            let copies = mesh.copies.iter().map(|&copy| transform * copy).collect();
+            draws.push((first..corners.len() as u32, copies));
         }
-        model.instances().iter().for_each(|instance| draws[instance.mesh].1.push(transform * instance.transform));
         Self {
             corners: stage.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX),
             vertex_normals: stage.buffer(bytemuck::cast_slice(&normals), BufferUsages::VERTEX),

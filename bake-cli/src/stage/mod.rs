@@ -3,6 +3,7 @@
 
 #![allow(missing_docs)]
 
+mod error;
 mod geometry;
 mod objects;
 mod picture;
@@ -12,10 +13,10 @@ use std::time::{Duration, Instant};
 use glam::{DVec3, Mat4};
 use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View, wgpu};
 
-pub use self::geometry::{Buffers, Geometry, Target, map_over};
+pub use self::error::Error;
+pub use self::geometry::{Buffers, Geometry, Mesh, Meshes, Target, map_over};
 pub use self::objects::{STORAGE, TEXTURE, UNIFORM, cleared};
-pub use self::picture::{Show, write_png};
-use crate::Error;
+pub use self::picture::Show;
 
 /// Cold clocks give times up to four times too high.
 const WARM_UP: Duration = Duration::from_millis(250);

@@ -3,8 +3,8 @@
 use shadowbake_runtime::compat::{self, VertexBuffer, vertex_buffer};
 use shadowbake_runtime::wgpu;
 
+use super::Error;
 use super::Stage;
-use crate::Error;
 
 pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
     ty: wgpu::BufferBindingType::Uniform,
@@ -115,6 +115,20 @@ impl Stage {
         let plain = compat::texture("headless", [size[0], size[1], 1], wgpu::TextureViewDimension::D2, format, usage);
         let texture = self.device.create_texture(&wgpu::TextureDescriptor { sample_count, ..plain });
         texture.create_view(&Default::default())
+    }
+
+    /// An RGBA texture.
+    pub fn upload(&self, size: [u32; 2], pixels: &[[u8; 4]]) -> wgpu::TextureView {
+        self.upload_as(size, wgpu::TextureFormat::Rgba8Unorm, pixels.as_flattened())
+    }
+
+    /// A texture of any format.
+    pub fn upload_as(&self, size: [u32; 2], format: wgpu::TextureFormat, bytes: &[u8]) -> wgpu::TextureView {
+        let view = self.texture(size, format, 1);
+        let bytes_per_row = Some(bytes.len() as u32 / size[1]);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        self.queue.write_texture(view.texture().as_image_copy(), bytes, layout, view.texture().size());
+        view
     }
 
     /// A colour texture's bytes, row by row.

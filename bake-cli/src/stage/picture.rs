@@ -3,8 +3,8 @@
 use shadowbake_runtime::{Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
+use super::Error;
 use super::{Buffers, Stage, cleared};
-use crate::Error;
 
 /// What a picture shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -72,16 +72,4 @@ impl Stage {
         });
         self.read(picture.texture())
     }
-}
-
-/// Writes RGBA bytes.
-pub fn write_png(path: &std::path::Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), Error> {
-    crate::files::write_atomically(path, |out| {
-        let mut encoder = png::Encoder::new(out, width, height);
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(pixels)?;
-        Ok(writer.finish()?)
-    })
 }

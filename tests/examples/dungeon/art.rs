@@ -33,5 +33,5 @@ fn texel(picture: u32, x: u32, y: u32) -> Option<[u8; 3]> {
 pub fn draw(stage: &Stage) -> wgpu::TextureView {
     let width = 16 * PICTURES;
     let pixel = |at: u32| texel(at % width / 16, at % 16, at / width).map_or([0; 4], |[r, g, b]| [r, g, b, 255]);
-    shadowbake_tests::canvas::upload(stage, [width, 16], &(0..16 * width).map(pixel).collect::<Vec<_>>())
+    stage.upload([width, 16], &(0..16 * width).map(pixel).collect::<Vec<_>>())
 }

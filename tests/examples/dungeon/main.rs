@@ -158,5 +158,5 @@ fn main() -> window::Outcome {
     let (stage, size, format) = (Stage::new()?, [1216, 704], wgpu::TextureFormat::Rgba8UnormSrgb);
     let target = stage.texture(size, format, 1);
     window::Game::frame(&mut Dungeon::new(&stage, format), &stage, &target, &Default::default(), 0.0)?;
-    Ok(stage::write_png(&out, size, &stage.read(target.texture())?)?)
+    Ok(shadowbake::plumbing::write_png(&out, size, &stage.read(target.texture())?)?)
 }

@@ -4,7 +4,7 @@ use glam::{DVec2, Vec2};
 use shadowbake_fixtures::Random;
 use shadowbake_runtime::Style;
 use shadowbake_runtime::flat::*;
-use shadowbake_tests::canvas::{Canvas, upload, upload_as};
+use shadowbake_tests::canvas::Canvas;
 
 const CAMERA: Camera = Camera { centre: DVec2::ZERO, pixels_per_unit: 10.0, size: [200, 150] };
 
@@ -60,11 +60,9 @@ fn the_field_is_within_a_texel_of_an_exact_transform() {
                 world(at).y.abs() < 7.0 && blobs.iter().any(|&(centre, radius)| world(at).distance(centre) < radius)
             })
             .collect();
-        let texture = &upload(
-            &canvas.stage,
-            CAMERA.size,
-            &solid.iter().map(|&solid| [255 * u8::from(solid); 4]).collect::<Vec<_>>(),
-        );
+        let texture = &canvas
+            .stage
+            .upload(CAMERA.size, &solid.iter().map(|&solid| [255 * u8::from(solid); 4]).collect::<Vec<_>>());
         let field = canvas.show(
             Frame::new(CAMERA, &[Batch { texture, sprites: &[Sprite::new([0.0; 2], [20.0, 15.0])] }], &[]),
             "shadow_2d_distance(pixel)",
@@ -314,7 +312,7 @@ fn height_elevation_and_normals_decide_what_a_light_reaches() {
     );
     let mut canvas = Canvas::default();
     let facing_up =
-        upload_as(&canvas.stage, [1, 1], wgpu::TextureFormat::Rgba32Float, bytemuck::bytes_of(&[0f32, 1.0, 0.0, 0.75]));
+        canvas.stage.upload_as([1, 1], wgpu::TextureFormat::Rgba32Float, bytemuck::bytes_of(&[0f32, 1.0, 0.0, 0.75]));
     let picture = canvas.light(Frame { surfaces: Some(&facing_up), ..Frame::new(CAMERA, &[], &[torch(0.0, 0.0)]) });
     assert!(
         at(&picture, 0.0, -5.0) > 0.99 && (at(&picture, 4.0, -3.0) - 0.6).abs() < 0.02 && at(&picture, 0.0, 5.0) == 0.0

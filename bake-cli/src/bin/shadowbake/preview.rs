@@ -159,7 +159,7 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     if let Some(output) = &args.output {
         bake.protect_inputs(output)?;
         plumbing::protect_inputs(output, &Vec::from_iter(args.pack.iter().chain([&args.level]).cloned()))?;
-        stage::write_png(output, args.size, &stage.picture(&shadows, &mask, &buffers, args.show)?)?;
+        plumbing::write_png(output, args.size, &stage.picture(&shadows, &mask, &buffers, args.show)?)?;
     }
     if args.time {
         let times = stage.time(|encoder| {

@@ -1,0 +1,37 @@
+//! Joins the baker to the headless renderer.
+
+use crate::error::Error;
+use crate::import::Model;
+use crate::stage::{self, Mesh, Meshes};
+
+impl Meshes for Model {
+    fn drawn_meshes(&self) -> Vec<Mesh<'_>> {
+        let mut meshes = Vec::new();
+        for mesh in self.meshes() {
+            let corners = mesh.triangles().as_flattened();
+            meshes.push(Mesh { corners, normals: mesh.normals().as_flattened(), copies: Vec::new() });
+        }
+        for instance in self.instances() {
+            meshes[instance.mesh].copies.push(instance.transform);
+        }
+        meshes
+    }
+}
+
+impl From<stage::Error> for Error {
+    fn from(error: stage::Error) -> Self {
+        Self::new(error.subject, error.problem, error.remedy)
+    }
+}
+
+/// Writes RGBA bytes.
+pub fn write_png(path: &std::path::Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), Error> {
+    crate::files::write_atomically(path, |out| {
+        let mut encoder = png::Encoder::new(out, width, height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(pixels)?;
+        Ok(writer.finish()?)
+    })
+}
