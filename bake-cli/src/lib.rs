@@ -25,9 +25,6 @@ mod preview;
 mod rounding;
 mod settings;
 mod simd;
-#[cfg(feature = "preview")]
-#[doc(hidden)]
-pub mod stage;
 mod voxel;
 
 pub use asset::{Asset, Variant};

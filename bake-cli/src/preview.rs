@@ -1,8 +1,9 @@
 //! Joins the baker to the headless renderer.
 
+use shadowbake_headless::{Mesh, Meshes};
+
 use crate::error::Error;
 use crate::import::Model;
-use crate::stage::{self, Mesh, Meshes};
 
 impl Meshes for Model {
     fn drawn_meshes(&self) -> Vec<Mesh<'_>> {
@@ -18,8 +19,8 @@ impl Meshes for Model {
     }
 }
 
-impl From<stage::Error> for Error {
-    fn from(error: stage::Error) -> Self {
+impl From<shadowbake_headless::Error> for Error {
+    fn from(error: shadowbake_headless::Error) -> Self {
         Self::new(error.subject, error.problem, error.remedy)
     }
 }

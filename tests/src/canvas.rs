@@ -1,6 +1,6 @@
 //! A headless host for the 2D shadows.
 
-use shadowbake::stage::{self, Stage};
+use shadowbake_headless::{self as stage, Stage};
 use shadowbake_runtime::flat::{Frame, Shadows2d};
 
 /// The 2D runtime on a device.

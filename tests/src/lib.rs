@@ -3,9 +3,9 @@
 pub mod canvas;
 
 use glam::{DAffine3, DVec3, Vec3};
-use shadowbake::stage::{self, Buffers, Geometry, Stage, Target};
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::{Triangle, truth};
+use shadowbake_headless::{self as stage, Buffers, Geometry, Stage, Target};
 use shadowbake_runtime::{Camera, Frame, InstanceId, Key, Mask, Options, Pack, Shadows, Softness, Style, Sun};
 
 /// The size of most probes: odd, so that tiles and cells are cut at the edges.

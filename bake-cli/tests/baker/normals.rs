@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use shadowbake::glam::{DAffine3, DVec3, Vec3};
-use shadowbake::stage::{self, Geometry, Stage, Target};
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::{Gltf, Triangle, png};
+use shadowbake_headless::{self as stage, Geometry, Stage, Target};
 
 /// A square of side 2 around the origin, in the plane z = 0.
 fn square() -> Vec<Triangle> {

@@ -1,6 +1,6 @@
 //! The dungeon's art: a row of 16×16 pictures.
 
-use shadowbake::stage::Stage;
+use shadowbake_headless::Stage;
 
 pub const FLOOR: u32 = 0;
 pub const WALL: u32 = 1;

@@ -8,7 +8,7 @@ mod window;
 
 use clap::Parser;
 use glam::{DVec2, Vec4};
-use shadowbake::stage::{self, Stage};
+use shadowbake_headless::{self as stage, Stage};
 use shadowbake_runtime::Style;
 use shadowbake_runtime::flat::{Batch, Camera, Frame, Light, Settings, Shadows2d, Sprite};
 use winit::keyboard::KeyCode;

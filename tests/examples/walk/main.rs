@@ -12,7 +12,7 @@ mod world;
 use std::path::PathBuf;
 
 use glam::{DQuat, DVec3};
-use shadowbake::stage::Stage;
+use shadowbake_headless::Stage;
 use winit::keyboard::KeyCode;
 
 use crate::world::World;

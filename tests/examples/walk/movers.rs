@@ -3,8 +3,8 @@
 use std::f32::consts::TAU;
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, vec3};
-use shadowbake::stage::Stage;
 use shadowbake_fixtures::{Random, shapes};
+use shadowbake_headless::Stage;
 use shadowbake_runtime::maps::{Attribute, Caster, Skin, Wind};
 use wgpu::BufferUsages;
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use glam::{DAffine3, Mat4, Vec3, Vec4};
-use shadowbake::stage::{self, Stage};
 use shadowbake_fixtures::Triangle;
+use shadowbake_headless::{self as stage, Stage};
 use shadowbake_runtime::maps::{Attribute, Caster, WIND_WGSL, Wind};
 use shadowbake_runtime::{Camera, Frame, Shadows};
 use wgpu::BufferUsages;

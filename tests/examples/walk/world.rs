@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use glam::{DAffine3, DQuat, DVec3};
-use shadowbake::stage::{self, Stage};
 use shadowbake::{Bake, Model, Settings};
+use shadowbake_headless::{self as stage, Stage};
 use shadowbake_runtime::maps::{Caster, MapFrame, MapSettings, Method};
 use shadowbake_runtime::{Contact, Frame, InstanceId, Lamp, Mask, Options, Pack, Proxy, Shadows, Style, Sun, View};
 

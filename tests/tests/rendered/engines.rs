@@ -1,8 +1,8 @@
 //! What an engine needs that builds its own pipelines: viewports, plain layers, layout entries and free groups.
 
 use glam::{DAffine3, DVec3};
-use shadowbake::stage::{self, Buffers, Geometry, Target};
 use shadowbake_fixtures::shapes::*;
+use shadowbake_headless::{self as stage, Buffers, Geometry, Target};
 use shadowbake_runtime::{Bounds, Camera, Frame, HostField, HostShape, Lamp, Mask, Shadows, Style, Sun, Viewport};
 use shadowbake_tests::*;
 use wgpu::TextureFormat::{R8Unorm, Rgba8Unorm};

@@ -2,8 +2,8 @@
 
 use glam::camera::rh::proj::directx;
 use glam::{DAffine3, DVec3, Mat4, vec3};
-use shadowbake::stage::{Target, facing};
 use shadowbake_fixtures::shapes::*;
+use shadowbake_headless::{Target, facing};
 use shadowbake_runtime::{Camera, Contact, Frame, Lamp, Mask, Shadows, View, ViewSetup};
 use shadowbake_tests::*;
 use wgpu::TextureFormat::{Depth16Unorm, Depth24Plus, Depth32Float};
@@ -92,7 +92,7 @@ fn a_pole_against_the_sky_has_no_halo_and_does_not_shake_under_msaa_and_jitter()
     let sun = sun([0.0, 0.2, 1.0], 0.0);
     rig.cast(&[post.clone(), beam.clone()].concat());
     for (phase, size) in (0..8).zip([[131, 97], [77, 103]].into_iter().cycle()) {
-        let camera = shadowbake::stage::look_at(DVec3::new(0.0, 3.0, 5.0), DVec3::Y * 3.0, 50.0, size, 0.05);
+        let camera = shadowbake_headless::look_at(DVec3::new(0.0, 3.0, 5.0), DVec3::Y * 3.0, 50.0, size, 0.05);
         let target = Target { samples: 4, ..Target::new(size) };
         let shot = rig.shoot_as(&post, DVec3::ZERO, jittered(camera, phase, size), target);
         rig.with_normals = phase >= 4;

@@ -4,10 +4,10 @@ use std::sync::mpsc;
 
 use glam::{Affine3A, DAffine3, DQuat, DVec3};
 use serde_json::json;
-use shadowbake::stage::Stage;
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::Gltf;
 use shadowbake_fixtures::shapes::*;
+use shadowbake_headless::Stage;
 use shadowbake_runtime::{Error, Frame, Key, Options, Pack, Proxy, ReadyPack};
 use shadowbake_tests::*;
 

@@ -35,8 +35,10 @@ fn a_lamp_just_outside_a_corner_or_a_wall_leaves_the_room_dark() {
     for (wall, voxel) in [(0.0, None), (0.0, Some(0.04)), (0.01, Some(0.05)), (0.1, None)] {
         let mut rig = Rig::default();
         rig.place(bake(&room(wall), voxel));
-        let shot = rig
-            .shoot(&room(wall), shadowbake::stage::look_at(DVec3::new(1.5, 1.0, 1.0), DVec3::ZERO, 120.0, SIZE, 0.05));
+        let shot = rig.shoot(
+            &room(wall),
+            shadowbake_headless::look_at(DVec3::new(1.5, 1.0, 1.0), DVec3::ZERO, 120.0, SIZE, 0.05),
+        );
         let outside = DVec3::new(2.0, 1.25, 1.5) + f64::from(wall) + 0.05;
         for place in [outside, outside.with_y(0.0), DVec3::X * outside] {
             shot.assert_all(&lamplit(&mut rig, &shot, Lamp::point(place, 20.0)), false);

@@ -1,9 +1,9 @@
 //! Shadow maps.
 
 use glam::{Affine3A, DAffine3, DVec3, Mat4, Vec3, vec3};
-use shadowbake::stage::Target;
 use shadowbake_fixtures::Triangle;
 use shadowbake_fixtures::shapes::*;
+use shadowbake_headless::Target;
 use shadowbake_runtime::maps::*;
 use shadowbake_runtime::{Bounds, Frame, HostField, HostShape, Lamp, Proxy, Spot, Sun};
 use shadowbake_tests::*;

@@ -2,10 +2,10 @@
 
 use glam::{Affine3A, DMat3, DVec3, Quat, Vec3, vec3};
 use shadowbake::format::Field;
-use shadowbake::stage::Target;
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::Random;
 use shadowbake_fixtures::shapes::*;
+use shadowbake_headless::Target;
 use shadowbake_runtime::{Contact, Frame, Key, Options, Sun};
 use shadowbake_tests::*;
 
@@ -29,7 +29,7 @@ fn sealed_rooms_are_dark_at_every_level_of_detail() {
                 // Each view looks away from the sun, at the faces that it would light.
                 let (toward, degrees) = (random.point(1.0).normalize(), [0.0, 3.0][look % 2]);
                 let shot =
-                    rig.shoot(&room, shadowbake::stage::look_at(DVec3::ZERO, -toward.as_dvec3(), 130.0, SIZE, 0.05));
+                    rig.shoot(&room, shadowbake_headless::look_at(DVec3::ZERO, -toward.as_dvec3(), 130.0, SIZE, 0.05));
                 let frame = Frame { suns: &[sun(toward, degrees)], ..Frame::default() };
                 rig.shadows.set_casts(instance, look < 3).unwrap();
                 match upload_bytes_per_frame {
@@ -200,7 +200,7 @@ fn centimetres_and_millimetres_give_the_same_shadows() {
         rig.place(shadowbake::bake_model(&Model::from_triangles(scene.clone()), Key::plain("a"), &settings).unwrap());
         let shot = rig.shoot(
             &scene,
-            shadowbake::stage::look_at(
+            shadowbake_headless::look_at(
                 DVec3::new(-3.0, 3.0, 3.0) * f64::from(units),
                 DVec3::ZERO,
                 60.0,

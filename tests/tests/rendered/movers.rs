@@ -18,7 +18,7 @@ fn proxies_cast_for_suns_and_lamps_with_no_volume() {
     let capsule: Vec<_> = (0..=10).flat_map(|step| sphere([1.0 + 0.15 * step as f32, 1.0, -2.0], 0.4, 5)).collect();
     let meshes = [sphere([-2.0, 1.0, 2.0], 0.6, 8), capsule, moved(&block(), Affine3A::from_quat(turn))].concat();
     let (shot, lamp) = (
-        rig.shoot_as(&floor(), DVec3::ZERO, overhead([0.0, 9.0, 0.0], 4.0), shadowbake::stage::Target::new([61, 47])),
+        rig.shoot_as(&floor(), DVec3::ZERO, overhead([0.0, 9.0, 0.0], 4.0), shadowbake_headless::Target::new([61, 47])),
         Lamp::point([0.5, 6.0, 0.0], 20.0),
     );
     shot.assert_all(&rig.sunlit(&shot, hard_sun()), true);
@@ -56,7 +56,7 @@ fn a_thousand_proxies_cast_and_past_the_cap_the_nearest_win() {
             &floor(),
             DVec3::ZERO,
             overhead([0.0, 9.0, 0.0], 4.0),
-            shadowbake::stage::Target::new([401; 2]),
+            shadowbake_headless::Target::new([401; 2]),
         );
         let picture =
             rig.show(&shot, Frame { suns: &[sun(Vec3::Y, 0.0)], proxies, ..Frame::default() }, "show_sun(pixel)");
@@ -76,7 +76,7 @@ fn a_thousand_proxies_cast_and_past_the_cap_the_nearest_win() {
 fn the_hosts_function_and_its_grid_cast() {
     let (mut rig, ball) = (Rig::default(), sphere([1.0, 2.0, 0.0], 0.8, 10));
     let shot = floor_from_above(&rig);
-    let layout = rig.stage.layout(&[shadowbake::stage::UNIFORM]);
+    let layout = rig.stage.layout(&[shadowbake_headless::UNIFORM]);
     let group = rig.stage.group(
         &layout,
         &[rig.stage.buffer(bytemuck::bytes_of(&[0.8f32; 4]), wgpu::BufferUsages::UNIFORM).as_entire_binding()],

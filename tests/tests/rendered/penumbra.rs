@@ -1,9 +1,9 @@
 //! Soft shadows, against the share of a light's disc that ray casting finds.
 
 use glam::{Affine3A, DVec3, Quat, Vec3, vec3};
-use shadowbake::stage::Target;
 use shadowbake_fixtures::shapes::*;
 use shadowbake_fixtures::{Random, Triangle, truth};
+use shadowbake_headless::Target;
 use shadowbake_runtime::{Frame, Lamp, Quality, Style, Sun};
 use shadowbake_tests::*;
 

@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3, vec3};
 use shadowbake::Model;
-use shadowbake::stage::{Geometry, Target};
 use shadowbake_fixtures::shapes::*;
 use shadowbake_fixtures::{Random, Triangle, truth};
+use shadowbake_headless::{Geometry, Target};
 use shadowbake_runtime::{Frame, Lamp, Sun};
 use shadowbake_tests::*;
 

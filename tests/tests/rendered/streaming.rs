@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use glam::{Affine3A, DAffine3, DVec3};
-use shadowbake::stage::Stage;
 use shadowbake_fixtures::shapes::*;
 use shadowbake_fixtures::{Gltf, Triangle};
+use shadowbake_headless::Stage;
 use shadowbake_runtime::{Event, Frame, Options, Pack};
 use shadowbake_tests::*;
 

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use glam::{DAffine3, DVec3};
-use shadowbake::stage::Target;
 use shadowbake_fixtures::shapes::*;
 use shadowbake_fixtures::{Triangle, truth};
+use shadowbake_headless::Target;
 use shadowbake_runtime::{Frame, Mask, Options, Pack};
 use shadowbake_tests::*;
 

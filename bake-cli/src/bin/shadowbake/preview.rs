@@ -7,8 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use shadowbake::format::Pack;
 use shadowbake::glam::{DAffine3, DVec3};
-use shadowbake::stage::{self, Geometry, Show, Stage, Target};
 use shadowbake::{Bake, Error, Model, plumbing};
+use shadowbake_headless::{self as stage, Geometry, Show, Stage, Target};
 use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun};
 

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use glam::DVec2;
-use shadowbake::stage;
 use shadowbake_fixtures::Random;
+use shadowbake_headless as stage;
 use shadowbake_runtime::flat::{Batch, Camera, Frame, Light, Sprite};
 use shadowbake_tests::canvas::Canvas;
 use wgpu::BufferUsages;

@@ -3,8 +3,8 @@
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use shadowbake::Model;
-use shadowbake::stage::{self, Buffers, Geometry};
 use shadowbake_fixtures::{Random, Triangle, shapes, truth};
+use shadowbake_headless::{self as stage, Buffers, Geometry};
 use shadowbake_runtime::{Frame, Options};
 use shadowbake_tests::{Rig, reds, sun};
 

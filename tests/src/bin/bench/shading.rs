@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, DQuat, DVec3};
 use shadowbake::format::Field;
-use shadowbake::stage::{self, Buffers, Geometry, Target};
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Random, shapes};
+use shadowbake_headless::{self as stage, Buffers, Geometry, Target};
 use shadowbake_runtime::{Contact, Frame, Lamp, Options, Pack, Proxy, Quality, Style, Sun};
 use shadowbake_tests::{Rig, bake, sun};
 

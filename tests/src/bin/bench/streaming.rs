@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use glam::{DAffine3, DVec3};
-use shadowbake::stage::{self, Geometry, Target};
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Gltf, shapes};
+use shadowbake_headless::{self as stage, Geometry, Target};
 use shadowbake_runtime::{Frame, Options, Pack};
 use shadowbake_tests::{Rig, sun};
 

@@ -7,8 +7,8 @@ use shadowbake_runtime::maps::{Attribute, Caster, MapCounters, MapFrame, MapSett
 use shadowbake_runtime::{Bounds, Camera, Shadows, View, wgpu};
 use wgpu::{BufferUsages, TextureFormat};
 
-use super::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};
-use super::{Stage, cleared};
+use crate::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};
+use crate::{Stage, cleared};
 
 const WIDEST_MAP_METRES: f64 = 70.0;
 const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
@@ -118,7 +118,7 @@ impl Geometry {
         } else {
             (wgpu::CompareFunction::Less, 1.0)
         };
-        let layout = stage.layout(&[super::UNIFORM]);
+        let layout = stage.layout(&[crate::UNIFORM]);
         let raster = Raster::meshes(&[CORNERS, COPIES, VERTEX_NORMALS], target.depth, target.samples, compare);
         let pipeline = stage.pipeline(module, &[&layout], Some(NORMALS), raster);
 

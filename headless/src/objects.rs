@@ -3,8 +3,8 @@
 use shadowbake_runtime::compat::{self, VertexBuffer, vertex_buffer};
 use shadowbake_runtime::wgpu;
 
-use super::Error;
-use super::Stage;
+use crate::Error;
+use crate::Stage;
 
 pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
     ty: wgpu::BufferBindingType::Uniform,
@@ -24,21 +24,21 @@ pub const TEXTURE: wgpu::BindingType = wgpu::BindingType::Texture {
 };
 
 /// A vertex buffer with each corner's position, at location 0.
-pub(super) const CORNERS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
+pub(crate) const CORNERS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 12,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![0 => Float32x3],
 });
 
 /// A vertex buffer with each copy's matrix, at locations 1 to 4.
-pub(super) const COPIES: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
+pub(crate) const COPIES: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4],
 });
 
 /// A vertex buffer with each corner's normal, at location 5.
-pub(super) const VERTEX_NORMALS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
+pub(crate) const VERTEX_NORMALS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 12,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![5 => Float32x3],
@@ -193,7 +193,7 @@ pub struct Raster<'a> {
 
 impl<'a> Raster<'a> {
     /// For meshes that are drawn with a depth test, into a target with `samples` samples a pixel.
-    pub(super) fn meshes(
+    pub(crate) fn meshes(
         buffers: &'a [VertexBuffer<'a>],
         depth_format: wgpu::TextureFormat,
         samples: u32,

@@ -3,8 +3,8 @@
 use shadowbake_runtime::{Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
-use super::Error;
-use super::{Buffers, Stage, cleared};
+use crate::Error;
+use crate::{Buffers, Stage, cleared};
 
 /// What a picture shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -49,7 +49,7 @@ impl Stage {
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
         let texture =
             BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled };
-        let own = self.layout(&[super::UNIFORM, texture, texture]);
+        let own = self.layout(&[crate::UNIFORM, texture, texture]);
         let pipeline =
             self.pipeline(module, &[&own, shadows.layout()], Some(TextureFormat::Rgba8Unorm), Default::default());
 

@@ -11,7 +11,7 @@ pub struct Error {
 }
 
 impl Error {
-    pub(super) fn new(subject: &'static str, problem: impl Display, remedy: &'static str) -> Self {
+    pub(crate) fn new(subject: &'static str, problem: impl Display, remedy: &'static str) -> Self {
         Self { subject, problem: problem.to_string(), remedy }
     }
 }
