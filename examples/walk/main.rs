@@ -1,4 +1,4 @@
-//! Walks through a level: `cargo run --release -p shadowbake-tests --example walk [LEVEL.glb]`.
+//! Walks through a level: `cargo run --release -p shadowbake-examples --example walk [LEVEL.glb]`.
 //!
 //! W, A, S and D move, the arrows turn, and Q and E go down and up. Space cycles the presets, T switches the torch,
 //! C contact shadows, M the shadow method, and Escape quits. `world.rs` is the part to copy: it has every call to the runtime.

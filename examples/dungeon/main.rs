@@ -1,4 +1,4 @@
-//! A dungeon with 2D shadows: `cargo run --release -p shadowbake-tests --example dungeon [-- --out FILE.png]`.
+//! A dungeon with 2D shadows: `cargo run --release -p shadowbake-examples --example dungeon [-- --out FILE.png]`.
 //!
 //! W, A, S and D move the hero, Space cycles the styles, and Escape quits.
 

@@ -1,4 +1,4 @@
-//! Times every feature through every interface: `cargo run --release -p shadowbake-tests -- [LEVEL.glb]...`.
+//! Times every feature through every interface: `cargo run --release -p shadowbake-benches -- [LEVEL.glb]...`.
 
 mod baking;
 mod flat;
