@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use glam::DVec2;
 use shadowbake_fixtures::Random;
-use shadowbake_headless as stage;
+use shadowbake_headless as headless;
 use shadowbake_runtime::flat::{Batch, Camera, Frame, Light, Sprite};
 use shadowbake_tests::canvas::Canvas;
 use wgpu::BufferUsages;
@@ -18,12 +18,12 @@ pub fn run() {
 }
 
 fn compare(count: usize, side: f32) {
-    let (Canvas { stage, mut shadows, solid }, mut random) = (Canvas::default(), Random(1));
+    let (Canvas { gpu, mut shadows, solid }, mut random) = (Canvas::default(), Random(1));
     let camera = Camera { centre: DVec2::ZERO, pixels_per_unit: 1.0, size: [1920, 1080] };
     let mut anywhere = || random.point(1.0).truncate().as_dvec2() * DVec2::new(960.0, 540.0);
     let lights: Vec<_> = (0..64).map(|_| Light { radius: 6.0, ..Light::point(anywhere(), 400.0) }).collect();
     let mut sprites: Vec<_> = (0..count).map(|_| Sprite::new(anywhere(), [side; 2])).collect();
-    let ours = stage.time(|encoder| {
+    let ours = gpu.time(|encoder| {
         sprites
             .iter_mut()
             .for_each(|sprite| sprite.position.x = (sprite.position.x + 961.0).rem_euclid(1920.0) - 960.0);
@@ -32,13 +32,13 @@ fn compare(count: usize, side: f32) {
         recorded.map_or(Vec::new(), |_| shadows.pass_times().to_vec())
     });
 
-    let (device, module) = (&stage.device, &stage.module(&(shadows.wgsl(0) + include_str!("baseline.wgsl"))));
+    let (device, module) = (&gpu.device, &gpu.module(&(shadows.wgsl(0) + include_str!("baseline.wgsl"))));
     let written = wgpu::BindingType::Buffer {
         ty: wgpu::BufferBindingType::Storage { read_only: false },
         has_dynamic_offset: false,
         min_binding_size: None,
     };
-    let own = stage.layout_for(wgpu::ShaderStages::COMPUTE, &[stage::STORAGE, written, stage::UNIFORM]);
+    let own = gpu.layout_for(wgpu::ShaderStages::COMPUTE, &[headless::STORAGE, written, headless::UNIFORM]);
     let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         bind_group_layouts: &[Some(shadows.layout()), Some(&own)],
         ..Default::default()
@@ -54,10 +54,10 @@ fn compare(count: usize, side: f32) {
             cache: None,
         })
     });
-    let buffers = [(); 2].map(|()| stage.buffer(&vec![0; 4 * 1920 * 1080], BufferUsages::STORAGE));
+    let buffers = [(); 2].map(|()| gpu.buffer(&vec![0; 4 * 1920 * 1080], BufferUsages::STORAGE));
     let group = |at: usize| {
-        let jump = stage.buffer(&(1024i32 >> at).to_le_bytes(), BufferUsages::UNIFORM);
-        stage.group(&own, &[&buffers[at % 2], &buffers[1 - at % 2], &jump].map(wgpu::Buffer::as_entire_binding))
+        let jump = gpu.buffer(&(1024i32 >> at).to_le_bytes(), BufferUsages::UNIFORM);
+        gpu.group(&own, &[&buffers[at % 2], &buffers[1 - at % 2], &jump].map(wgpu::Buffer::as_entire_binding))
     };
     let groups: Vec<_> = (0..12).map(group).collect();
     let timed = |_| {
@@ -72,8 +72,8 @@ fn compare(count: usize, side: f32) {
         }
         drop(pass);
         let (commands, started) = (encoder.finish(), Instant::now());
-        stage.queue.submit([commands]);
-        stage.run(|_| ());
+        gpu.queue.submit([commands]);
+        gpu.run(|_| ());
         1e3 * started.elapsed().as_secs_f64() / f64::from(FRAMES)
     };
     let (baseline, total) =

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use shadowbake::Model;
 use shadowbake_fixtures::{Random, Triangle, shapes, truth};
-use shadowbake_headless::{self as stage, Buffers, Geometry};
+use shadowbake_headless::{self as headless, Buffers, Geometry};
 use shadowbake_runtime::{Frame, Options};
 use shadowbake_tests::{Rig, reds, sun};
 
@@ -38,24 +38,24 @@ pub fn compare(field: &mut Rig, Scene { model, geometry, buffers, toward_sun }: 
     };
     let truths: Vec<_> = pixels.par_iter().filter_map(judge).collect();
 
-    let mut map = Rig::on(field.stage.clone(), Options { timing: true, ..Options::default() });
+    let mut map = Rig::on(field.gpu.clone(), Options { timing: true, ..Options::default() });
     let prepare = |rig: &mut Rig, degrees: f32, mapped: bool| {
-        rig.stage.settle(
+        rig.gpu.settle(
             &mut rig.shadows,
             &Frame { eye: camera.eye, suns: &[sun(toward.as_vec3(), degrees)], ..Frame::default() },
         );
         mapped.then(|| {
-            rig.stage.run(|encoder| {
-                geometry.draw_maps(&mut rig.shadows, encoder, camera, stage::map_over(model.bounds(), 1.0))
+            rig.gpu.run(|encoder| {
+                geometry.draw_maps(&mut rig.shadows, encoder, camera, headless::map_over(model.bounds(), 1.0))
             })
         });
     };
     let [field_wrong, map_wrong] = [(field, false), (&mut map, true)].map(|(rig, mapped)| {
         prepare(rig, 0.0, mapped);
-        let shaded = rig.stage.shade(&mut rig.shadows, &buffers.view(true), &mut rig.mask);
+        let shaded = rig.gpu.shade(&mut rig.shadows, &buffers.view(true), &mut rig.mask);
         let picture = reds(
             &shaded
-                .and_then(|()| rig.stage.picture(&rig.shadows, &rig.mask, buffers, stage::Show::Sun))
+                .and_then(|()| rig.gpu.picture(&rig.shadows, &rig.mask, buffers, headless::Show::Sun))
                 .expect("a live device"),
         );
         100.0 * truths.iter().filter(|&&(at, lit)| (picture[at] > 0.5) != lit).count() as f64

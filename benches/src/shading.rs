@@ -6,7 +6,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use shadowbake::format::Field;
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Random, shapes};
-use shadowbake_headless::{self as stage, Buffers, Geometry, Target};
+use shadowbake_headless::{self as headless, Buffers, Geometry, Target};
 use shadowbake_runtime::{Contact, Frame, Lamp, Options, Pack, Proxy, Quality, Style, Sun};
 use shadowbake_tests::{Rig, bake, sun};
 
@@ -21,18 +21,18 @@ fn rig() -> Rig {
 }
 
 fn draw(rig: &Rig, geometry: &Geometry, eye: DVec3, target: DVec3, size: [u32; 2]) -> Buffers {
-    geometry.draw(&rig.stage, stage::look_at(eye, target, 60.0, size, 0.05), Target::new(size))
+    geometry.draw(&rig.gpu, headless::look_at(eye, target, 60.0, size, 0.05), Target::new(size))
 }
 
 /// The milliseconds of all of a frame's passes.
 fn time(rig: &mut Rig, buffers: &Buffers, frame: Frame) -> f64 {
-    rig.stage.settle(&mut rig.shadows, &Frame { eye: buffers.camera.eye, ..frame });
+    rig.gpu.settle(&mut rig.shadows, &Frame { eye: buffers.camera.eye, ..frame });
     time_as_it_is(rig, buffers)
 }
 
 pub fn time_as_it_is(rig: &mut Rig, buffers: &Buffers) -> f64 {
-    let Rig { stage, shadows, mask, .. } = rig;
-    let times = stage.time(|encoder| {
+    let Rig { gpu, shadows, mask, .. } = rig;
+    let times = gpu.time(|encoder| {
         shadows.record(encoder, &buffers.view(true), mask).map_or(Vec::new(), |()| mask.pass_times().to_vec())
     });
     times.iter().map(|(_, milliseconds)| milliseconds).sum()
@@ -118,7 +118,7 @@ fn measure_views(paths: &[PathBuf], listed: &str, measure: impl Fn(&mut Level, V
         let model = Model::read_visible(path, &Settings::default())?;
         let mut rig = rig();
         rig.place(pack.clone());
-        let geometry = Geometry::new(&rig.stage, &model, DAffine3::IDENTITY);
+        let geometry = Geometry::new(&rig.gpu, &model, DAffine3::IDENTITY);
         let field = Field::new(&pack, pack.find(None, glam::DMat3::IDENTITY)?);
         let mut level = Level { rig, model, geometry, field, random: Random(1) };
         let first = rows.len();
@@ -126,7 +126,7 @@ fn measure_views(paths: &[PathBuf], listed: &str, measure: impl Fn(&mut Level, V
             rows.push(measure(&mut level, Viewpoint { eye, target, toward_sun }));
         }
         let name = path.file_name().unwrap_or_default().display();
-        report(&format!("{name} on {}", level.rig.stage.adapter), &rows[first..]);
+        report(&format!("{name} on {}", level.rig.gpu.adapter), &rows[first..]);
     }
     report("all views", &rows);
     Ok(())
@@ -200,7 +200,7 @@ pub fn crowds() -> Outcome {
             rig.shadows.place(pack, None, DAffine3::from_rotation_translation(turn, place))?;
             all.extend(shapes::moved(&building, DAffine3::from_rotation_translation(turn, place).as_affine3a()));
         }
-        let geometry = Geometry::new(&rig.stage, &Model::from_triangles(all), DAffine3::IDENTITY);
+        let geometry = Geometry::new(&rig.gpu, &Model::from_triangles(all), DAffine3::IDENTITY);
         let buffers = draw(&rig, &geometry, DVec3::new(11.0, 1.7, 11.0), DVec3::new(30.0, 1.0, 14.0), SIZE);
         let milliseconds = time(&mut rig, &buffers, Frame { suns: &[sun([-0.5, 0.6, 0.4], 3.0)], ..Frame::default() });
         println!("crowds: {} buildings, sun {milliseconds:.3} ms", lots * lots);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use glam::{DAffine3, DVec3};
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Gltf, shapes};
-use shadowbake_headless::{self as stage, Geometry, Target};
+use shadowbake_headless::{self as headless, Geometry, Target};
 use shadowbake_runtime::{Frame, Options, Pack};
 use shadowbake_tests::{Rig, sun};
 
@@ -28,13 +28,12 @@ pub fn run(scratch: &Path) -> Outcome {
 
         let mut rig = Rig::new(options);
         let at = |x: f64| Frame { eye: DVec3::new(x, 5.0, 50.0), suns, ..Frame::default() };
-        let camera = stage::look_at(at(0.0).eye, DVec3::new(30.0, 0.0, 50.0), 60.0, [640, 360], 0.05);
-        let geometry =
-            Geometry::new(&rig.stage, &Model::read_visible(&level, &Settings::default())?, DAffine3::IDENTITY);
-        let buffers = geometry.draw(&rig.stage, camera, Target::new([640, 360]));
+        let camera = headless::look_at(at(0.0).eye, DVec3::new(30.0, 0.0, 50.0), 60.0, [640, 360], 0.05);
+        let geometry = Geometry::new(&rig.gpu, &Model::read_visible(&level, &Settings::default())?, DAffine3::IDENTITY);
+        let buffers = geometry.draw(&rig.gpu, camera, Target::new([640, 360]));
         let shade = |rig: &mut Rig| {
             rig.shadows.update(&at(0.0));
-            rig.stage.shade(&mut rig.shadows, &buffers.view(true), &mut rig.mask)
+            rig.gpu.shade(&mut rig.shadows, &buffers.view(true), &mut rig.mask)
         };
         // A frame with nothing loaded compiles the passes.
         shade(&mut rig)?;
@@ -45,7 +44,7 @@ pub fn run(scratch: &Path) -> Outcome {
         rig.shadows.place(id, None, DAffine3::IDENTITY)?;
         shade(&mut rig)?;
         let first = 1e3 * started.elapsed().as_secs_f64();
-        rig.stage.settle(&mut rig.shadows, &at(0.0));
+        rig.gpu.settle(&mut rig.shadows, &at(0.0));
         let (settled, times) = (1e3 * started.elapsed().as_secs_f64(), whole / BUDGET as f64);
         println!(
             "open: {:.0} MB on the GPU, {times:.1}x the budget: first shadow {first:.1} ms, settled {settled:.0} ms",
@@ -56,7 +55,7 @@ pub fn run(scratch: &Path) -> Outcome {
             let started = Instant::now();
             rig.shadows.update(&at(f64::from(frame) * 100.0 * FRAME.as_secs_f64()));
             let took = started.elapsed();
-            rig.stage.run(|_| ());
+            rig.gpu.run(|_| ());
             std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
             (1e3 * took.as_secs_f64(), rig.shadows.counters().uploaded_bytes as f64 / 1e6)
         };

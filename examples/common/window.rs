@@ -5,7 +5,7 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Instant;
 
-use shadowbake_headless::Stage;
+use shadowbake_headless::GpuContext;
 use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
@@ -27,7 +27,7 @@ impl Held {
 pub trait Game {
     fn press(&mut self, key: KeyCode);
     /// Moves on by `seconds`, and draws.
-    fn frame(&mut self, stage: &Stage, target: &wgpu::TextureView, held: &Held, seconds: f64) -> Outcome;
+    fn frame(&mut self, gpu: &GpuContext, target: &wgpu::TextureView, held: &Held, seconds: f64) -> Outcome;
 }
 
 struct Running<G> {
@@ -40,7 +40,7 @@ struct Running<G> {
 
 struct App<G, F> {
     title: &'static str,
-    stage: Stage,
+    gpu: GpuContext,
     start: F,
     running: Option<Running<G>>,
     held: Held,
@@ -50,28 +50,28 @@ struct App<G, F> {
 /// Opens a window, starts a game for its format, and runs until it is closed.
 pub fn run<G: Game>(
     title: &'static str,
-    start: impl FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>,
+    start: impl FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>,
 ) -> Outcome {
-    let mut app = App { title, stage: Stage::new()?, start, running: None, held: Held::default(), outcome: Ok(()) };
+    let mut app = App { title, gpu: GpuContext::new()?, start, running: None, held: Held::default(), outcome: Ok(()) };
     EventLoop::new()?.run_app(&mut app)?;
     app.outcome
 }
 
-impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>> App<G, F> {
+impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>> App<G, F> {
     fn open(&mut self, events: &ActiveEventLoop) -> Outcome {
         let window = Arc::new(events.create_window(Window::default_attributes().with_title(self.title))?);
-        let surface = self.stage.instance.create_surface(window.clone())?;
+        let surface = self.gpu.instance.create_surface(window.clone())?;
         let mut config =
-            surface.get_default_config(&self.stage.hardware, 1, 1).ok_or("the adapter cannot draw to this window")?;
+            surface.get_default_config(&self.gpu.hardware, 1, 1).ok_or("the adapter cannot draw to this window")?;
         config.format = surface
-            .get_capabilities(&self.stage.hardware)
+            .get_capabilities(&self.gpu.hardware)
             .formats
             .into_iter()
             .find(|format| format.has_srgb_suffix())
             .unwrap_or(config.format);
         window.request_redraw();
         self.running = Some(Running {
-            game: (self.start)(&self.stage, config.format)?,
+            game: (self.start)(&self.gpu, config.format)?,
             window,
             surface,
             config,
@@ -86,13 +86,13 @@ impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>
         let size = (window.inner_size().width.max(2), window.inner_size().height.max(2));
         if size != (config.width, config.height) {
             (config.width, config.height) = size;
-            surface.configure(&self.stage.device, config);
+            surface.configure(&self.gpu.device, config);
         }
         match surface.get_current_texture() {
             wgpu::CurrentSurfaceTexture::Success(target) | wgpu::CurrentSurfaceTexture::Suboptimal(target) => {
                 let seconds = std::mem::replace(last_frame, Instant::now()).elapsed().as_secs_f64().min(0.25);
-                game.frame(&self.stage, &target.texture.create_view(&Default::default()), &self.held, seconds)?;
-                self.stage.queue.present(target);
+                game.frame(&self.gpu, &target.texture.create_view(&Default::default()), &self.held, seconds)?;
+                self.gpu.queue.present(target);
             }
             _ => config.width = 0,
         }
@@ -100,8 +100,8 @@ impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>
     }
 }
 
-impl<G: Game, F: FnMut(&Stage, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>> winit::application::ApplicationHandler
-    for App<G, F>
+impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>>
+    winit::application::ApplicationHandler for App<G, F>
 {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         self.outcome = self.open(events).inspect_err(|_| events.exit());

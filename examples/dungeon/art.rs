@@ -1,6 +1,6 @@
 //! The dungeon's art: a row of 16×16 pictures.
 
-use shadowbake_headless::Stage;
+use shadowbake_headless::GpuContext;
 
 pub const FLOOR: u32 = 0;
 pub const WALL: u32 = 1;
@@ -30,8 +30,8 @@ fn texel(picture: u32, x: u32, y: u32) -> Option<[u8; 3]> {
     }
 }
 
-pub fn draw(stage: &Stage) -> wgpu::TextureView {
+pub fn draw(gpu: &GpuContext) -> wgpu::TextureView {
     let width = 16 * PICTURES;
     let pixel = |at: u32| texel(at % width / 16, at % 16, at / width).map_or([0; 4], |[r, g, b]| [r, g, b, 255]);
-    stage.upload([width, 16], &(0..16 * width).map(pixel).collect::<Vec<_>>())
+    gpu.upload([width, 16], &(0..16 * width).map(pixel).collect::<Vec<_>>())
 }

@@ -8,7 +8,7 @@ mod window;
 
 use clap::Parser;
 use glam::{DVec2, Vec4};
-use shadowbake_headless::{self as stage, Stage};
+use shadowbake_headless::{self as headless, GpuContext};
 use shadowbake_runtime::Style;
 use shadowbake_runtime::flat::{Batch, Camera, Frame, Light, Settings, Shadows2d, Sprite};
 use winit::keyboard::KeyCode;
@@ -50,12 +50,12 @@ fn tile(position: DVec2, picture: u32) -> Sprite {
 }
 
 impl Dungeon {
-    fn new(stage: &Stage, format: wgpu::TextureFormat) -> Self {
-        let layout = stage.layout(&[stage::STORAGE, stage::TEXTURE, stage::TEXTURE]);
+    fn new(gpu: &GpuContext, format: wgpu::TextureFormat) -> Self {
+        let layout = gpu.layout(&[headless::STORAGE, headless::TEXTURE, headless::TEXTURE]);
         let pipeline =
-            stage.pipeline(&stage.module(include_str!("dungeon.wgsl")), &[&layout], Some(format), Default::default());
-        let shadows = Shadows2d::new(&stage.device, &stage.queue, false);
-        Self { shadows, art: art::draw(stage), layout, pipeline, hero: DVec2::new(5.0, -3.0), seconds: 0.0, preset: 0 }
+            gpu.pipeline(&gpu.module(include_str!("dungeon.wgsl")), &[&layout], Some(format), Default::default());
+        let shadows = Shadows2d::new(&gpu.device, &gpu.queue, false);
+        Self { shadows, art: art::draw(gpu), layout, pipeline, hero: DVec2::new(5.0, -3.0), seconds: 0.0, preset: 0 }
     }
 
     fn sprites(&self) -> Vec<Sprite> {
@@ -99,7 +99,7 @@ impl window::Game for Dungeon {
 
     fn frame(
         &mut self,
-        stage: &Stage,
+        gpu: &GpuContext,
         target: &wgpu::TextureView,
         held: &window::Held,
         seconds: f64,
@@ -123,7 +123,7 @@ impl window::Game for Dungeon {
             &self.sprites(),
             Settings { style: Style::PRESETS[self.preset % Style::PRESETS.len()].1, ..Settings::default() },
         );
-        let mut encoder = stage.device.create_command_encoder(&Default::default());
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         self.shadows.record(
             &mut encoder,
             Frame { settings, ..Frame::new(camera, &[Batch { texture: &self.art, sprites }], &self.lights()) },
@@ -135,28 +135,28 @@ impl window::Game for Dungeon {
             .iter()
             .map(|sprite| [((sprite.position - camera.centre).as_vec2() * unit, unit).into(), sprite.uv.into()])
             .collect();
-        let quads = stage.buffer(bytemuck::cast_slice(&quads), wgpu::BufferUsages::STORAGE);
+        let quads = gpu.buffer(bytemuck::cast_slice(&quads), wgpu::BufferUsages::STORAGE);
         let [art, light] =
             [&self.art, self.shadows.light().ok_or("no frame was recorded")?].map(wgpu::BindingResource::TextureView);
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[stage::cleared(target)],
+            color_attachments: &[headless::cleared(target)],
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &stage.group(&self.layout, &[quads.as_entire_binding(), art, light]), &[]);
+        pass.set_bind_group(0, &gpu.group(&self.layout, &[quads.as_entire_binding(), art, light]), &[]);
         pass.draw(0..6, 0..sprites.len() as u32);
         drop(pass);
-        stage.queue.submit([encoder.finish()]);
+        gpu.queue.submit([encoder.finish()]);
         Ok(())
     }
 }
 
 fn main() -> window::Outcome {
     let Some(out) = Args::parse().out else {
-        return window::run("shadowbake dungeon", |stage, format| Ok(Dungeon::new(stage, format)));
+        return window::run("shadowbake dungeon", |gpu, format| Ok(Dungeon::new(gpu, format)));
     };
-    let (stage, size, format) = (Stage::new()?, [1216, 704], wgpu::TextureFormat::Rgba8UnormSrgb);
-    let target = stage.texture(size, format, 1);
-    window::Game::frame(&mut Dungeon::new(&stage, format), &stage, &target, &Default::default(), 0.0)?;
-    Ok(shadowbake::plumbing::write_png(&out, size, &stage.read(target.texture())?)?)
+    let (gpu, size, format) = (GpuContext::new()?, [1216, 704], wgpu::TextureFormat::Rgba8UnormSrgb);
+    let target = gpu.texture(size, format, 1);
+    window::Game::frame(&mut Dungeon::new(&gpu, format), &gpu, &target, &Default::default(), 0.0)?;
+    Ok(shadowbake::plumbing::write_png(&out, size, &gpu.read(target.texture())?)?)
 }

@@ -12,7 +12,7 @@ mod world;
 use std::path::PathBuf;
 
 use glam::{DQuat, DVec3};
-use shadowbake_headless::Stage;
+use shadowbake_headless::GpuContext;
 use winit::keyboard::KeyCode;
 
 use crate::world::World;
@@ -36,7 +36,7 @@ impl window::Game for Walk {
 
     fn frame(
         &mut self,
-        stage: &Stage,
+        gpu: &GpuContext,
         target: &wgpu::TextureView,
         held: &window::Held,
         seconds: f64,
@@ -52,14 +52,14 @@ impl window::Game for Walk {
         let turn = DQuat::from_rotation_y(self.yaw);
         self.world.eye += turn * step * 5.0;
         self.world.seconds += seconds;
-        self.world.draw(stage, target, turn * DQuat::from_rotation_x(self.pitch) * DVec3::NEG_Z)
+        self.world.draw(gpu, target, turn * DQuat::from_rotation_x(self.pitch) * DVec3::NEG_Z)
     }
 }
 
 fn main() -> window::Outcome {
     let demo = || PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/demo.glb"));
     let level = std::env::args_os().nth(1).map_or_else(demo, PathBuf::from);
-    window::run("shadowbake walk", |stage, format| {
-        Ok(Walk { world: World::new(stage, format, &level)?, yaw: 0.5, pitch: -0.2 })
+    window::run("shadowbake walk", |gpu, format| {
+        Ok(Walk { world: World::new(gpu, format, &level)?, yaw: 0.5, pitch: -0.2 })
     })
 }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Vec3, vec3};
 use shadowbake_fixtures::{Random, shapes};
-use shadowbake_headless::Stage;
+use shadowbake_headless::GpuContext;
 use shadowbake_runtime::maps::{Attribute, Caster, Skin, Wind};
 use wgpu::BufferUsages;
 
@@ -49,7 +49,7 @@ pub fn wind(seconds: f64) -> Wind {
 }
 
 impl Movers {
-    pub fn new(stage: &Stage, renderer: &mut Renderer) -> Self {
+    pub fn new(gpu: &GpuContext, renderer: &mut Renderer) -> Self {
         let (limb, mut random) = (shapes::sphere([0.0; 3], 1.0, 8), Random(1));
         let joints: Vec<_> = (0..LIMBS as u16).flat_map(|joint| vec![[joint, 0, 0, 0]; 3 * limb.len()]).collect();
         let tuft = |_| {
@@ -58,10 +58,10 @@ impl Movers {
         };
         let tufts: Vec<_> = (0..120).map(tuft).collect();
         let matrices: Vec<Mat4> = tufts.iter().map(|tuft| tuft.as_affine3a().into()).collect();
-        let vertices = |bytes: &[u8]| stage.buffer(bytes, BufferUsages::VERTEX);
+        let vertices = |bytes: &[u8]| gpu.buffer(bytes, BufferUsages::VERTEX);
         Self {
-            figure: renderer.add_skinned(stage, &limb, LIMBS),
-            blade: renderer.add(stage, &[[Vec3::X * -0.03, Vec3::X * 0.03, vec3(0.0, 0.6, 0.1)]]),
+            figure: renderer.add_skinned(gpu, &limb, LIMBS),
+            blade: renderer.add(gpu, &[[Vec3::X * -0.03, Vec3::X * 0.03, vec3(0.0, 0.6, 0.1)]]),
             joints: vertices(bytemuck::cast_slice(&joints)),
             weights: vertices(bytemuck::cast_slice(&vec![[1f32, 0.0, 0.0, 0.0]; joints.len()])),
             tuft_matrices: vertices(bytemuck::cast_slice(&matrices)),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, Mat4, Vec3, Vec4};
 use shadowbake_fixtures::Triangle;
-use shadowbake_headless::{self as stage, Stage};
+use shadowbake_headless::{self as headless, GpuContext};
 use shadowbake_runtime::maps::{Attribute, Caster, WIND_WGSL, Wind};
 use shadowbake_runtime::{Camera, Frame, Shadows};
 use wgpu::BufferUsages;
@@ -37,47 +37,46 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(stage: &Stage, format: wgpu::TextureFormat, shadows: &Shadows) -> Self {
-        let module = &stage.module(&(shadows.wgsl(1) + WIND_WGSL + include_str!("walk.wgsl")));
-        let own = stage.layout(&[stage::UNIFORM; 2]);
+    pub fn new(gpu: &GpuContext, format: wgpu::TextureFormat, shadows: &Shadows) -> Self {
+        let module = &gpu.module(&(shadows.wgsl(1) + WIND_WGSL + include_str!("walk.wgsl")));
+        let own = gpu.layout(&[headless::UNIFORM; 2]);
         let pipeline = |groups: &[&wgpu::BindGroupLayout], format| {
-            stage.mesh_pipeline(module, groups, format, DEPTH, 1, wgpu::CompareFunction::GreaterEqual)
+            gpu.mesh_pipeline(module, groups, format, DEPTH, 1, wgpu::CompareFunction::GreaterEqual)
         };
-        let uniform = stage.buffer(&[0; 128], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-        let palette =
-            stage.buffer(&[0; 6 * 64], BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_DST);
+        let uniform = gpu.buffer(&[0; 128], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let palette = gpu.buffer(&[0; 6 * 64], BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_DST);
         Self {
             depth_only: pipeline(&[&own], None),
             lit: pipeline(&[&own, shadows.layout()], Some(format)),
-            group: stage.group(&own, &[uniform.as_entire_binding(), palette.as_entire_binding()]),
+            group: gpu.group(&own, &[uniform.as_entire_binding(), palette.as_entire_binding()]),
             palette,
             corners_per_joint: 1,
             uniform,
             meshes: Vec::new(),
-            copies: stage.buffer(&[], BufferUsages::VERTEX),
+            copies: gpu.buffer(&[], BufferUsages::VERTEX),
             draws: Vec::new(),
-            depth: stage.texture([1, 1], DEPTH, 1),
+            depth: gpu.texture([1, 1], DEPTH, 1),
         }
     }
 
-    pub fn add(&mut self, stage: &Stage, triangles: &[Triangle]) -> MeshId {
-        self.meshes.push(stage.buffer(bytemuck::cast_slice(triangles), BufferUsages::VERTEX));
+    pub fn add(&mut self, gpu: &GpuContext, triangles: &[Triangle]) -> MeshId {
+        self.meshes.push(gpu.buffer(bytemuck::cast_slice(triangles), BufferUsages::VERTEX));
         MeshId(self.meshes.len() - 1)
     }
 
     /// A mesh of one copy of `limb` for each joint.
-    pub fn add_skinned(&mut self, stage: &Stage, limb: &[Triangle], joints: usize) -> MeshId {
+    pub fn add_skinned(&mut self, gpu: &GpuContext, limb: &[Triangle], joints: usize) -> MeshId {
         self.corners_per_joint = 3 * limb.len() as u32;
-        self.add(stage, &limb.repeat(joints))
+        self.add(gpu, &limb.repeat(joints))
     }
 
     pub fn caster(&self, MeshId(mesh): MeshId, transform: DAffine3) -> Caster<'_> {
         Caster::new(Attribute::new(&self.meshes[mesh], 12), 0..self.meshes[mesh].size() as u32 / 12, transform)
     }
 
-    pub fn pose(&self, stage: &Stage, palette: &[Mat4], wind: Wind) {
-        stage.queue.write_buffer(&self.palette, 0, bytemuck::cast_slice(palette));
-        stage.queue.write_buffer(
+    pub fn pose(&self, gpu: &GpuContext, palette: &[Mat4], wind: Wind) {
+        gpu.queue.write_buffer(&self.palette, 0, bytemuck::cast_slice(palette));
+        gpu.queue.write_buffer(
             &self.uniform,
             96,
             bytemuck::bytes_of(&[wind.to_vec4(), Vec4::splat(self.corners_per_joint as f32)]),
@@ -87,19 +86,19 @@ impl Renderer {
     /// Uploads a frame, relative to the eye, and returns the depth buffer that it will be drawn into.
     pub fn prepare(
         &mut self,
-        stage: &Stage,
+        gpu: &GpuContext,
         size: [u32; 2],
         camera: Camera,
         frame: &Frame,
         copies: impl Iterator<Item = (MeshId, DAffine3, Motion)>,
     ) -> wgpu::TextureView {
         if [self.depth.texture().width(), self.depth.texture().height()] != size {
-            self.depth = stage.texture(size, DEPTH, 1);
+            self.depth = gpu.texture(size, DEPTH, 1);
         }
         let torch =
             frame.lamps.first().map_or(Vec4::ZERO, |lamp| (lamp.position - camera.eye).as_vec3().extend(lamp.range));
         let Mat4 { x_axis, y_axis, z_axis, w_axis } = camera.clip_from_eye;
-        stage.queue.write_buffer(
+        gpu.queue.write_buffer(
             &self.uniform,
             0,
             bytemuck::bytes_of(&[x_axis, y_axis, z_axis, w_axis, frame.suns[0].toward.extend(0.0), torch]),
@@ -121,7 +120,7 @@ impl Renderer {
                 _ => self.draws.push((mesh, at..at + 1)),
             }
         }
-        self.copies = stage.buffer(bytemuck::cast_slice(&matrices), BufferUsages::VERTEX);
+        self.copies = gpu.buffer(bytemuck::cast_slice(&matrices), BufferUsages::VERTEX);
         self.depth.clone()
     }
 

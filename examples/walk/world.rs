@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DAffine3, DQuat, DVec3};
 use shadowbake::{Bake, Model, Settings};
-use shadowbake_headless::{self as stage, Stage};
+use shadowbake_headless::{self as headless, GpuContext};
 use shadowbake_runtime::maps::{Caster, MapFrame, MapSettings, Method};
 use shadowbake_runtime::{Contact, Frame, InstanceId, Lamp, Mask, Options, Pack, Proxy, Shadows, Style, Sun, View};
 
@@ -35,10 +35,10 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(stage: &Stage, format: wgpu::TextureFormat, path: &Path) -> Result<Self, Box<dyn std::error::Error>> {
+    pub fn new(gpu: &GpuContext, format: wgpu::TextureFormat, path: &Path) -> Result<Self, Box<dyn std::error::Error>> {
         // A game would bake beforehand, and call `Pack::open`.
         let pack = Pack::from_bytes(Bake::new(path)?.to_bytes()?)?;
-        let mut shadows = Shadows::new(&stage.device, &stage.queue, Options::default());
+        let mut shadows = Shadows::new(&gpu.device, &gpu.queue, Options::default());
         let loaded = shadows.load(pack.clone())?;
         let level = shadows.place(loaded, None, DAffine3::IDENTITY)?;
         let mut doors = Vec::new();
@@ -51,11 +51,11 @@ impl World {
         }
 
         let (mut renderer, model) =
-            (Renderer::new(stage, format, &shadows), Model::read_visible(path, &Settings::default())?);
-        let meshes: Vec<_> = model.meshes().iter().map(|mesh| renderer.add(stage, mesh.triangles())).collect();
+            (Renderer::new(gpu, format, &shadows), Model::read_visible(path, &Settings::default())?);
+        let meshes: Vec<_> = model.meshes().iter().map(|mesh| renderer.add(gpu, mesh.triangles())).collect();
         let door_of = |instance| doors.iter().position(|door| Some(door.name.as_str()) == model.part_of(instance));
         let level = model.instances().iter().map(|one| (meshes[one.mesh], one.transform, door_of(one))).collect();
-        let (movers, eye) = (Movers::new(stage, &mut renderer), DVec3::new(2.5, 2.2, 5.0));
+        let (movers, eye) = (Movers::new(gpu, &mut renderer), DVec3::new(2.5, 2.2, 5.0));
         Ok(Self {
             eye,
             seconds: 0.0,
@@ -72,7 +72,7 @@ impl World {
         })
     }
 
-    pub fn draw(&mut self, stage: &Stage, target: &wgpu::TextureView, forward: DVec3) -> Outcome {
+    pub fn draw(&mut self, gpu: &GpuContext, target: &wgpu::TextureView, forward: DVec3) -> Outcome {
         let swing = DAffine3::from_rotation_y(0.7 * (0.8 * self.seconds).cos() - 0.7);
         for door in &self.doors {
             self.shadows.set_transform(door.instance, door.rest * swing)?;
@@ -105,13 +105,13 @@ impl World {
             .iter()
             .map(|&(mesh, transform, door)| (mesh, door.map_or(transform, |door| swung(door) * transform)));
         let size = [target.texture().width(), target.texture().height()];
-        let camera = stage::look_at(self.eye, self.eye + forward, 60.0, size, 0.05);
-        self.renderer.pose(stage, &movers::palette(self.seconds), movers::wind(self.seconds));
+        let camera = headless::look_at(self.eye, self.eye + forward, 60.0, size, 0.05);
+        self.renderer.pose(gpu, &movers::palette(self.seconds), movers::wind(self.seconds));
         let tufts =
             self.movers.tufts.iter().map(|&tuft| (self.movers.blade, tuft, Motion::Wind(tuft.translation.as_vec3())));
         let still = level.clone().map(|(mesh, transform)| (mesh, transform, Motion::Rigid));
         let copies = still.chain([(self.movers.figure, DAffine3::IDENTITY, Motion::Skinned)]).chain(tufts);
-        let depth = self.renderer.prepare(stage, size, camera, &frame, copies);
+        let depth = self.renderer.prepare(gpu, size, camera, &frame, copies);
         // Doors are in the field, so they go into a map only when it replaces the field.
         let rigid = level.zip(&self.level).map(|((mesh, transform), (_, _, door))| Caster {
             moving: door.is_some(),
@@ -127,12 +127,12 @@ impl World {
         };
 
         // Depth first, then the maps and the mask, then the lighting that reads it.
-        let mut encoder = stage.device.create_command_encoder(&Default::default());
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         self.renderer.draw(&mut encoder, None);
         self.shadows.draw_maps(&mut encoder, MapFrame { camera, settings, casters: &casters, own_draws: None });
         self.shadows.record(&mut encoder, &View { camera, depth: &depth, normals: None }, &mut self.mask)?;
         self.renderer.draw(&mut encoder, Some((target, self.shadows.bind_group(Some(&self.mask)))));
-        stage.queue.submit([encoder.finish()]);
+        gpu.queue.submit([encoder.finish()]);
         Ok(())
     }
 }

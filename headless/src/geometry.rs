@@ -8,7 +8,7 @@ use shadowbake_runtime::{Bounds, Camera, Shadows, View, wgpu};
 use wgpu::{BufferUsages, TextureFormat};
 
 use crate::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};
-use crate::{Stage, cleared};
+use crate::{GpuContext, cleared};
 
 const WIDEST_MAP_METRES: f64 = 70.0;
 const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
@@ -77,7 +77,7 @@ pub fn map_over(bounds: Bounds, units_per_metre: f64) -> MapSettings {
 }
 
 impl Geometry {
-    pub fn new(stage: &Stage, model: &impl Meshes, transform: DAffine3) -> Self {
+    pub fn new(gpu: &GpuContext, model: &impl Meshes, transform: DAffine3) -> Self {
         let mut corners = Vec::new();
         let mut normals = Vec::new();
         let mut draws = Vec::new();
@@ -90,8 +90,8 @@ impl Geometry {
             draws.push((first..corners.len() as u32, copies));
         }
         Self {
-            corners: stage.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX),
-            vertex_normals: stage.buffer(bytemuck::cast_slice(&normals), BufferUsages::VERTEX),
+            corners: gpu.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX),
+            vertex_normals: gpu.buffer(bytemuck::cast_slice(&normals), BufferUsages::VERTEX),
             draws,
         }
     }
@@ -111,24 +111,24 @@ impl Geometry {
         shadows.draw_maps(encoder, MapFrame { camera, settings, casters: &casters, own_draws: None })
     }
 
-    pub fn draw(&self, stage: &Stage, camera: Camera, target: Target) -> Buffers {
-        let module = &stage.module(include_str!("geometry.wgsl"));
+    pub fn draw(&self, gpu: &GpuContext, camera: Camera, target: Target) -> Buffers {
+        let module = &gpu.module(include_str!("geometry.wgsl"));
         let (compare, far) = if camera.reversed_depth {
             (wgpu::CompareFunction::Greater, 0.0)
         } else {
             (wgpu::CompareFunction::Less, 1.0)
         };
-        let layout = stage.layout(&[crate::UNIFORM]);
+        let layout = gpu.layout(&[crate::UNIFORM]);
         let raster = Raster::meshes(&[CORNERS, COPIES, VERTEX_NORMALS], target.depth, target.samples, compare);
-        let pipeline = stage.pipeline(module, &[&layout], Some(NORMALS), raster);
+        let pipeline = gpu.pipeline(module, &[&layout], Some(NORMALS), raster);
 
         let relative =
             |transform: &DAffine3| Mat4::from((DAffine3::from_translation(-camera.eye) * *transform).as_affine3a());
         let copies: Vec<_> = self.draws.iter().flat_map(|(_, copies)| copies).map(relative).collect();
-        let copies = stage.buffer(bytemuck::cast_slice(&copies), BufferUsages::VERTEX);
-        let uniform = stage.buffer(bytemuck::bytes_of(&camera.clip_from_eye), BufferUsages::UNIFORM);
-        let [depth, normals] = [target.depth, NORMALS].map(|format| stage.texture(target.size, format, target.samples));
-        stage.run(|encoder| {
+        let copies = gpu.buffer(bytemuck::cast_slice(&copies), BufferUsages::VERTEX);
+        let uniform = gpu.buffer(bytemuck::bytes_of(&camera.clip_from_eye), BufferUsages::UNIFORM);
+        let [depth, normals] = [target.depth, NORMALS].map(|format| gpu.texture(target.size, format, target.samples));
+        gpu.run(|encoder| {
             let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(far), store: wgpu::StoreOp::Store });
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 color_attachments: &[cleared(&normals)],
@@ -140,7 +140,7 @@ impl Geometry {
                 ..Default::default()
             });
             pass.set_pipeline(&pipeline);
-            pass.set_bind_group(0, &stage.group(&layout, &[uniform.as_entire_binding()]), &[]);
+            pass.set_bind_group(0, &gpu.group(&layout, &[uniform.as_entire_binding()]), &[]);
             pass.set_vertex_buffer(0, self.corners.slice(..));
             pass.set_vertex_buffer(1, copies.slice(..));
             pass.set_vertex_buffer(2, self.vertex_normals.slice(..));

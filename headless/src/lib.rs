@@ -24,7 +24,7 @@ const TIMED_FRAMES: usize = 31;
 
 /// A device with no window.
 #[derive(Clone)]
-pub struct Stage {
+pub struct GpuContext {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: String,
@@ -47,7 +47,7 @@ pub fn facing(forward: DVec3) -> Mat4 {
     glam::dcamera::rh::view::look_to_mat4(DVec3::ZERO, forward, up).as_mat4()
 }
 
-impl Stage {
+impl GpuContext {
     /// WebGPU's default limits, but for large meshes.
     pub fn new() -> Result<Self, Error> {
         Self::with_limits(|best| wgpu::Limits { max_buffer_size: best.max_buffer_size, ..Default::default() })

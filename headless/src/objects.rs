@@ -4,7 +4,7 @@ use shadowbake_runtime::compat::{self, VertexBuffer, vertex_buffer};
 use shadowbake_runtime::wgpu;
 
 use crate::Error;
-use crate::Stage;
+use crate::GpuContext;
 
 pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
     ty: wgpu::BufferBindingType::Uniform,
@@ -44,7 +44,7 @@ pub(crate) const VERTEX_NORMALS: VertexBuffer = vertex_buffer(wgpu::VertexBuffer
     attributes: &wgpu::vertex_attr_array![5 => Float32x3],
 });
 
-impl Stage {
+impl GpuContext {
     pub fn layout(&self, types: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
         self.layout_for(wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE, types)
     }

@@ -4,7 +4,7 @@ use shadowbake_runtime::{Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
 use crate::Error;
-use crate::{Buffers, Stage, cleared};
+use crate::{Buffers, GpuContext, cleared};
 
 /// What a picture shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -22,7 +22,7 @@ pub enum Show {
     Steps,
 }
 
-impl Stage {
+impl GpuContext {
     /// RGBA bytes, row by row.
     pub fn picture(&self, shadows: &Shadows, mask: &Mask, buffers: &Buffers, show: Show) -> Result<Vec<u8>, Error> {
         self.picture_of(shadows, mask, buffers, &format!("show_{show:?}(pixel)").to_lowercase())

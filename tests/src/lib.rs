@@ -5,7 +5,7 @@ pub mod canvas;
 use glam::{DAffine3, DVec3, Vec3};
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::{Triangle, truth};
-use shadowbake_headless::{self as stage, Buffers, Geometry, Stage, Target};
+use shadowbake_headless::{self as headless, Buffers, Geometry, GpuContext, Target};
 use shadowbake_runtime::{Camera, Frame, InstanceId, Key, Mask, Options, Pack, Shadows, Softness, Style, Sun};
 
 /// The size of most probes: odd, so that tiles and cells are cut at the edges.
@@ -25,13 +25,13 @@ pub fn sun(toward: impl Into<Vec3>, degrees: f32) -> Sun {
 
 /// A perspective camera.
 pub fn camera(eye: impl Into<DVec3>, target: impl Into<DVec3>) -> Camera {
-    stage::look_at(eye.into(), target.into(), 60.0, SIZE, 0.05)
+    headless::look_at(eye.into(), target.into(), 60.0, SIZE, 0.05)
 }
 
 /// An orthographic camera that looks down from `eye` on a square with sides of twice `half`.
 pub fn overhead(eye: impl Into<DVec3>, half: f32) -> Camera {
     let projection = glam::camera::rh::proj::directx::orthographic(-half, half, -half, half, 0.0, 500.0);
-    Camera { eye: eye.into(), clip_from_eye: projection * stage::facing(DVec3::NEG_Y), reversed_depth: false }
+    Camera { eye: eye.into(), clip_from_eye: projection * headless::facing(DVec3::NEG_Y), reversed_depth: false }
 }
 
 /// What a pixel sees.
@@ -54,7 +54,7 @@ pub struct Shot {
 /// A host of the runtime.
 pub struct Rig {
     /// The device.
-    pub stage: Stage,
+    pub gpu: GpuContext,
     /// The runtime.
     pub shadows: Shadows,
     /// The one view's mask.
@@ -72,14 +72,14 @@ impl Default for Rig {
 impl Rig {
     /// Fails if there is no adapter.
     pub fn new(options: Options) -> Self {
-        Self::on(Stage::new().expect("a GPU adapter"), options)
+        Self::on(GpuContext::new().expect("a GPU adapter"), options)
     }
 
     /// The same on a given device.
-    pub fn on(stage: Stage, options: Options) -> Self {
+    pub fn on(gpu: GpuContext, options: Options) -> Self {
         Self {
-            shadows: Shadows::new(&stage.device, &stage.queue, options),
-            stage,
+            shadows: Shadows::new(&gpu.device, &gpu.queue, options),
+            gpu,
             mask: Mask::default(),
             with_normals: false,
         }
@@ -104,7 +104,7 @@ impl Rig {
     /// The same with the scene and the camera moved by `offset`, into any kind of depth buffer.
     pub fn shoot_as(&self, triangles: &[Triangle], offset: DVec3, camera: Camera, target: Target) -> Shot {
         let geometry =
-            Geometry::new(&self.stage, &Model::from_triangles(triangles.into()), DAffine3::from_translation(offset));
+            Geometry::new(&self.gpu, &Model::from_triangles(triangles.into()), DAffine3::from_translation(offset));
         let ([width, height], from_clip) = (target.size, camera.clip_from_eye.as_dmat4().inverse());
         let hit = |at: u32| {
             let [x, y] = [(at % width, width), (at / width, height)]
@@ -115,7 +115,7 @@ impl Rig {
             let (length, normal) = truth::cast(triangles, camera.eye + near, toward)?;
             Some(Hit { point: camera.eye + near + toward * length + normal * 0.001, normal })
         };
-        let buffers = geometry.draw(&self.stage, Camera { eye: camera.eye + offset, ..camera }, target);
+        let buffers = geometry.draw(&self.gpu, Camera { eye: camera.eye + offset, ..camera }, target);
         Shot { buffers, hits: (0..width * height).map(hit).collect() }
     }
 
@@ -126,16 +126,14 @@ impl Rig {
 
     /// Lets streaming settle, and gives the red of a WGSL colour.
     pub fn show(&mut self, shot: &Shot, frame: Frame, colour: &str) -> Vec<f32> {
-        self.stage.settle(&mut self.shadows, &Frame { eye: shot.buffers.camera.eye, ..frame });
+        self.gpu.settle(&mut self.shadows, &Frame { eye: shot.buffers.camera.eye, ..frame });
         self.draw(shot, colour)
     }
 
     /// Records the mask as of the last update, and gives the red of a WGSL colour.
     pub fn draw(&mut self, shot: &Shot, colour: &str) -> Vec<f32> {
-        self.stage
-            .shade(&mut self.shadows, &shot.buffers.view(self.with_normals), &mut self.mask)
-            .expect("a sound view");
-        reds(&self.stage.picture_of(&self.shadows, &self.mask, &shot.buffers, colour).expect("a live device"))
+        self.gpu.shade(&mut self.shadows, &shot.buffers.view(self.with_normals), &mut self.mask).expect("a sound view");
+        reds(&self.gpu.picture_of(&self.shadows, &self.mask, &shot.buffers, colour).expect("a live device"))
     }
 }
 

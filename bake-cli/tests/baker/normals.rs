@@ -4,7 +4,7 @@ use serde_json::json;
 use shadowbake::glam::{DAffine3, DVec3, Vec3};
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::{Gltf, Triangle, png};
-use shadowbake_headless::{self as stage, Geometry, Stage, Target};
+use shadowbake_headless::{self as headless, Geometry, GpuContext, Target};
 
 /// A square of side 2 around the origin, in the plane z = 0.
 fn square() -> Vec<Triangle> {
@@ -31,11 +31,11 @@ fn assert_along(normal: Vec3, expected: Vec3) {
 
 #[test]
 fn the_drawn_normal_is_the_vertex_normal_on_the_side_that_is_seen() {
-    let stage = Stage::new().unwrap();
+    let gpu = GpuContext::new().unwrap();
     let drawn = |model: &Model, side: f64| {
-        let camera = stage::look_at(DVec3::Z * side * 3.0, DVec3::ZERO, 10.0, [4, 4], 0.1);
-        let buffers = Geometry::new(&stage, model, DAffine3::IDENTITY).draw(&stage, camera, Target::new([4, 4]));
-        let pixel = u32::from_le_bytes(*stage.read(buffers.normals.texture()).unwrap().first_chunk().unwrap());
+        let camera = headless::look_at(DVec3::Z * side * 3.0, DVec3::ZERO, 10.0, [4, 4], 0.1);
+        let buffers = Geometry::new(&gpu, model, DAffine3::IDENTITY).draw(&gpu, camera, Target::new([4, 4]));
+        let pixel = u32::from_le_bytes(*gpu.read(buffers.normals.texture()).unwrap().first_chunk().unwrap());
         Vec3::from_array([0, 10, 20].map(|shift| ((pixel >> shift) & 1023) as f32 / 1023.0 * 2.0 - 1.0))
     };
 

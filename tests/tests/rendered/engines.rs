@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 use shadowbake_fixtures::shapes::*;
-use shadowbake_headless::{self as stage, Buffers, Geometry, Target};
+use shadowbake_headless::{self as headless, Buffers, Geometry, Target};
 use shadowbake_runtime::{Bounds, Camera, Frame, HostField, HostShape, Lamp, Mask, Shadows, Style, Sun, Viewport};
 use shadowbake_tests::*;
 use wgpu::TextureFormat::{R8Unorm, Rgba8Unorm};
@@ -22,9 +22,9 @@ fn drawn_into(rig: &Rig, shot: &Shot, viewport: Viewport) -> Buffers {
     let to_screen =
         glam::Mat4::from_translation(shift.extend(0.0)) * glam::Mat4::from_scale((size / screen).extend(1.0));
     let camera = shot.buffers.camera;
-    let geometry = Geometry::new(&rig.stage, &shadowbake::Model::from_triangles(solids()), DAffine3::IDENTITY);
+    let geometry = Geometry::new(&rig.gpu, &shadowbake::Model::from_triangles(solids()), DAffine3::IDENTITY);
     let on_screen = Camera { clip_from_eye: to_screen * camera.clip_from_eye, ..camera };
-    Buffers { camera, ..geometry.draw(&rig.stage, on_screen, Target::new(SCREEN)) }
+    Buffers { camera, ..geometry.draw(&rig.gpu, on_screen, Target::new(SCREEN)) }
 }
 
 fn solids() -> Vec<Triangle> {
@@ -37,7 +37,7 @@ fn crop(picture: &[f32], viewport: Viewport) -> Vec<f32> {
 }
 
 fn layered_texture(rig: &Rig, size: [u32; 2], layers: u32, format: wgpu::TextureFormat) -> wgpu::Texture {
-    rig.stage.device.create_texture(&wgpu::TextureDescriptor {
+    rig.gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: layers },
         mip_level_count: 1,
@@ -51,12 +51,12 @@ fn layered_texture(rig: &Rig, size: [u32; 2], layers: u32, format: wgpu::Texture
 }
 
 fn read_layer(rig: &Rig, layers: &wgpu::Texture, layer: u32) -> Vec<f32> {
-    let copy = rig.stage.texture([layers.width(), layers.height()], layers.format(), 1);
+    let copy = rig.gpu.texture([layers.width(), layers.height()], layers.format(), 1);
     let source =
         wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: 0, z: layer }, ..layers.as_image_copy() };
-    rig.stage
+    rig.gpu
         .run(|encoder| encoder.copy_texture_to_texture(source, copy.texture().as_image_copy(), copy.texture().size()));
-    rig.stage.read(copy.texture()).unwrap().into_iter().map(|byte| f32::from(byte) / 255.0).collect()
+    rig.gpu.read(copy.texture()).unwrap().into_iter().map(|byte| f32::from(byte) / 255.0).collect()
 }
 
 #[test]
@@ -75,12 +75,12 @@ fn each_viewport_of_a_split_screen_is_as_if_it_had_the_screen_to_itself() {
 
         let buffers = drawn_into(&rig, &shot, viewport);
         let mut mask = Mask::default();
-        rig.stage.run(|encoder| {
+        rig.gpu.run(|encoder| {
             rig.shadows.record_viewport(encoder, &buffers.view(with_normals), viewport, &mut mask).unwrap();
             rig.shadows.resolve_layers(encoder, &mut mask, &layers).unwrap();
         });
         for (colour, alone) in ["show_sun(pixel)", "show_lamp(pixel)"].into_iter().zip(&alone) {
-            let shared = crop(&reds(&rig.stage.picture_of(&rig.shadows, &mask, &buffers, colour).unwrap()), viewport);
+            let shared = crop(&reds(&rig.gpu.picture_of(&rig.shadows, &mask, &buffers, colour).unwrap()), viewport);
             assert!(difference(alone, &vec![1.0; alone.len()]) > 0.02 && difference(alone, &shared) < 0.001);
         }
         expected_layers.push((viewport, alone));
@@ -102,7 +102,7 @@ fn plain_layers_have_each_lights_styled_term_and_visibility() {
     let shot = floor_from_above(&rig);
     rig.show(&shot, Frame { suns: &suns, lamps: &lamps, ..Frame::default() }, "show_sun(pixel)");
     let layers = layered_texture(&rig, SIZE, 8, Rgba8Unorm);
-    rig.stage.run(|encoder| rig.shadows.resolve_layers(encoder, &mut rig.mask, &layers)).unwrap();
+    rig.gpu.run(|encoder| rig.shadows.resolve_layers(encoder, &mut rig.mask, &layers)).unwrap();
 
     let visibility = |layer| -> Vec<f32> { read_layer(&rig, &layers, layer).into_iter().skip(3).step_by(4).collect() };
     for (layer, sun) in (0..).zip(suns) {
@@ -122,7 +122,7 @@ fn a_wrong_viewport_or_layers_texture_is_an_error() {
     let mut rig = Rig::default();
     let shot = floor_from_above(&rig);
     rig.shadows.update(&Frame { suns: &[hard_sun(); 2], ..Frame::default() });
-    let mut encoder = rig.stage.device.create_command_encoder(&Default::default());
+    let mut encoder = rig.gpu.device.create_command_encoder(&Default::default());
     let view = shot.buffers.view(false);
     for viewport in [LEFT, Viewport { x: 0, y: 0, width: 0, height: 5 }, Viewport { x: u32::MAX, ..LEFT }] {
         let error = rig.shadows.record_viewport(&mut encoder, &view, viewport, &mut rig.mask).unwrap_err();
@@ -142,7 +142,7 @@ fn a_wrong_viewport_or_layers_texture_is_an_error() {
 /// A forward shader that marches from each point of `floor_from_above`, with its own layout for the library.
 fn forward_pipeline(rig: &Rig, library: &str, groups: &[Option<&wgpu::BindGroupLayout>]) -> wgpu::RenderPipeline {
     let [width, height] = SIZE;
-    let module = rig.stage.module(&format!(
+    let module = rig.gpu.module(&format!(
         "{library}
         @vertex fn vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4<f32> {{
             return vec4(vec2(f32(corner & 1u), f32(corner >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
@@ -152,16 +152,16 @@ fn forward_pipeline(rig: &Rig, library: &str, groups: &[Option<&wgpu::BindGroupL
             return vec4(shadow_march_sun(vec3(ground.x, -10.0, ground.y), vec3(0.0, 1.0, 0.0), 0u));
         }}"
     ));
-    let unused = rig.stage.layout(&[]);
+    let unused = rig.gpu.layout(&[]);
     let groups: Vec<_> = groups.iter().map(|group| group.unwrap_or(&unused)).collect();
-    rig.stage.pipeline(&module, &groups, Some(Rgba8Unorm), Default::default())
+    rig.gpu.pipeline(&module, &groups, Some(Rgba8Unorm), Default::default())
 }
 
 fn draw_forward(rig: &Rig, pipeline: &wgpu::RenderPipeline, groups: &[Option<&wgpu::BindGroup>]) -> Vec<f32> {
-    let unused = rig.stage.group(&rig.stage.layout(&[]), &[]);
-    let picture = rig.stage.texture(SIZE, Rgba8Unorm, 1);
-    rig.stage.run(|encoder| {
-        let target = [stage::cleared(&picture)];
+    let unused = rig.gpu.group(&rig.gpu.layout(&[]), &[]);
+    let picture = rig.gpu.texture(SIZE, Rgba8Unorm, 1);
+    rig.gpu.run(|encoder| {
+        let target = [headless::cleared(&picture)];
         let mut pass =
             encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &target, ..Default::default() });
         pass.set_pipeline(pipeline);
@@ -170,7 +170,7 @@ fn draw_forward(rig: &Rig, pipeline: &wgpu::RenderPipeline, groups: &[Option<&wg
         }
         pass.draw(0..3, 0..1);
     });
-    reds(&rig.stage.read(picture.texture()).unwrap())
+    reds(&rig.gpu.read(picture.texture()).unwrap())
 }
 
 #[test]
@@ -180,12 +180,12 @@ fn a_host_field_leaves_earlier_shaders_working_and_any_group_free() {
     let shot = floor_from_above(&rig);
     let entries = Shadows::layout_entries();
     let own_layout =
-        rig.stage.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        rig.gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
     let earlier = forward_pipeline(&rig, &rig.shadows.wgsl(0), &[Some(&own_layout)]);
 
-    let field_layout = rig.stage.layout(&[stage::UNIFORM]);
-    let radius = rig.stage.buffer(bytemuck::bytes_of(&[0.8f32; 4]), wgpu::BufferUsages::UNIFORM);
-    let field_group = rig.stage.group(&field_layout, &[radius.as_entire_binding()]);
+    let field_layout = rig.gpu.layout(&[headless::UNIFORM]);
+    let radius = rig.gpu.buffer(bytemuck::bytes_of(&[0.8f32; 4]), wgpu::BufferUsages::UNIFORM);
+    let field_group = rig.gpu.group(&field_layout, &[radius.as_entire_binding()]);
     rig.shadows.set_host_field(Some(HostField {
         wgsl: "@group(2) @binding(0) var<uniform> radius: vec4<f32>;
                fn shadow_host_distance(point: vec3<f32>) -> f32 { return length(point) - radius.x; }"

@@ -60,9 +60,8 @@ fn the_field_is_within_a_texel_of_an_exact_transform() {
                 world(at).y.abs() < 7.0 && blobs.iter().any(|&(centre, radius)| world(at).distance(centre) < radius)
             })
             .collect();
-        let texture = &canvas
-            .stage
-            .upload(CAMERA.size, &solid.iter().map(|&solid| [255 * u8::from(solid); 4]).collect::<Vec<_>>());
+        let texture =
+            &canvas.gpu.upload(CAMERA.size, &solid.iter().map(|&solid| [255 * u8::from(solid); 4]).collect::<Vec<_>>());
         let field = canvas.show(
             Frame::new(CAMERA, &[Batch { texture, sprites: &[Sprite::new([0.0; 2], [20.0, 15.0])] }], &[]),
             "shadow_2d_distance(pixel)",
@@ -166,7 +165,7 @@ fn a_small_pan_changes_nothing_and_needs_no_rebuild() {
     }
     let mut rebuilds = |x: f64, sprites: &[Sprite]| {
         canvas
-            .stage
+            .gpu
             .run(|encoder| canvas.shadows.record(encoder, Frame::new(panned(x), &[Batch { texture, sprites }], lights)))
             .unwrap()
     };
@@ -312,7 +311,7 @@ fn height_elevation_and_normals_decide_what_a_light_reaches() {
     );
     let mut canvas = Canvas::default();
     let facing_up =
-        canvas.stage.upload_as([1, 1], wgpu::TextureFormat::Rgba32Float, bytemuck::bytes_of(&[0f32, 1.0, 0.0, 0.75]));
+        canvas.gpu.upload_as([1, 1], wgpu::TextureFormat::Rgba32Float, bytemuck::bytes_of(&[0f32, 1.0, 0.0, 0.75]));
     let picture = canvas.light(Frame { surfaces: Some(&facing_up), ..Frame::new(CAMERA, &[], &[torch(0.0, 0.0)]) });
     assert!(
         at(&picture, 0.0, -5.0) > 0.99 && (at(&picture, 4.0, -3.0) - 0.6).abs() < 0.02 && at(&picture, 0.0, 5.0) == 0.0
@@ -322,12 +321,12 @@ fn height_elevation_and_normals_decide_what_a_light_reaches() {
 #[test]
 fn a_hundred_lights_add_up_and_a_host_draws_its_own_casters() {
     let mut canvas = Canvas::default();
-    let stage = canvas.stage.clone();
+    let gpu = canvas.gpu.clone();
     let source = format!(
         "@vertex fn vertex(@builtin(vertex_index) at: u32) -> @builtin(position) vec4<f32> {{ return vec4(vec2(f32(at & 1u), f32(at >> 1u)) * 0.2 - 0.05, 0.0, 1.0); }}
          @fragment fn fragment() -> @location(0) u32 {{ return {OWN_CASTER}u; }}"
     );
-    let pipeline = stage.pipeline(&stage.module(&source), &[], Some(wgpu::TextureFormat::R32Uint), Default::default());
+    let pipeline = gpu.pipeline(&gpu.module(&source), &[], Some(wgpu::TextureFormat::R32Uint), Default::default());
     let mut draw = |pass: &mut wgpu::RenderPass, [corner, opposite]: Extent| {
         assert!(corner.x < -10.0 && corner.y > 7.5 && corner.midpoint(opposite).length() < 0.3);
         pass.set_pipeline(&pipeline);

@@ -56,7 +56,7 @@ fn a_wrong_camera_is_an_error() {
         (Camera { clip_from_eye: Mat4::ZERO, ..right }, "inverted"),
     ] {
         let result = rig
-            .stage
+            .gpu
             .run(|encoder| rig.shadows.record(encoder, &View { camera, ..shot.buffers.view(false) }, &mut rig.mask));
         assert!(result.unwrap_err().to_string().contains(word));
     }
@@ -129,9 +129,9 @@ fn several_views_and_four_suns_are_recorded_in_one_frame() {
         floor_from_above(&rig),
         rig.shoot_as(&floor(), DVec3::ZERO, camera([1.0, 7.0, 1.0], DVec3::ZERO), Target::new([64, 50])),
     ];
-    rig.stage.settle(&mut rig.shadows, &Frame { suns: &suns, ..Frame::default() });
+    rig.gpu.settle(&mut rig.shadows, &Frame { suns: &suns, ..Frame::default() });
     let mut masks = [Mask::default(), Mask::default()];
-    rig.stage.run(|encoder| {
+    rig.gpu.run(|encoder| {
         shots
             .iter()
             .zip(&mut masks)
@@ -141,7 +141,7 @@ fn several_views_and_four_suns_are_recorded_in_one_frame() {
         shots.iter().zip(&masks).flat_map(|view| suns.iter().enumerate().map(move |sun| (view, sun)))
     {
         let picture =
-            rig.stage.picture_of(&rig.shadows, mask, &shot.buffers, &format!("shadow_sun(pixel, {index}u)")).unwrap();
+            rig.gpu.picture_of(&rig.shadows, mask, &shot.buffers, &format!("shadow_sun(pixel, {index}u)")).unwrap();
         shot.assert_shadows(&reds(&picture), &block(), *sun, 0.04);
     }
 }
@@ -151,14 +151,14 @@ fn a_forward_shader_marches_for_itself_and_is_lit_when_nothing_is_loaded() {
     let (mut rig, lamp) = (Rig::default(), Lamp::point([2.5, 3.0, 0.3], 20.0));
     let shot = floor_from_above(&rig);
     let marched = |rig: &mut Rig, light: &str| {
-        rig.stage.settle(
+        rig.gpu.settle(
             &mut rig.shadows,
             &Frame { eye: shot.buffers.camera.eye, suns: &[hard_sun()], lamps: &[lamp], ..Frame::default() },
         );
         let colour = format!(
             "vec3(shadow_march_{light}(position_at(pixel), normal_at(pixel), 0u) * shadow_sun_visibility(pixel, 0u))"
         );
-        reds(&rig.stage.picture_of(&rig.shadows, &Mask::default(), &shot.buffers, &colour).unwrap())
+        reds(&rig.gpu.picture_of(&rig.shadows, &Mask::default(), &shot.buffers, &colour).unwrap())
     };
     shot.assert_all(&marched(&mut rig, "sun"), true);
     rig.cast(&scene());
@@ -189,8 +189,8 @@ fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_
         rig.cast(&block());
         rig.with_normals = true;
         let shot = floor_from_above(&rig);
-        rig.stage.settle(&mut rig.shadows, &frame);
-        let record = || rig.stage.shade(&mut rig.shadows, &shot.buffers.view(true), &mut rig.mask).unwrap();
+        rig.gpu.settle(&mut rig.shadows, &frame);
+        let record = || rig.gpu.shade(&mut rig.shadows, &shot.buffers.view(true), &mut rig.mask).unwrap();
         let count = allocation_counter::measure(record).count_total;
         shot.assert_shadows(&rig.draw(&shot, "show_sun(pixel)"), &block(), hard_sun(), 0.03);
         count
@@ -206,6 +206,6 @@ fn the_manuals_wgsl_samples_compile() {
     assert!(!samples.is_empty());
     for sample in samples {
         // wgpu panics on an invalid module.
-        rig.stage.module(&(rig.shadows.wgsl(1) + sample.split_once("```").unwrap().0));
+        rig.gpu.module(&(rig.shadows.wgsl(1) + sample.split_once("```").unwrap().0));
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::Gltf;
 use shadowbake_fixtures::shapes::*;
-use shadowbake_headless::Stage;
+use shadowbake_headless::GpuContext;
 use shadowbake_runtime::{Error, Frame, Key, Options, Pack, Proxy, ReadyPack};
 use shadowbake_tests::*;
 
@@ -181,7 +181,7 @@ fn a_panic_in_the_rebake_function_is_reported() {
 #[test]
 fn past_the_storage_limit_the_nearest_instances_cast_and_that_is_reported_once() {
     let small = |_| wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..Default::default() };
-    let mut rig = Rig::on(Stage::with_limits(small).unwrap(), Options::default());
+    let mut rig = Rig::on(GpuContext::with_limits(small).unwrap(), Options::default());
     let pack = rig.shadows.load(bake(&block(), None)).unwrap();
     for copy in (0..20_000).rev() {
         rig.shadows.place(pack, None, DAffine3::from_translation(DVec3::X * 20.0 * f64::from(copy))).unwrap();

@@ -12,7 +12,7 @@ use wgpu::BufferUsages;
 use crate::*;
 
 fn buffer<T: bytemuck::Pod>(rig: &Rig, items: &[T]) -> wgpu::Buffer {
-    rig.stage.buffer(bytemuck::cast_slice(items), BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::STORAGE)
+    rig.gpu.buffer(bytemuck::cast_slice(items), BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::STORAGE)
 }
 
 fn caster(corners: &wgpu::Buffer) -> Caster<'_> {
@@ -38,10 +38,9 @@ fn mapped(
     colour: &str,
 ) -> (Vec<f32>, MapCounters) {
     let camera = shot.buffers.camera;
-    rig.stage.settle(&mut rig.shadows, &Frame { eye: camera.eye, ..frame });
-    let counters = rig
-        .stage
-        .run(|encoder| rig.shadows.draw_maps(encoder, MapFrame { camera, settings, casters, own_draws: None }));
+    rig.gpu.settle(&mut rig.shadows, &Frame { eye: camera.eye, ..frame });
+    let counters =
+        rig.gpu.run(|encoder| rig.shadows.draw_maps(encoder, MapFrame { camera, settings, casters, own_draws: None }));
     (rig.draw(shot, colour), counters)
 }
 
@@ -111,10 +110,10 @@ fn cut_outs_skins_batches_and_wind_cast_their_own_shapes() {
     );
 
     let (card, texture) =
-        (quad(Vec3::Y, Vec3::X * 2.0, Vec3::Z * 2.0), rig.stage.texture([64, 64], wgpu::TextureFormat::Rgba8Unorm, 1));
+        (quad(Vec3::Y, Vec3::X * 2.0, Vec3::Z * 2.0), rig.gpu.texture([64, 64], wgpu::TextureFormat::Rgba8Unorm, 1));
     let leaf: Vec<u8> = (0..64 * 64).flat_map(|at| [0, 0, 0, 255 * u8::from(at % 64 + at / 64 < 63)]).collect();
     let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(256), ..Default::default() };
-    rig.stage.queue.write_texture(texture.texture().as_image_copy(), &leaf, layout, texture.texture().size());
+    rig.gpu.queue.write_texture(texture.texture().as_image_copy(), &leaf, layout, texture.texture().size());
     let (card, uvs) =
         (buffer(&rig, &card), buffer(&rig, &[[0f32, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 0.0], [1.0, 1.0], [0.0, 1.0]]));
     let cutout = Some(Cutout { uvs: Attribute::new(&uvs, 8), texture: &texture, cutoff: 0.5 });
@@ -138,21 +137,21 @@ fn cut_outs_skins_batches_and_wind_cast_their_own_shapes() {
 fn a_host_draws_into_the_pass_with_its_own_shader() {
     let mut rig = Rig::default();
     let (shot, triangle) = (floor_from_above(&rig), [Vec3::Y, vec3(2.0, 1.0, 0.0), vec3(0.0, 1.0, 2.0)]);
-    let (stage, source) = (
-        rig.stage.clone(),
+    let (gpu, source) = (
+        rig.gpu.clone(),
         "@vertex fn main(@location(0) clip: vec3<f32>) -> @builtin(position) vec4<f32> { return vec4(clip, 1.0); }",
     );
     let pipeline =
-        stage.mesh_pipeline(&stage.module(source), &[], None, depth_state().format, 1, wgpu::CompareFunction::Less);
+        gpu.mesh_pipeline(&gpu.module(source), &[], None, depth_state().format, 1, wgpu::CompareFunction::Less);
     let mut draw = |pass: &mut wgpu::RenderPass, layer: Layer| {
         let clip = triangle.map(|corner| layer.clip_from_origin.project_point3(corner - layer.origin.as_vec3()));
         pass.set_pipeline(&pipeline);
-        pass.set_vertex_buffer(0, stage.buffer(bytemuck::bytes_of(&clip), BufferUsages::VERTEX).slice(..));
-        pass.set_vertex_buffer(1, stage.buffer(&[0; 64], BufferUsages::VERTEX).slice(..));
+        pass.set_vertex_buffer(0, gpu.buffer(bytemuck::bytes_of(&clip), BufferUsages::VERTEX).slice(..));
+        pass.set_vertex_buffer(1, gpu.buffer(&[0; 64], BufferUsages::VERTEX).slice(..));
         pass.draw(0..3, 0..u32::from(layer.moving));
     };
     shot.assert_all(&rig.sunlit(&shot, hard_sun()), true);
-    stage.run(|encoder| {
+    gpu.run(|encoder| {
         rig.shadows.draw_maps(
             encoder,
             MapFrame { camera: shot.buffers.camera, settings: map_only(), casters: &[], own_draws: Some(&mut draw) },

@@ -34,7 +34,7 @@ fn sealed_rooms_are_dark_at_every_level_of_detail() {
                 rig.shadows.set_casts(instance, look < 3).unwrap();
                 match upload_bytes_per_frame {
                     0 => rig.shadows.update(&frame),
-                    _ => rig.stage.settle(&mut rig.shadows, &frame),
+                    _ => rig.gpu.settle(&mut rig.shadows, &frame),
                 }
                 let picture = rig.draw(&shot, "show_sun(pixel)");
                 let lit = picture.iter().filter(|&&value| value > 0.0).count();

@@ -76,10 +76,10 @@ fn a_thousand_proxies_cast_and_past_the_cap_the_nearest_win() {
 fn the_hosts_function_and_its_grid_cast() {
     let (mut rig, ball) = (Rig::default(), sphere([1.0, 2.0, 0.0], 0.8, 10));
     let shot = floor_from_above(&rig);
-    let layout = rig.stage.layout(&[shadowbake_headless::UNIFORM]);
-    let group = rig.stage.group(
+    let layout = rig.gpu.layout(&[shadowbake_headless::UNIFORM]);
+    let group = rig.gpu.group(
         &layout,
-        &[rig.stage.buffer(bytemuck::bytes_of(&[0.8f32; 4]), wgpu::BufferUsages::UNIFORM).as_entire_binding()],
+        &[rig.gpu.buffer(bytemuck::bytes_of(&[0.8f32; 4]), wgpu::BufferUsages::UNIFORM).as_entire_binding()],
     );
     rig.shadows.set_host_field(Some(HostField {
         wgsl: "@group(2) @binding(0) var<uniform> radius: vec4<f32>;

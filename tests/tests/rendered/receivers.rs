@@ -96,8 +96,8 @@ fn a_coarse_ball_with_smooth_normals_is_lit_wherever_they_face_the_sun() {
     rig.cast(&ball);
     let mut shot = rig.shoot_as(&ball, DVec3::ZERO, camera([0.0, 0.3, 2.6], DVec3::ZERO), Target::new([260, 190]));
     let smooth = Model::from_triangles_with_normals(ball.iter().map(|&corners| (corners, corners)));
-    let geometry = Geometry::new(&rig.stage, &smooth, DAffine3::IDENTITY);
-    shot.buffers = geometry.draw(&rig.stage, shot.buffers.camera, Target::new([260, 190]));
+    let geometry = Geometry::new(&rig.gpu, &smooth, DAffine3::IDENTITY);
+    shot.buffers = geometry.draw(&rig.gpu, shot.buffers.camera, Target::new([260, 190]));
     rig.with_normals = true;
     let toward = DVec3::new(0.8, 0.5, 0.15).normalize();
     for sun in each_quality(sun(toward.as_vec3(), 1.0)) {

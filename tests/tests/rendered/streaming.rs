@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{Affine3A, DAffine3, DVec3};
 use shadowbake_fixtures::shapes::*;
 use shadowbake_fixtures::{Gltf, Triangle};
-use shadowbake_headless::Stage;
+use shadowbake_headless::GpuContext;
 use shadowbake_runtime::{Event, Frame, Options, Pack};
 use shadowbake_tests::*;
 
@@ -35,7 +35,7 @@ pub fn by_hand(vram_bytes: u64, upload_bytes_per_frame: u64) -> Options {
 fn teleporting_indoors_with_uploads_starved_is_dark_at_once() {
     let mut rig = Rig::new(by_hand(8 << 20, 1 << 20));
     rig.place(strip());
-    rig.stage.settle(&mut rig.shadows, &Frame::default());
+    rig.gpu.settle(&mut rig.shadows, &Frame::default());
     rig.shadows.set_upload_cap(0);
     let (inside, roof) =
         (rig.shoot(&hut(), camera(HUT, HUT - DVec3::ONE)), rig.shoot(&hut(), overhead(HUT + DVec3::Y * 9.0, 1.0)));
@@ -52,11 +52,11 @@ fn a_flight_keeps_to_the_budget_and_the_cap_and_does_not_thrash() {
     assert!(strip().volumes()[0].totals.gpu_bytes() > 10 * budget);
     let mut rig = Rig::new(by_hand(budget, cap));
     rig.place(strip());
-    rig.stage.settle(&mut rig.shadows, &Frame::default());
+    rig.gpu.settle(&mut rig.shadows, &Frame::default());
     let fly_to = |rig: &mut Rig, x: f64| {
         rig.shadows.update(&Frame { eye: DVec3::new(x, 4.0, 10.0), ..Frame::default() });
         rig.shadows.pump(usize::MAX);
-        rig.stage.run(|_| ());
+        rig.gpu.run(|_| ());
         let counters = rig.shadows.counters();
         assert!(
             counters.uploaded_bytes <= cap
@@ -78,7 +78,7 @@ fn a_steady_frame_allocates_and_uploads_nothing() {
     rig.place(strip());
     let proxies = &[shadowbake_runtime::Proxy::sphere([1.0, 3.0, 1.0], 0.5)];
     let frame = Frame { suns: &[hard_sun()], proxies, ..Frame::default() };
-    rig.stage.settle(&mut rig.shadows, &frame);
+    rig.gpu.settle(&mut rig.shadows, &frame);
     let mut allocations =
         |frame: &Frame| allocation_counter::measure(|| (0..100).for_each(|_| rig.shadows.update(frame))).count_total;
     assert!(allocations(&frame) == 0 && allocations(&Frame { eye: HUT, ..frame }) > 0);
@@ -89,7 +89,7 @@ fn a_steady_frame_allocates_and_uploads_nothing() {
 fn a_setter_that_changes_nothing_allocates_and_uploads_nothing() {
     let mut rig = Rig::new(by_hand(64 << 20, 4 << 20));
     let instance = rig.cast(&block());
-    rig.stage.settle(&mut rig.shadows, &Frame::default());
+    rig.gpu.settle(&mut rig.shadows, &Frame::default());
     let mut allocations = |visible: bool| {
         let frame = || {
             rig.shadows.set_transform(instance, DAffine3::IDENTITY).unwrap();
@@ -139,8 +139,9 @@ fn assert_degrades(rig: &mut Rig, expected: impl Fn(&[Event]) -> bool) {
 
 #[test]
 fn small_textures_and_tiny_budgets_degrade_and_say_so_once() {
-    let stage = Stage::with_limits(|_| wgpu::Limits { max_texture_dimension_3d: 256, ..Default::default() }).unwrap();
-    assert_degrades(&mut Rig::on(stage, Options::default()), |events| {
+    let gpu =
+        GpuContext::with_limits(|_| wgpu::Limits { max_texture_dimension_3d: 256, ..Default::default() }).unwrap();
+    assert_degrades(&mut Rig::on(gpu, Options::default()), |events| {
         matches!(events, [Event::DeviceLimit { limit_bytes: 16_777_216 }])
     });
     assert_degrades(&mut Rig::new(by_hand(1 << 20, 1 << 20)), |events| matches!(events, [Event::OverBudget { .. }]));
@@ -221,10 +222,10 @@ fn shadows_come_back_after_the_device_is_lost() {
     rig.cast(&block());
     let shot = floor_from_above(&rig);
     let before = rig.sunlit(&shot, hard_sun());
-    rig.stage.device.destroy();
+    rig.gpu.device.destroy();
     rig.shadows.update(&Frame { suns: &[Default::default()], ..Frame::default() });
-    rig.stage = Stage::new().unwrap();
-    rig.shadows.recover(&rig.stage.device, &rig.stage.queue);
+    rig.gpu = GpuContext::new().unwrap();
+    rig.shadows.recover(&rig.gpu.device, &rig.gpu.queue);
     let shot = floor_from_above(&rig);
     assert!(before.contains(&0.0) && rig.sunlit(&shot, hard_sun()) == before);
 }

@@ -76,11 +76,11 @@ fn a_second_player_gets_detail_for_being_recorded() {
     let mut masks = [Mask::default(), Mask::default()];
     let frame = Frame { eye: shots[0].buffers.camera.eye, suns: &[hard_sun()], ..Frame::default() };
     let mut wrong_shares = || -> [f32; 2] {
-        rig.stage.settle(&mut rig.shadows, &frame);
+        rig.gpu.settle(&mut rig.shadows, &frame);
         std::array::from_fn(|player| {
             let buffers = &shots[player].buffers;
-            rig.stage.shade(&mut rig.shadows, &buffers.view(false), &mut masks[player]).unwrap();
-            let picture = rig.stage.picture_of(&rig.shadows, &masks[player], buffers, "show_sun(pixel)").unwrap();
+            rig.gpu.shade(&mut rig.shadows, &buffers.view(false), &mut masks[player]).unwrap();
+            let picture = rig.gpu.picture_of(&rig.shadows, &masks[player], buffers, "show_sun(pixel)").unwrap();
             wrong_share(&shots[player], &reds(&picture))
         })
     };
@@ -100,7 +100,7 @@ fn a_prefetched_place_is_right_in_the_frame_of_the_cut() {
         if prefetches {
             rig.shadows.prefetch(&[shot.buffers.camera.eye]);
         }
-        rig.stage.settle(&mut rig.shadows, &Frame { eye: DVec3::new(20.0, 5.0, 10.0), ..Frame::default() });
+        rig.gpu.settle(&mut rig.shadows, &Frame { eye: DVec3::new(20.0, 5.0, 10.0), ..Frame::default() });
         wrong_share(&shot, &next_frame(&mut rig, &shot))
     };
     let wrong = [wrong_after_cut(false), wrong_after_cut(true)];
@@ -113,7 +113,7 @@ fn a_view_that_wants_more_than_the_budget_uses_most_of_it() {
     for height in [5.0, 300.0, 20_000.0] {
         let mut rig = Rig::new(by_hand(budget, 4 << 20));
         rig.place(strip());
-        rig.stage.settle(&mut rig.shadows, &Frame { eye: DVec3::new(200.0, height, 10.0), ..Frame::default() });
+        rig.gpu.settle(&mut rig.shadows, &Frame { eye: DVec3::new(200.0, height, 10.0), ..Frame::default() });
         let counters = rig.shadows.counters();
         assert!((budget * 8 / 10..=budget).contains(&counters.resident_bytes), "from {height} m: {counters:?}");
     }
@@ -139,7 +139,7 @@ fn unloading_gives_memory_back_and_leaves_the_other_shadows_as_they_were() {
     let mut rig = Rig::new(Options { threads: false, ..Options::default() });
     let level = rig.shadows.load(strip()).unwrap();
     rig.shadows.place(level, None, DAffine3::from_translation(DVec3::NEG_Y * 50.0)).unwrap();
-    rig.stage.settle(&mut rig.shadows, &Frame::default());
+    rig.gpu.settle(&mut rig.shadows, &Frame::default());
     let casters = [block(), sphere([2.0, 1.0, 2.0], 0.7, 8)].concat();
     rig.cast(&casters);
     let shot = floor_from_above(&rig);

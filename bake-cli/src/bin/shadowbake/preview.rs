@@ -8,7 +8,7 @@ use serde_json::json;
 use shadowbake::format::Pack;
 use shadowbake::glam::{DAffine3, DVec3};
 use shadowbake::{Bake, Error, Model, plumbing};
-use shadowbake_headless::{self as stage, Geometry, Show, Stage, Target};
+use shadowbake_headless::{self as headless, Geometry, GpuContext, Show, Target};
 use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun};
 
@@ -107,12 +107,12 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         (Model::read_visible(&args.level, &asset.settings)?, asset.settings.units_per_metre, asset.name.clone());
     bake.assets.push(asset);
 
-    let stage = Stage::new()?;
+    let gpu = GpuContext::new()?;
     let mut options = Options { units_per_metre: units as f32, timing: args.time, ..Options::default() };
     if let Some(megabytes) = args.vram_mb {
         options.vram_bytes = (f64::from(megabytes) * 1e6) as u64;
     }
-    let mut shadows = Shadows::new(&stage.device, &stage.queue, options);
+    let mut shadows = Shadows::new(&gpu.device, &gpu.queue, options);
     if args.method == Method::Field {
         place_pack(args, &bake, &name, &mut shadows)?;
     }
@@ -121,9 +121,9 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let target = args.target.map_or(centre, DVec3::from);
     let distance = 0.9 * radius / f64::from(args.fov / 2.0).to_radians().sin();
     let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
-    let camera = stage::look_at(eye, target, args.fov, args.size, (NEAR_METRES * units).min(radius / 10.0) as f32);
-    let geometry = Geometry::new(&stage, &model, DAffine3::IDENTITY);
-    let buffers = geometry.draw(&stage, camera, Target::new(args.size));
+    let camera = headless::look_at(eye, target, args.fov, args.size, (NEAR_METRES * units).min(radius / 10.0) as f32);
+    let geometry = Geometry::new(&gpu, &model, DAffine3::IDENTITY);
+    let buffers = geometry.draw(&gpu, camera, Target::new(args.size));
 
     let style = Style {
         softness: args.sun_size.map_or(args.style.softness, Softness::Degrees),
@@ -140,7 +140,7 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     if args.show == Show::Lamp && lamps.is_empty() {
         return Err(Error::new(&args.level, "--show=lamp has no lamp to show", "add --lamp=X,Y,Z,RANGE,RADIUS"));
     }
-    stage.settle(
+    gpu.settle(
         &mut shadows,
         &Frame { eye, suns, lamps, contact: args.contact.then(Contact::default), ..Frame::default() },
     );
@@ -152,28 +152,28 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     }
 
     if args.method == Method::Map {
-        stage.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, stage::map_over(model.bounds(), units)));
+        gpu.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, headless::map_over(model.bounds(), units)));
     }
     let (view, mut mask) = (buffers.view(!args.no_normals), Mask::default());
-    stage.shade(&mut shadows, &view, &mut mask)?;
+    gpu.shade(&mut shadows, &view, &mut mask)?;
     if let Some(output) = &args.output {
         bake.protect_inputs(output)?;
         plumbing::protect_inputs(output, &Vec::from_iter(args.pack.iter().chain([&args.level]).cloned()))?;
-        plumbing::write_png(output, args.size, &stage.picture(&shadows, &mask, &buffers, args.show)?)?;
+        plumbing::write_png(output, args.size, &gpu.picture(&shadows, &mask, &buffers, args.show)?)?;
     }
     if args.time {
-        let times = stage.time(|encoder| {
+        let times = gpu.time(|encoder| {
             shadows.record(encoder, &view, &mut mask).map_or(Vec::new(), |()| mask.pass_times().to_vec())
         });
         if times.is_empty() {
-            return Err(Error::new(&stage.adapter, "has no timestamp queries", "leave out --time"));
+            return Err(Error::new(&gpu.adapter, "has no timestamp queries", "leave out --time"));
         }
         let passes: serde_json::Map<_, _> =
             times.into_iter().map(|(name, milliseconds)| (name.into(), milliseconds.into())).collect();
         crate::print(format!(
             "{}\n",
             json!({
-                "adapter": stage.adapter,
+                "adapter": gpu.adapter,
                 "milliseconds": passes,
                 "rays_out_of_steps": mask.rays_out_of_steps(),
                 "counters": shadows.counters(),
