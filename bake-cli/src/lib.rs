@@ -22,15 +22,14 @@ mod merge;
 mod output;
 mod plan;
 mod polygon;
+#[cfg(feature = "preview")]
+mod preview;
 mod rounding;
 mod settings;
 mod simd;
 mod sizing;
 mod sources;
 mod spelling;
-#[cfg(feature = "preview")]
-#[doc(hidden)]
-pub mod stage;
 mod voxel;
 
 pub use asset::{Asset, Variant};
@@ -48,4 +47,6 @@ pub use simd::Simd;
 pub mod plumbing {
     pub use crate::files::{OutputKind, pack_name, read_text};
     pub use crate::import::files_named_by;
+    #[cfg(feature = "preview")]
+    pub use crate::preview::write_png;
 }

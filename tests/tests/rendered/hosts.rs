@@ -2,9 +2,9 @@
 
 use glam::camera::rh::proj::directx;
 use glam::{DAffine3, DVec3, Mat4, vec3};
-use shadowbake::stage::{Target, facing};
 use shadowbake_fixtures::shapes::*;
-use shadowbake_runtime::{Camera, Frame, Lamp, Mask, Shadows, View, ViewSetup};
+use shadowbake_headless::{Target, facing};
+use shadowbake_runtime::{Camera, Contact, Frame, Lamp, Mask, Shadows, View, ViewSetup};
 use shadowbake_tests::*;
 use wgpu::TextureFormat::{Depth16Unorm, Depth24Plus, Depth32Float};
 
@@ -56,7 +56,7 @@ fn a_wrong_camera_is_an_error() {
         (Camera { clip_from_eye: Mat4::ZERO, ..right }, "inverted"),
     ] {
         let result = rig
-            .stage
+            .gpu
             .run(|encoder| rig.shadows.record(encoder, &View { camera, ..shot.buffers.view(false) }, &mut rig.mask));
         assert!(result.unwrap_err().to_string().contains(word));
     }
@@ -76,20 +76,47 @@ fn the_mask_is_the_same_ten_thousand_kilometres_away() {
     assert!(pictures.iter().all(|picture| picture.iter().zip(&pictures[0]).all(|(a, b)| (a - b).abs() < 0.01)));
 }
 
+/// The camera, moved by a part of a pixel that differs for each phase.
+fn jittered(camera: Camera, phase: u32, size: [u32; 2]) -> Camera {
+    let pixels = (glam::vec2(0.37, 0.61) * phase as f32).fract() - 0.5;
+    let shift = 2.0 * pixels / glam::UVec2::from(size).as_vec2();
+    Camera { clip_from_eye: Mat4::from_translation(shift.extend(0.0)) * camera.clip_from_eye, ..camera }
+}
+
 #[test]
 fn a_pole_against_the_sky_has_no_halo_and_does_not_shake_under_msaa_and_jitter() {
-    let (mut rig, post) = (Rig::default(), quad(vec3(-0.2, 0.0, 0.0), vec3(0.4, 0.0, 0.0), vec3(0.3, 6.0, 0.0)));
+    let mut rig = Rig::default();
+    let post = quad(vec3(-0.2, 0.0, 0.0), vec3(0.4, 0.0, 0.0), vec3(0.3, 6.0, 0.0));
     // A beam out of view shadows the pole's middle.
-    let (beam, sun) = (cuboid([-3.0, 4.0, 9.0], [3.0, 5.0, 9.01]), sun([0.0, 0.2, 1.0], 0.0));
+    let beam = cuboid([-3.0, 4.0, 9.0], [3.0, 5.0, 9.01]);
+    let sun = sun([0.0, 0.2, 1.0], 0.0);
     rig.cast(&[post.clone(), beam.clone()].concat());
     for (phase, size) in (0..8).zip([[131, 97], [77, 103]].into_iter().cycle()) {
-        let mut camera = shadowbake::stage::look_at(DVec3::new(0.0, 3.0, 5.0), DVec3::Y * 3.0, 50.0, size, 0.05);
-        let jitter = vec3((phase as f32 * 0.37).fract() - 0.5, (phase as f32 * 0.61).fract() - 0.5, 0.0) * 2.0
-            / vec3(size[0] as f32, size[1] as f32, 1.0);
-        camera.clip_from_eye = Mat4::from_translation(jitter) * camera.clip_from_eye;
-        let shot = rig.shoot_as(&post, DVec3::ZERO, camera, Target { samples: 4, ..Target::new(size) });
+        let camera = shadowbake_headless::look_at(DVec3::new(0.0, 3.0, 5.0), DVec3::Y * 3.0, 50.0, size, 0.05);
+        let target = Target { samples: 4, ..Target::new(size) };
+        let shot = rig.shoot_as(&post, DVec3::ZERO, jittered(camera, phase, size), target);
         rig.with_normals = phase >= 4;
-        shot.assert_shadows(&rig.sunlit(&shot, sun), &beam, sun, 0.05);
+        let frame = Frame { suns: &[sun], contact: Some(Contact::default()), ..Frame::default() };
+        shot.assert_shadows(&rig.show(&shot, frame, "show_sun(pixel)"), &beam, sun, 0.05);
+    }
+}
+
+#[test]
+fn a_trace_of_the_depth_buffer_holds_still_under_msaa_and_jitter() {
+    // Nothing is baked, so only the trace can find the kerb.
+    let mut rig = Rig::default();
+    let drawn = [floor(), cuboid([0.0, 0.0, -2.0], [0.3, 0.5, 2.0])].concat();
+    let contact = Some(Contact { strength: 1.0, ..Contact::default() });
+    let frame = Frame { suns: &[sun([1.0, 0.3, 0.0], 0.0)], contact, ..Frame::default() };
+    for phase in 0..8 {
+        let camera = jittered(camera([-2.0, 0.9, 0.0], [-0.5, 0.0, 0.0]), phase, SIZE);
+        let shot = rig.shoot_as(&drawn, DVec3::ZERO, camera, Target { samples: 4, ..Target::new(SIZE) });
+        shot.assert_both(&rig.show(&shot, frame, "show_sun(pixel)"), |Hit { point, .. }| match point.x {
+            _ if point.y > 0.01 || point.z.abs() > 0.5 => None,
+            ..-0.45 => Some(true),
+            -0.15..-0.05 => Some(false),
+            _ => None,
+        });
     }
 }
 
@@ -102,9 +129,9 @@ fn several_views_and_four_suns_are_recorded_in_one_frame() {
         floor_from_above(&rig),
         rig.shoot_as(&floor(), DVec3::ZERO, camera([1.0, 7.0, 1.0], DVec3::ZERO), Target::new([64, 50])),
     ];
-    rig.stage.settle(&mut rig.shadows, &Frame { suns: &suns, ..Frame::default() });
+    rig.gpu.settle(&mut rig.shadows, &Frame { suns: &suns, ..Frame::default() });
     let mut masks = [Mask::default(), Mask::default()];
-    rig.stage.run(|encoder| {
+    rig.gpu.run(|encoder| {
         shots
             .iter()
             .zip(&mut masks)
@@ -114,7 +141,7 @@ fn several_views_and_four_suns_are_recorded_in_one_frame() {
         shots.iter().zip(&masks).flat_map(|view| suns.iter().enumerate().map(move |sun| (view, sun)))
     {
         let picture =
-            rig.stage.picture_of(&rig.shadows, mask, &shot.buffers, &format!("shadow_sun(pixel, {index}u)")).unwrap();
+            rig.gpu.picture_of(&rig.shadows, mask, &shot.buffers, &format!("shadow_sun(pixel, {index}u)")).unwrap();
         shot.assert_shadows(&reds(&picture), &block(), *sun, 0.04);
     }
 }
@@ -124,14 +151,14 @@ fn a_forward_shader_marches_for_itself_and_is_lit_when_nothing_is_loaded() {
     let (mut rig, lamp) = (Rig::default(), Lamp::point([2.5, 3.0, 0.3], 20.0));
     let shot = floor_from_above(&rig);
     let marched = |rig: &mut Rig, light: &str| {
-        rig.stage.settle(
+        rig.gpu.settle(
             &mut rig.shadows,
             &Frame { eye: shot.buffers.camera.eye, suns: &[hard_sun()], lamps: &[lamp], ..Frame::default() },
         );
         let colour = format!(
             "vec3(shadow_march_{light}(position_at(pixel), normal_at(pixel), 0u) * shadow_sun_visibility(pixel, 0u))"
         );
-        reds(&rig.stage.picture_of(&rig.shadows, &Mask::default(), &shot.buffers, &colour).unwrap())
+        reds(&rig.gpu.picture_of(&rig.shadows, &Mask::default(), &shot.buffers, &colour).unwrap())
     };
     shot.assert_all(&marched(&mut rig, "sun"), true);
     rig.cast(&scene());
@@ -162,8 +189,8 @@ fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_
         rig.cast(&block());
         rig.with_normals = true;
         let shot = floor_from_above(&rig);
-        rig.stage.settle(&mut rig.shadows, &frame);
-        let record = || rig.stage.shade(&mut rig.shadows, &shot.buffers.view(true), &mut rig.mask).unwrap();
+        rig.gpu.settle(&mut rig.shadows, &frame);
+        let record = || rig.gpu.shade(&mut rig.shadows, &shot.buffers.view(true), &mut rig.mask).unwrap();
         let count = allocation_counter::measure(record).count_total;
         shot.assert_shadows(&rig.draw(&shot, "show_sun(pixel)"), &block(), hard_sun(), 0.03);
         count
@@ -179,6 +206,6 @@ fn the_manuals_wgsl_samples_compile() {
     assert!(!samples.is_empty());
     for sample in samples {
         // wgpu panics on an invalid module.
-        rig.stage.module(&(rig.shadows.wgsl(1) + sample.split_once("```").unwrap().0));
+        rig.gpu.module(&(rig.shadows.wgsl(1) + sample.split_once("```").unwrap().0));
     }
 }

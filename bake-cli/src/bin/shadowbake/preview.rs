@@ -6,9 +6,9 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use shadowbake::glam::{DAffine3, DVec3};
-use shadowbake::plumbing::OutputKind;
-use shadowbake::stage::{self, Geometry, Show, Stage, Target};
+use shadowbake::plumbing::{OutputKind, write_png};
 use shadowbake::{Error, Model};
+use shadowbake_headless::{self as headless, Geometry, GpuContext, Show, Target};
 use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{
     Camera, Contact, Event, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun, View,
@@ -112,15 +112,15 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     }
     let units_per_metre = subject.units_per_metre();
 
-    let stage = Stage::new()?;
-    let mut shadows = Shadows::new(&stage.device, &stage.queue, options(args, units_per_metre));
+    let gpu = GpuContext::new()?;
+    let mut shadows = Shadows::new(&gpu.device, &gpu.queue, options(args, units_per_metre));
     if args.method == Method::Field {
         place_pack(&subject, &mut shadows)?;
     }
 
     let camera = camera(args, &subject);
-    let geometry = Geometry::new(&stage, &subject.model, DAffine3::IDENTITY);
-    let buffers = geometry.draw(&stage, camera, Target::new(args.size));
+    let geometry = Geometry::new(&gpu, &subject.model, DAffine3::IDENTITY);
+    let buffers = geometry.draw(&gpu, camera, Target::new(args.size));
     let frame = Frame {
         eye: camera.eye,
         suns: &[Sun { style: style(args), ..Sun::toward(args.sun.as_vec3()) }],
@@ -128,22 +128,22 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         contact: args.contact.then(Contact::default),
         ..Frame::default()
     };
-    stage.settle(&mut shadows, &frame);
+    gpu.settle(&mut shadows, &frame);
     report_events(&mut shadows)?;
     if args.method == Method::Map {
-        let settings = stage::map_over(subject.model.bounds(), units_per_metre);
-        stage.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, settings));
+        let settings = headless::map_over(subject.model.bounds(), units_per_metre);
+        gpu.run(|encoder| geometry.draw_maps(&mut shadows, encoder, camera, settings));
     }
 
     let view = buffers.view(!args.no_normals);
     let mut mask = Mask::default();
-    stage.shade(&mut shadows, &view, &mut mask)?;
+    gpu.shade(&mut shadows, &view, &mut mask)?;
     if let Some(output) = &args.output {
-        let pixels = stage.picture(&shadows, &mask, &buffers, args.show)?;
-        stage::write_png(output, &inputs, args.size, &pixels)?;
+        let pixels = gpu.picture(&shadows, &mask, &buffers, args.show)?;
+        write_png(output, &inputs, args.size, &pixels)?;
     }
     if args.time {
-        print_times(&stage, &mut shadows, &view, &mut mask)?;
+        print_times(&gpu, &mut shadows, &view, &mut mask)?;
     }
     Ok(())
 }
@@ -171,7 +171,7 @@ fn camera(args: &PreviewArgs, subject: &Subject) -> Camera {
     let distance = 0.9 * radius / f64::from(args.fov / 2.0).to_radians().sin();
     let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
     let near = (NEAR_METRES * subject.units_per_metre()).min(radius / 10.0);
-    stage::look_at(eye, target, args.fov, args.size, near as f32)
+    headless::look_at(eye, target, args.fov, args.size, near as f32)
 }
 
 fn style(args: &PreviewArgs) -> Style {
@@ -198,16 +198,16 @@ fn report_events(shadows: &mut Shadows) -> Result<(), Error> {
     Ok(())
 }
 
-fn print_times(stage: &Stage, shadows: &mut Shadows, view: &View, mask: &mut Mask) -> Result<(), Error> {
-    let times = stage.time(|encoder| match shadows.record(encoder, view, mask) {
+fn print_times(gpu: &GpuContext, shadows: &mut Shadows, view: &View, mask: &mut Mask) -> Result<(), Error> {
+    let times = gpu.time(|encoder| match shadows.record(encoder, view, mask) {
         Ok(()) => mask.pass_times().to_vec(),
         Err(_) => Vec::new(),
     });
     if times.is_empty() {
-        return Err(Error::new(&stage.adapter, "has no timestamp queries", "leave out --time"));
+        return Err(Error::new(&gpu.adapter, "has no timestamp queries", "leave out --time"));
     }
     let report = json!({
-        "adapter": stage.adapter,
+        "adapter": gpu.adapter,
         "milliseconds": serde_json::Value::from_iter(times),
         "rays_out_of_steps": mask.rays_out_of_steps(),
         "counters": shadows.counters(),

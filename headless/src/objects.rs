@@ -3,8 +3,8 @@
 use shadowbake_runtime::compat::{self, VertexBuffer, vertex_buffer};
 use shadowbake_runtime::wgpu;
 
-use super::Stage;
 use crate::Error;
+use crate::GpuContext;
 
 pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
     ty: wgpu::BufferBindingType::Uniform,
@@ -24,27 +24,27 @@ pub const TEXTURE: wgpu::BindingType = wgpu::BindingType::Texture {
 };
 
 /// A vertex buffer with each corner's position, at location 0.
-pub(super) const CORNERS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
+pub(crate) const CORNERS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 12,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![0 => Float32x3],
 });
 
 /// A vertex buffer with each copy's matrix, at locations 1 to 4.
-pub(super) const COPIES: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
+pub(crate) const COPIES: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4],
 });
 
 /// A vertex buffer with each corner's normal, at location 5.
-pub(super) const VERTEX_NORMALS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
+pub(crate) const VERTEX_NORMALS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
     array_stride: 12,
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![5 => Float32x3],
 });
 
-impl Stage {
+impl GpuContext {
     pub fn layout(&self, types: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
         self.layout_for(wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE, types)
     }
@@ -117,6 +117,20 @@ impl Stage {
         texture.create_view(&Default::default())
     }
 
+    /// An RGBA texture.
+    pub fn upload(&self, size: [u32; 2], pixels: &[[u8; 4]]) -> wgpu::TextureView {
+        self.upload_as(size, wgpu::TextureFormat::Rgba8Unorm, pixels.as_flattened())
+    }
+
+    /// A texture of any format.
+    pub fn upload_as(&self, size: [u32; 2], format: wgpu::TextureFormat, bytes: &[u8]) -> wgpu::TextureView {
+        let view = self.texture(size, format, 1);
+        let bytes_per_row = Some(bytes.len() as u32 / size[1]);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        self.queue.write_texture(view.texture().as_image_copy(), bytes, layout, view.texture().size());
+        view
+    }
+
     /// A colour texture's bytes, row by row.
     pub fn read(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, Error> {
         let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
@@ -179,7 +193,7 @@ pub struct Raster<'a> {
 
 impl<'a> Raster<'a> {
     /// For meshes that are drawn with a depth test, into a target with `samples` samples a pixel.
-    pub(super) fn meshes(
+    pub(crate) fn meshes(
         buffers: &'a [VertexBuffer<'a>],
         depth_format: wgpu::TextureFormat,
         samples: u32,

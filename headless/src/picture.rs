@@ -3,8 +3,8 @@
 use shadowbake_runtime::{Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
-use super::{Buffers, Stage, cleared};
 use crate::Error;
+use crate::{Buffers, GpuContext, cleared};
 
 /// What a picture shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -22,7 +22,7 @@ pub enum Show {
     Steps,
 }
 
-impl Stage {
+impl GpuContext {
     /// RGBA bytes, row by row.
     pub fn picture(&self, shadows: &Shadows, mask: &Mask, buffers: &Buffers, show: Show) -> Result<Vec<u8>, Error> {
         self.picture_of(shadows, mask, buffers, &format!("show_{show:?}(pixel)").to_lowercase())
@@ -49,7 +49,7 @@ impl Stage {
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
         let texture =
             BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled };
-        let own = self.layout(&[super::UNIFORM, texture, texture]);
+        let own = self.layout(&[crate::UNIFORM, texture, texture]);
         let pipeline =
             self.pipeline(module, &[&own, shadows.layout()], Some(TextureFormat::Rgba8Unorm), Default::default());
 
@@ -72,21 +72,4 @@ impl Stage {
         });
         self.read(picture.texture())
     }
-}
-
-/// Writes RGBA bytes, unless that would replace one of `inputs`.
-pub fn write_png(
-    path: &std::path::Path,
-    inputs: &[std::path::PathBuf],
-    [width, height]: [u32; 2],
-    pixels: &[u8],
-) -> Result<(), Error> {
-    crate::files::OutputKind::Picture.write(path, inputs, |out| {
-        let mut encoder = png::Encoder::new(out, width, height);
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(pixels)?;
-        Ok(writer.finish()?)
-    })
 }

@@ -3,6 +3,7 @@
 
 #![allow(missing_docs)]
 
+mod error;
 mod geometry;
 mod objects;
 mod picture;
@@ -12,10 +13,10 @@ use std::time::{Duration, Instant};
 use glam::{DVec3, Mat4};
 use shadowbake_runtime::{Camera, Frame, Mask, Shadows, View, wgpu};
 
-pub use self::geometry::{Buffers, Geometry, Target, map_over};
+pub use self::error::Error;
+pub use self::geometry::{Buffers, Geometry, Mesh, Meshes, Target, map_over};
 pub use self::objects::{STORAGE, TEXTURE, UNIFORM, cleared};
-pub use self::picture::{Show, write_png};
-use crate::Error;
+pub use self::picture::Show;
 
 /// Cold clocks give times up to four times too high.
 const WARM_UP: Duration = Duration::from_millis(250);
@@ -23,7 +24,7 @@ const TIMED_FRAMES: usize = 31;
 
 /// A device with no window.
 #[derive(Clone)]
-pub struct Stage {
+pub struct GpuContext {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: String,
@@ -46,7 +47,7 @@ pub fn facing(forward: DVec3) -> Mat4 {
     glam::dcamera::rh::view::look_to_mat4(DVec3::ZERO, forward, up).as_mat4()
 }
 
-impl Stage {
+impl GpuContext {
     /// WebGPU's default limits, but for large meshes.
     pub fn new() -> Result<Self, Error> {
         Self::with_limits(|best| wgpu::Limits { max_buffer_size: best.max_buffer_size, ..Default::default() })
