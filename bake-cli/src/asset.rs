@@ -112,8 +112,9 @@ fn search(folder: &Path, sources: &mut Sources) -> Result<Vec<Asset>, Error> {
             assets.push(Asset { name, optional: true, ..Asset::new(found.into_path()) });
         }
     }
-    match assets.is_empty() {
-        true => Err(Error::new(folder, "has no .glb or .gltf files", "name the folder that they were exported to")),
-        false => Ok(assets),
+    if assets.is_empty() {
+        Err(Error::new(folder, "has no .glb or .gltf files", "name the folder that they were exported to"))
+    } else {
+        Ok(assets)
     }
 }

@@ -42,7 +42,8 @@ impl Bounds {
 
     /// The smallest axis-aligned box around the transformed box.
     pub fn transformed(self, transform: DAffine3) -> Self {
-        let (centre, half) = (transform.transform_point3(self.centre()), transform.matrix3.abs() * self.size() / 2.0);
+        let centre = transform.transform_point3(self.centre());
+        let half = transform.matrix3.abs() * self.size() / 2.0;
         Self { min: centre - half, max: centre + half }
     }
 
@@ -61,13 +62,15 @@ pub fn stretches(matrix: DMat3) -> (f64, f64) {
     // Jacobi rotations make the columns orthogonal. They need only square roots, so every platform agrees.
     let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
     for (i, j) in [(0, 1), (0, 2), (1, 2)].into_iter().cycle().take(18) {
-        let (a, b) = (columns[i], columns[j]);
+        let a = columns[i];
+        let b = columns[j];
         let overlap = a.dot(b);
         if overlap * overlap > 1e-24 * a.length_squared() * b.length_squared() {
             let ratio = (b.length_squared() - a.length_squared()) / (2.0 * overlap);
             let tangent = ratio.signum() / (ratio.abs() + (1.0 + ratio * ratio).sqrt());
             let cosine = (1.0 + tangent * tangent).sqrt().recip();
-            (columns[i], columns[j]) = ((a - b * tangent) * cosine, (b + a * tangent) * cosine);
+            columns[i] = (a - b * tangent) * cosine;
+            columns[j] = (b + a * tangent) * cosine;
         }
     }
     let lengths = DVec3::from_array(columns.map(DVec3::length));

@@ -45,8 +45,10 @@ pub(crate) fn put_all(bricks: &[Brick], out: &mut Vec<u8>) {
         for ((pair, low), high) in difference(brick).as_chunks().0.iter().zip(lows).zip(highs) {
             let pair = u16::from_le_bytes(*pair);
             let zigzag = (pair << 1 & 0xfefe) ^ ((pair >> 7 & 0x0101) * 0xff);
-            let (first, second) = (zigzag as u8, (zigzag >> 8) as u8);
-            (*low, *high) = (first & 15 | second << 4, first >> 4 | second & 0xf0);
+            let first = zigzag as u8;
+            let second = (zigzag >> 8) as u8;
+            *low = first & 15 | second << 4;
+            *high = first >> 4 | second & 0xf0;
         }
     }
 }
@@ -69,7 +71,8 @@ pub(crate) fn take_all(bytes: &[u8]) -> Vec<Brick> {
 fn difference(brick: &Brick) -> Brick {
     fn along<const STRIDE: usize>(from: &Brick) -> Brick {
         let keep: &Brick = &const {
-            let (mut keep, mut at) = ([0; SAMPLES], 0);
+            let mut keep = [0; SAMPLES];
+            let mut at = 0;
             while at < SAMPLES {
                 keep[at] = if (at / STRIDE).is_multiple_of(SIDE) { 0 } else { 255 };
                 at += 1;

@@ -60,7 +60,9 @@ record!(Bounds: min, max);
 
 impl<T: Record + Default + Copy, const N: usize> Record for [T; N] {
     fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|item| item.put(out));
+        for item in self {
+            item.put(out);
+        }
     }
     fn take(bytes: &mut &[u8]) -> Parsed<Self> {
         let mut items = [T::default(); N];
@@ -74,7 +76,9 @@ impl<T: Record + Default + Copy, const N: usize> Record for [T; N] {
 impl<T: Record> Record for Vec<T> {
     fn put(&self, out: &mut Vec<u8>) {
         (self.len() as u32).put(out);
-        self.iter().for_each(|item| item.put(out));
+        for item in self {
+            item.put(out);
+        }
     }
     fn take(bytes: &mut &[u8]) -> Parsed<Self> {
         // Collecting results reserves nothing, so a false count runs out of bytes, not of memory.

@@ -94,7 +94,9 @@ impl Chunk {
         let mut plain = Vec::with_capacity(2 * self.cells.len() + size_of_val(&self.bricks[..]) + 4096);
         plain.extend(self.cells.iter().flat_map(|cell| cell.to_le_bytes()));
         below.iter().map(|subtree| subtree.link).collect::<Vec<_>>().put(&mut plain);
-        self.layers.iter().for_each(|layer| layer.put(&mut plain));
+        for layer in &self.layers {
+            layer.put(&mut plain);
+        }
         brick::put_all(&self.bricks, &mut plain);
 
         let frame = bytes::compress(&plain);
@@ -102,7 +104,8 @@ impl Chunk {
         let bytes = parts.concat();
         let subtree_bytes =
             below.iter().fold(frame.len() as u64, |sum, one| sum.saturating_add(one.link.subtree_bytes));
-        let (frame_bytes, layers) = (frame.len() as u32, self.layers.len() as u16);
+        let frame_bytes = frame.len() as u32;
+        let layers = self.layers.len() as u16;
         Subtree { link: Link { layers, frame_bytes, subtree_bytes, checksum: xxh3_64(&frame), ..link }, bytes }
     }
 
@@ -120,9 +123,10 @@ impl Chunk {
             return Err("a chunk's brick count is wrong");
         }
         let chunk = Self { cells, bricks: if with_bricks { brick::take_all(rest) } else { Vec::new() }, layers, links };
-        match chunk.is_valid(link, top_bricks.is_some()) {
-            true => Ok(chunk),
-            false => Err("a chunk refers to a brick or sheet that it lacks"),
+        if chunk.is_valid(link, top_bricks.is_some()) {
+            Ok(chunk)
+        } else {
+            Err("a chunk refers to a brick or sheet that it lacks")
         }
     }
 
@@ -133,9 +137,10 @@ impl Chunk {
                 |cell: u16| cell.checked_sub(SHEET_CELL).map_or(cell <= link.bricks[level - 1], |at| at < link.layers);
             self.cells[start..][..size.element_product() as usize].iter().all(|&cell| exists(cell))
         };
-        let cells_exist = match is_base {
-            true => self.cells.iter().all(|cell| (1..=link.bricks[0]).contains(cell)),
-            false => (1..=CHUNK_LEVELS).all(within),
+        let cells_exist = if is_base {
+            self.cells.iter().all(|cell| (1..=link.bricks[0]).contains(cell))
+        } else {
+            (1..=CHUNK_LEVELS).all(within)
         };
         let refines_a_brick = |link: &Link| match (is_base, usize::from(link.cell)) {
             (true, cell) => cell < self.cells.len(),

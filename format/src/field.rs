@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::{Entry as Slot, HashMap};
 
-use glam::{DAffine3, DVec3, UVec3, Vec3};
+use glam::{DAffine3, DVec3, UVec3};
 
 use crate::sheet::SHEET_REACH_VOXELS;
 use crate::{Bounds, CHUNK_LEVELS, Chunk, Error, Fit, Pack, Volume, brick, cell_index, stretches};
@@ -34,8 +34,8 @@ impl Field {
     /// The field of a bake that [`Pack::find`] chose.
     pub fn new(pack: &Pack, fit: Fit) -> Self {
         let placed = pack.entries()[fit.entry].placements.iter().map(|placement| {
-            let (volume, transform) =
-                (placement.volume as usize, DAffine3::from_mat3(fit.correction) * placement.transform);
+            let volume = placement.volume as usize;
+            let transform = DAffine3::from_mat3(fit.correction) * placement.transform;
             let bounds = pack.volumes()[volume].bounds.transformed(transform);
             Placed { volume, to_volume: transform.inverse(), least_stretch: stretches(transform.matrix3).0, bounds }
         });
@@ -48,7 +48,8 @@ impl Field {
         for placed in &self.placed {
             let outside = placed.bounds.distance(point);
             if outside < nearest {
-                let (volume, local) = (&self.pack.volumes()[placed.volume], placed.to_volume.transform_point3(point));
+                let volume = &self.pack.volumes()[placed.volume];
+                let local = placed.to_volume.transform_point3(point);
                 // Every surface is in the box, so the way there turns at least a right angle at its side.
                 let side = local.clamp(volume.bounds.min, volume.bounds.max);
                 let within =
@@ -70,7 +71,8 @@ fn sample(pack: &Pack, chunks: &mut HashMap<u64, Chunk>, volume: &Volume, point:
     let position = ((point - grid.origin) / grid.brick_side()).clamp(DVec3::ZERO, grid.size.as_dvec3() - 1e-9);
     let filter = |brick: &brick::Brick, depth: usize| {
         let scale = f64::from(1 << depth);
-        let (within, voxel): (Vec3, _) = ((position * scale).fract().as_vec3(), grid.voxel / scale);
+        let within = (position * scale).fract().as_vec3();
+        let voxel = grid.voxel / scale;
         Sample { distance: f64::from(brick::interpolate(brick, within)) * voxel, voxel }
     };
     let base = cached(chunks, volume.base.offset, || pack.read_base(volume))?;

@@ -50,11 +50,11 @@ impl std::fmt::Debug for Pack {
 impl Pack {
     /// Opens a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        let path = path.as_ref();
+        let name = path.display().to_string();
         // Opening a pipe would wait for ever.
-        let file = path.metadata().and_then(|about| match about.is_file() {
-            true => File::open(path),
-            false => Err(io::Error::other("not a regular file")),
+        let file = path.metadata().and_then(|about| {
+            if about.is_file() { File::open(path) } else { Err(io::Error::other("not a regular file")) }
         });
         Self::from_reader(&name, file.map_err(|cause| Error::Io { pack: name.clone(), cause })?)
     }
@@ -156,16 +156,20 @@ impl Pack {
     /// Checks a volume's every chunk, and its totals.
     pub fn verify(&self, volume: &Volume) -> Result<(), Error> {
         let totals = volume.base.base_totals(volume.grid.bricks()) + self.verify_below(volume, None, 0)?;
-        match totals == volume.totals {
-            true => Ok(()),
-            false => Err(self.damaged(volume.base.offset)("a volume's totals are wrong")),
+        if totals == volume.totals {
+            Ok(())
+        } else {
+            Err(self.damaged(volume.base.offset)("a volume's totals are wrong"))
         }
     }
 
     fn verify_below(&self, volume: &Volume, chunk: Option<&Link>, depth: usize) -> Result<Totals, Error> {
-        let subtree = |link: &Link| match depth < volume.depth.into() {
-            true => Ok(link.totals() + self.verify_below(volume, Some(link), depth + CHUNK_LEVELS)?),
-            false => Err(self.damaged(link.offset)("a chunk lies deeper than its volume")),
+        let subtree = |link: &Link| {
+            if depth < volume.depth.into() {
+                Ok(link.totals() + self.verify_below(volume, Some(link), depth + CHUNK_LEVELS)?)
+            } else {
+                Err(self.damaged(link.offset)("a chunk lies deeper than its volume"))
+            }
         };
         self.read_links(volume, chunk)?.iter().map(subtree).sum()
     }

@@ -39,8 +39,10 @@ impl Layer {
         let first = cell.x as usize + SIDE * cell.y as usize;
         let height = |step: usize| (f32::from(self.heights[first + step]) - HEIGHT_ZERO) / HEIGHT_STEPS_PER_VOXEL;
         let [a, b, c, d] = [0, 1, SIDE, SIDE + 1].map(height);
-        let (u, v) = (u - cell.x, v - cell.y);
-        let (near, far) = (a + (b - a) * u, c + (d - c) * u);
+        let u = u - cell.x;
+        let v = v - cell.y;
+        let near = a + (b - a) * u;
+        let far = c + (d - c) * u;
         let slope = Vec3::new(1.0, b - a + (a - b - c + d) * v, far - near);
         (up - near - (far - near) * v).abs() / slope.length()
     }
@@ -60,7 +62,8 @@ impl Record for Layer {
     }
 
     fn take(bytes: &mut &[u8]) -> Parsed<Self> {
-        let (flags, mut heights): (u8, [u16; SIDE * SIDE]) = (Record::take(bytes)?, Record::take(bytes)?);
+        let flags = u8::take(bytes)?;
+        let mut heights = <[u16; SIDE * SIDE]>::take(bytes)?;
         if flags > 7 || flags & 3 == 3 {
             return Err("a sheet has no such axis");
         }

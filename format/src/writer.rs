@@ -46,7 +46,8 @@ impl PackWriter {
     /// The pack, with the volumes that are placed, in parts that follow each other.
     pub fn finish(mut self) -> io::Result<Vec<Vec<u8>>> {
         let mut index = Index { volumes: Vec::new(), entries: self.entries.into_values().collect() };
-        let (mut numbers, mut frames) = (HashMap::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        let mut frames = Vec::new();
         for placement in index.entries.iter_mut().flat_map(|entry| &mut entry.placements) {
             let (volume, bytes) = self.volumes.get_mut(placement.volume as usize).ok_or(io::ErrorKind::InvalidInput)?;
             placement.volume = *numbers.entry(placement.volume).or_insert_with(|| {
@@ -56,7 +57,8 @@ impl PackWriter {
             });
         }
         index.validate().map_err(io::Error::other)?;
-        let (mut plain, mut header) = (Vec::new(), Vec::new());
+        let mut plain = Vec::new();
+        let mut header = Vec::new();
         index.put(&mut plain);
         if plain.len() > MAX_INDEX_BYTES {
             return Err(io::Error::other("the index is over 256 MiB; split the assets over several packs"));

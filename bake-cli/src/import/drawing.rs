@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use shadowbake_format::stretches;
 
-use super::cutout::Corner;
+use super::cutout::{Corner, EVERYWHERE};
 use super::model::{Mesh, Model, Span, Triangle};
 
 /// The cut-outs of a model share at least this many samples, evenly by area,
@@ -48,7 +48,7 @@ fn trace_mesh(mesh: &mut Mesh, spacing: f32) {
             match cutout {
                 Some(surface) => {
                     let corners = Corner::of_triangle(whole, surface.paint[within]);
-                    surface.cutout.trace(corners, spacing, [Vec3::NEG_INFINITY, Vec3::INFINITY], &mut mesh.triangles);
+                    surface.cutout.trace(corners, spacing, EVERYWHERE, &mut mesh.triangles);
                 }
                 None => mesh.triangles.push(whole),
             }

@@ -78,9 +78,10 @@ impl Plane {
 }
 
 fn check_size((width, height): (u32, u32), limit: u64) -> Result<(), Box<dyn Error>> {
-    match u64::from(width) * u64::from(height) <= limit {
-        true => Ok(()),
-        false => Err(format!("{width}×{height} is over the limit of {} squared", limit.isqrt()).into()),
+    if u64::from(width) * u64::from(height) <= limit {
+        Ok(())
+    } else {
+        Err(format!("{width}×{height} is over the limit of {} squared", limit.isqrt()).into())
     }
 }
 
@@ -88,7 +89,8 @@ fn png(bytes: &[u8], channel: Channel) -> Decoded {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;
-    let (size, interlaced) = (reader.info().size(), reader.info().interlaced);
+    let size = reader.info().size();
+    let interlaced = reader.info().interlaced;
     let channels = reader.output_color_type().0.samples();
     if channel == Channel::Alpha && channels % 2 == 1 {
         return Ok(None);

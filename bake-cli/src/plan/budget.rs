@@ -28,7 +28,7 @@ const MAX_GAINED_STEPS: u64 = 12;
 #[derive(Clone, Copy)]
 pub struct BrickBudget {
     pub bricks: f64,
-    /// Whether each asset takes only as many as are in proportion to it.
+    /// Whether each asset takes only the detail that is in proportion to it.
     pub is_sparing: bool,
 }
 
@@ -120,7 +120,7 @@ struct Chooser<'a> {
 impl<'a> Chooser<'a> {
     fn new(plan: &'a Plan, budget: BrickBudget, min_voxels_along: f64) -> Self {
         let step_of = |size: f64| SizeStep::below(size / plan.units_per_metre);
-        let finest = step_of(plan.needs.finest_voxel);
+        let finest = step_of(if budget.is_sparing { plan.needs.usual_voxel } else { plan.needs.finest_voxel });
         let largest_volume = plan.volumes.iter().map(Soup::extent).fold(0.0, f64::max);
         let coarsest = step_of(largest_volume / min_voxels_along);
         let bricks = if budget.is_sparing { budget.bricks.min(plan.needs.bricks) } else { budget.bricks };

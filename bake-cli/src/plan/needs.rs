@@ -13,6 +13,10 @@ const MAX_VOXELS_ALONG_TRIANGLE: f64 = 2048.0;
 const AMPLE_VOXELS_ALONG_TRIANGLE: f64 = 128.0;
 /// once the asset has this many across.
 const AMPLE_VOXELS_ACROSS: f64 = 16_384.0;
+/// A dense mesh has this many median triangles along its height,
+const DENSE_TRIANGLES_ALONG: f64 = 64.0;
+/// and by default gets no more voxels than this along it. Its triangles say little about its size.
+const DENSE_VOXELS_ALONG: f64 = 1024.0;
 /// Smaller voxels could not be squared in `f32`.
 const LEAST_VOXEL: f64 = 1e-12;
 
@@ -33,6 +37,8 @@ const SLOPE_TOLERANCE: f64 = 1e-3;
 pub struct Needs {
     /// Smaller voxels would show nothing new.
     pub finest_voxel: f64,
+    /// Smaller voxels would be out of proportion.
+    pub usual_voxel: f64,
     /// More bricks would be out of proportion.
     pub bricks: f64,
     /// A quarter of its triangles are narrower than this.
@@ -52,19 +58,26 @@ impl Needs {
         let resolvable = volumes.iter().map(Soup::extent).fold(f64::INFINITY, f64::min) / MAX_VOXELS_ALONG;
         let finest_voxels = [median_length / MAX_VOXELS_ALONG_TRIANGLE, ample, resolvable];
 
+        let finest_voxel = finest_voxels.into_iter().fold(LEAST_VOXEL, f64::max);
+        let width = core.x.max(core.z);
+        // A tower counts as no taller than it is wide.
+        let height = core.y.min(width);
+        let is_dense = median_length > 0.0 && height > DENSE_TRIANGLES_ALONG * median_length;
+
         let total = |count: fn(&Soup) -> usize| volumes.iter().map(count).sum::<usize>() as f64;
         let bricks = [
             BRICKS_PER_TRIANGLE * total(Soup::len),
             BRICKS_PER_SHARP_EDGE * total(Soup::sharp_edges),
             BRICKS_PER_VOLUME * volumes.len() as f64,
-            BRICKS_PER_ASPECT * (core.x.max(core.z) / core.y).max(1.0),
+            BRICKS_PER_ASPECT * (width / core.y).max(1.0),
         ];
 
         let broad_width = quantile(&widths, 0.75);
         let broad = || sample.triangles.iter().filter(|triangle| triangle.width() >= broad_width);
         let irregular = broad().filter(|triangle| !has_level_or_plumb_edge(triangle));
         Self {
-            finest_voxel: finest_voxels.into_iter().fold(LEAST_VOXEL, f64::max),
+            finest_voxel,
+            usual_voxel: if is_dense { finest_voxel.max(height / DENSE_VOXELS_ALONG) } else { finest_voxel },
             bricks: bricks.into_iter().fold(0.0, f64::max),
             small_features: quantile(&widths, 0.25),
             is_landscape: irregular.count() as f64 > LANDSCAPE_SHARE * broad().count() as f64,

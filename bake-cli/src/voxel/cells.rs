@@ -3,8 +3,7 @@
 //! Cut-outs are traced here, a cell at a time, so that memory follows the cells in hand and not the whole forest.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 use glam::{DVec3, Vec3};
@@ -16,15 +15,18 @@ use super::detail::VoxelSizes;
 use super::facet::Facet;
 use super::reach::{self, ALL_EDGES, Near};
 use super::soup::Soup;
+use super::traced::TracedTriangles;
 use crate::import::Triangle;
+use crate::import::cutout::{EVERYWHERE, Region};
 
 /// A cell lists the triangles within this many top voxels. That is past a voxel's diagonal, or the chamfer's first
 /// steps would read too high, and past the band of the bricks below, which start from the same lists.
 pub const REACH_VOXELS: f32 = 1.8;
 /// Cut-outs are sampled this many times along a voxel.
 const CUTOUT_SAMPLES_PER_VOXEL: f64 = 2.0;
-/// About 80 MB.
-const MAX_KEPT_PIECES: usize = 2_000_000;
+/// A cut-out triangle that is shorter than this many cells is traced once for all of them. A longer one is traced a
+/// part at a time.
+const MAX_SHARED_CELLS: f32 = 4.0;
 /// Fewer triangles than this are not worth a thread.
 const MIN_TRIANGLES_PER_TASK: usize = 4096;
 
@@ -37,17 +39,7 @@ pub struct TopCells<'a> {
     /// For each cell, in the order of the triangles.
     lists: Vec<Vec<Near>>,
     has_cutouts: bool,
-    /// For each cell.
-    kept_pieces: Vec<OnceLock<Vec<TracedPiece>>>,
-    traced_count: AtomicUsize,
-}
-
-/// A solid part of a cut-out triangle.
-#[derive(Clone, Copy)]
-struct TracedPiece {
-    corners: Triangle,
-    /// The triangle's position in the soup.
-    whole: u32,
+    traced: TracedTriangles,
 }
 
 /// What casts near one cell.
@@ -66,11 +58,13 @@ impl<'a> TopCells<'a> {
             grid,
             facets: soup.triangles.par_iter().with_min_len(1024).enumerate().map(facet).collect(),
             lists: Vec::new(),
-            kept_pieces: vec![OnceLock::new(); grid.bricks()],
-            traced_count: AtomicUsize::new(0),
+            traced: TracedTriangles::default(),
             has_cutouts: soup.runs.iter().any(|run| run.cutout.is_some()),
         };
         cells.lists = cells.list_facets(simd);
+        if cells.has_cutouts {
+            cells.traced = TracedTriangles::new(soup.len(), &cells.lists);
+        }
         cells
     }
 
@@ -101,42 +95,31 @@ impl<'a> TopCells<'a> {
         if !self.has_cutouts || !list.iter().any(is_cut_out) {
             return Nearby { facets: Cow::Borrowed(&self.facets), near: Cow::Borrowed(list) };
         }
-        let pieces = self.pieces(cell);
-        let mut facets = Vec::with_capacity(list.len() + pieces.len());
-        facets.extend(list.iter().filter(|near| !is_cut_out(near)).map(|near| self.facets[near.facet()]));
-        facets.extend(pieces.iter().map(|piece| Facet::new(piece.corners, self.facets[piece.whole as usize].depths)));
+
+        let origin = self.origin(cell).as_vec3();
+        let side = self.grid.brick_side() as f32;
+        let low = origin - self.reach();
+        let high = origin + side + self.reach();
+        let is_within = |&&[a, b, c]: &&Triangle| a.min(b).min(c).cmple(high).all() && a.max(b).max(c).cmpge(low).all();
+        let mut facets = Vec::new();
+        let mut scratch = Vec::new();
+        for triangle in list.iter().map(|near| near.facet()) {
+            let whole = &self.facets[triangle];
+            let Some((cutout, corners)) = self.soup.cutout(triangle, self.soup.run_of(triangle)) else {
+                facets.push(*whole);
+                continue;
+            };
+            let spacing = self.sizes.voxel(whole.depths.finest) / CUTOUT_SAMPLES_PER_VOXEL;
+            let mut trace = |region: Region| -> Arc<[Triangle]> {
+                cutout.trace(corners, spacing as f32, region, &mut scratch);
+                scratch.drain(..).collect()
+            };
+            let is_small = whole.lengths[0] < MAX_SHARED_CELLS * side;
+            let pieces = if is_small { self.traced.visit(triangle, || trace(EVERYWHERE)) } else { trace([low, high]) };
+            facets.extend(pieces.iter().filter(is_within).map(|&piece| Facet::new(piece, whole.depths)));
+        }
         let near = (0..facets.len()).map(|at| Near::new(at, ALL_EDGES)).collect();
         Nearby { facets: Cow::Owned(facets), near: Cow::Owned(near) }
-    }
-
-    /// The pieces of cut-outs near a cell. A bake needs them twice, so they are kept while there is room.
-    fn pieces(&self, cell: usize) -> Cow<'_, [TracedPiece]> {
-        if let Some(kept) = self.kept_pieces[cell].get() {
-            return Cow::Borrowed(kept);
-        }
-        let mut pieces = self.trace(cell);
-        if self.traced_count.fetch_add(pieces.len(), Relaxed) + pieces.len() > MAX_KEPT_PIECES {
-            return Cow::Owned(pieces);
-        }
-        pieces.shrink_to_fit();
-        Cow::Borrowed(self.kept_pieces[cell].get_or_init(|| pieces))
-    }
-
-    fn trace(&self, cell: usize) -> Vec<TracedPiece> {
-        let origin = self.origin(cell).as_vec3();
-        let low = origin - self.reach();
-        let high = origin + self.grid.brick_side() as f32 + self.reach();
-        let is_within = |&[a, b, c]: &Triangle| a.min(b).min(c).cmple(high).all() && a.max(b).max(c).cmpge(low).all();
-        let mut pieces = Vec::new();
-        let mut traced = Vec::new();
-        for whole in self.lists[cell].iter().map(|near| near.facet()) {
-            let Some((cutout, corners)) = self.soup.cutout(whole, self.soup.run_of(whole)) else { continue };
-            let spacing = self.sizes.voxel(self.facets[whole].depths.finest) / CUTOUT_SAMPLES_PER_VOXEL;
-            cutout.trace(corners, spacing as f32, [low, high], &mut traced);
-            pieces
-                .extend(traced.drain(..).filter(is_within).map(|corners| TracedPiece { corners, whole: whole as u32 }));
-        }
-        pieces
     }
 
     fn reach(&self) -> f32 {

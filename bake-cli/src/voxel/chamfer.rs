@@ -22,12 +22,15 @@ pub fn transform(samples: &mut [u16], size: UVec3) {
 #[inline(always)]
 fn sweep(samples: &mut [u16], width: usize, height: usize) {
     // The best offers to each sample from the earlier rows, and to its two neighbours in the row.
-    let (mut straight, mut sideways) = (vec![FAR; width], vec![FAR; width + 2]);
+    let mut straight = vec![FAR; width];
+    let mut sideways = vec![FAR; width + 2];
     for row in 0..samples.len() / width {
         let (earlier, rest) = samples.split_at_mut(row * width);
-        let (y, current) = (row % height, &mut rest[..width]);
+        let y = row % height;
+        let current = &mut rest[..width];
         straight.copy_from_slice(current);
         sideways.fill(FAR);
+        // Whether each neighbouring row exists, how many rows back it is, and whether it is off along two axes.
         let earlier_rows = [(y > 0, 1, 0), (true, height, 0), (y > 0, height + 1, 1), (y + 1 < height, height - 1, 1)];
         for (exists, back, diagonal) in earlier_rows {
             if exists && back <= row {

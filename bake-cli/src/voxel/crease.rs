@@ -10,6 +10,10 @@ use crate::import::Triangle;
 const OPEN: f32 = 2.0;
 /// About 60°.
 const SHARP: f32 = 1.0;
+/// How far rounding to `f32` may move a corner against an edge, as a share of their largest coordinate.
+const CORNER_NOISE: f32 = 2.0 * f32::EPSILON;
+/// Noise in a bend matters in this range: less asks for no bricks, and more would hide real creases.
+const HIDDEN_BENDS: std::ops::Range<f32> = 1e-3..0.1;
 /// Past this many triangles on one edge, the rest are not compared.
 const MAX_NEIGHBOURS: usize = 8;
 
@@ -22,6 +26,12 @@ pub struct Crease {
 }
 
 impl Crease {
+    /// Whether the bend could be nothing but the rounding of the corners, as it can between slivers.
+    pub fn is_lost_in_noise(self, largest_coordinate: f32) -> bool {
+        let noise = 2.0 * CORNER_NOISE * largest_coordinate / self.spacing;
+        noise > HIDDEN_BENDS.start && self.bend < noise.min(HIDDEN_BENDS.end)
+    }
+
     /// Whether it bends too much for any sheet to hold.
     pub fn is_sharp(self) -> bool {
         self.bend >= SHARP

@@ -3,6 +3,8 @@
 //! Every surface is kept to within the same tolerance. A sheet does that for flat and gently curved ones with
 //! wide voxels; sharp and open edges need bricks, down to the finest.
 
+use glam::Vec3;
+
 use super::crease::Crease;
 use crate::import::Triangle;
 
@@ -16,7 +18,7 @@ const MAX_BROAD_COARSENING: f32 = 8.0;
 /// A triangle of the outskirts needs no more voxels than this along its longest edge,
 const OUTSKIRTS_VOXELS_ALONG: f32 = 4096.0;
 /// and a piece of a spike no more than this.
-const SPIKE_VOXELS_ALONG: f32 = 1024.0;
+const SPIKE_VOXELS_ALONG: f32 = 512.0;
 /// How far a sheet may stray from its triangles, in edge voxels. A ray's lift must clear it twice over.
 const SHEET_TOLERANCE_VOXELS: f32 = 0.25;
 /// A sheet's heights step by 1/1024 of its voxel, so that may be at most this many doublings of the edge voxel.
@@ -57,6 +59,8 @@ pub struct Depths {
     pub finest: u8,
     /// False if its voxel size was given, so that its edges were not looked at.
     pub suits_sheets: bool,
+    /// Whether rounding hides how it bends, so that a sheet must check its own curvature.
+    pub has_noisy_creases: bool,
 }
 
 impl Depths {
@@ -67,7 +71,16 @@ impl Depths {
 
     pub fn bits(self) -> u64 {
         let [a, b, c] = self.edges;
-        u64::from_le_bytes([self.face, a, b, c, self.finest, self.suits_sheets.into(), 0, 0])
+        u64::from_le_bytes([
+            self.face,
+            a,
+            b,
+            c,
+            self.finest,
+            self.suits_sheets.into(),
+            self.has_noisy_creases.into(),
+            0,
+        ])
     }
 }
 
@@ -98,11 +111,14 @@ impl VoxelSizes {
     pub fn depths(self, triangle: &Triangle, creases: &[Crease; 3], is_cut_out: bool) -> Depths {
         let doublings = (self.coarsening(triangle, creases, is_cut_out).max(1.0) as u32).ilog2() as u8;
         let finest = self.edge_depth.saturating_sub(doublings.min(MAX_SHEET_DOUBLINGS));
+        let largest_coordinate = triangle.map(Vec3::abs).into_iter().fold(Vec3::ZERO, Vec3::max).max_element();
+        let is_noisy = |crease: &Crease| crease.is_lost_in_noise(largest_coordinate);
         Depths {
             face: self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1),
-            edges: creases.map(|crease| self.crease_depth(crease).min(finest)),
+            edges: creases.map(|crease| if is_noisy(&crease) { 0 } else { self.crease_depth(crease).min(finest) }),
             finest,
             suits_sheets: true,
+            has_noisy_creases: creases.iter().any(is_noisy),
         }
     }
 

@@ -21,7 +21,8 @@ use crate::polygon;
 const BOX_VOXELS: f64 = 2.0 * VOXELS as f64;
 const BRICKS_PER_BOX: f64 = 8.0;
 /// In a small volume, each top cell has a brick and a page of the runtime's table, which is as large as four more.
-const BRICKS_PER_TOP_CELL: f64 = 5.0;
+/// About four bricks under it lie on faces, away from any edge.
+const BRICKS_PER_TOP_CELL: f64 = 9.0;
 /// Larger top grids are mostly empty, so no more of their cells are counted.
 const MAX_TOP_CELLS: usize = 64;
 const TRIANGLES_PER_TASK: usize = 2048;

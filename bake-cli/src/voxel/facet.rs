@@ -41,8 +41,8 @@ impl Facet {
             _ => (x.any_orthonormal_vector(), 0.0),
         };
         let apex = DVec2::new((c - a).dot(x), height);
-        let ((from_end, second), (from_start, third)) =
-            ((apex - DVec2::X * base).normalize_and_length(), apex.normalize_and_length());
+        let (from_end, second) = (apex - DVec2::X * base).normalize_and_length();
+        let (from_start, third) = apex.normalize_and_length();
         let outward = [y, y * from_end.x - x * from_end.y, x * from_start.y - y * from_start.x, x.cross(y)];
         Self {
             origin: corners[0],
@@ -57,6 +57,11 @@ impl Facet {
         }
     }
 
+    #[inline(always)]
+    pub fn normal(&self) -> Vec3 {
+        self.axes[2]
+    }
+
     /// `point` in the frame.
     #[inline(always)]
     pub fn local(&self, point: Vec3) -> [f32; 3] {
@@ -69,13 +74,17 @@ impl Facet {
     pub fn squared_in_plane<S: Simd>(&self, x: f32x16<S>, y: f32x16<S>) -> f32x16<S> {
         // The longest edge has no blunt corner, so the side that a point is on says which edge is nearest. Each
         // is mirrored to run from the origin with the triangle under it.
-        let ([base, second, third], [from_end, from_start]) = (self.lengths, self.slopes);
-        let (below, past_apex) = (y.simd_lt(0.0), x.simd_gt(third * from_start.x));
+        let [base, second, third] = self.lengths;
+        let [from_end, from_start] = self.slopes;
+        let below = y.simd_lt(0.0);
+        let past_apex = x.simd_gt(third * from_start.x);
         let cosine = pick(below, past_apex, [1.0, from_end.x.abs(), from_start.x.abs()]);
-        let (sine, length) =
-            (pick(below, past_apex, [0.0, from_end.y, from_start.y]), pick(below, past_apex, [base, second, third]));
-        let (x, y) = (past_apex.select(f32x16::splat(x.token(), base) - x, x), y.abs());
-        let (along, outside) = (x * cosine + y * sine, (y * cosine - x * sine).max(0.0));
+        let sine = pick(below, past_apex, [0.0, from_end.y, from_start.y]);
+        let length = pick(below, past_apex, [base, second, third]);
+        let x = past_apex.select(f32x16::splat(x.token(), base) - x, x);
+        let y = y.abs();
+        let along = x * cosine + y * sine;
+        let outside = (y * cosine - x * sine).max(0.0);
         let past_ends = along - along.max(0.0).min(length);
         past_ends * past_ends + outside * outside
     }
@@ -91,7 +100,8 @@ impl Facet {
     /// that edge, each as a slope and its value at `origin`. Rounding makes them the same all along a straight wall.
     #[inline(always)]
     pub fn half_plane(&self, edges: u8, origin: Vec3, voxel: f32) -> [Vec4; 2] {
-        let ([x, y, z], [second, third]) = (self.local(origin), self.slopes);
+        let [x, y, z] = self.local(origin);
+        let [second, third] = self.slopes;
         let (inward, from) = match edges {
             0 => (Vec2::ZERO, 0.0),
             1 => (Vec2::Y, 0.0),

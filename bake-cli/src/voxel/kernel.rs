@@ -15,6 +15,8 @@ use super::reach::Near;
 const MAX_CLUMP: usize = 16;
 /// if its sides add up to no more than this.
 const CLUMP_VOXELS: f32 = 12.0;
+/// Fewer clumps than this would leave little to cull.
+const MIN_CLUMPS: usize = 6;
 /// In mesh order each triangle would beat the last. Taking every so many lets most be culled.
 const SCATTER: usize = 5;
 /// Added to a number before it is rounded down. It is just under a half, because ties are common and noise in them
@@ -45,7 +47,8 @@ impl BrickSite<'_> {
     /// The box around several triangles, from the brick's origin, if it is small.
     #[inline(always)]
     fn around_clump(&self, clump: &[Near]) -> Option<(Vec3, Vec3)> {
-        let (mut facets, most) = (clump.iter().map(|near| &self.facets[near.facet()]), CLUMP_VOXELS * self.voxel);
+        let mut facets = clump.iter().map(|near| &self.facets[near.facet()]);
+        let most = CLUMP_VOXELS * self.voxel;
         let first = facets.next().filter(|first| clump.len() > 1 && first.lengths[0] < most / 2.0)?;
         let (low, high) = facets.fold((first.min, first.max), |(low, high), one| (low.min(one.min), high.max(one.max)));
         ((high - low).element_sum() < most).then(|| (low - self.origin, high - self.origin))
@@ -55,10 +58,11 @@ impl BrickSite<'_> {
 /// Each sample's squared distance to the nearest triangle, or `limit` squared if that is less.
 #[inline(always)]
 fn nearest<S: Simd>(simd: S, site: &BrickSite, limit: f32) -> Squares<S> {
-    let (mut best, grid) = ([f32x16::splat(simd, limit * limit); PACKETS], Packets::new(simd, site.voxel));
-    let size = (site.near.len() / 6).clamp(1, MAX_CLUMP);
+    let mut best = [f32x16::splat(simd, limit * limit); PACKETS];
+    let grid = Packets::new(simd, site.voxel);
+    let clump_size = (site.near.len() / MIN_CLUMPS).clamp(1, MAX_CLUMP);
     for first in 0..SCATTER {
-        for clump in site.near.chunks(size).skip(first).step_by(SCATTER) {
+        for clump in site.near.chunks(clump_size).skip(first).step_by(SCATTER) {
             let mut packets = None;
             if let Some(around) = site.around_clump(clump) {
                 packets = Some(grid.nearer(&best, grid.near_box(around, limit), around, None));
@@ -109,9 +113,12 @@ pub fn refine<S: Simd>(simd: S, site: &BrickSite, parent: &Brick, octant: UVec3)
     let mut steps = [0i32; brick::SAMPLES];
     for packet in 0..PACKETS {
         // Two rows of the brick are halves of two packets, side by side.
-        let (pair, slice) = (2 * (packet % 4) + 8 * (packet / 8), packet / 4 % 2);
-        let (left, right): (&[f32; LANES], &[f32; LANES]) = (&best[pair], &best[pair + 1]);
-        let (left, right) = (&left.as_chunks::<4>().0[2 * slice..], &right.as_chunks::<4>().0[2 * slice..]);
+        let pair = 2 * (packet % 4) + 8 * (packet / 8);
+        let slice = packet / 4 % 2;
+        let left: &[f32; LANES] = &best[pair];
+        let right: &[f32; LANES] = &best[pair + 1];
+        let left = &left.as_chunks::<4>().0[2 * slice..];
+        let right = &right.as_chunks::<4>().0[2 * slice..];
         let squared = f32x16::from_slice(simd, [left[0], right[0], left[1], right[1]].as_flattened());
         let (low, high) = u16x16::from_slice(simd, &sums[packet * LANES..][..LANES]).widen();
         let sum: u32x16<S> = low.combine(high);
@@ -133,7 +140,8 @@ pub fn refine<S: Simd>(simd: S, site: &BrickSite, parent: &Brick, octant: UVec3)
 #[inline(always)]
 fn upsample<const FIRST_X: usize>(parent: &Brick, octant: UVec3) -> [u16; brick::SAMPLES] {
     const SPAN: usize = SIDE / 2 + 1;
-    let (first_y, first_z) = (7 * (octant.y as usize & 1), 7 * (octant.z as usize & 1));
+    let first_y = 7 * (octant.y as usize & 1);
+    let first_z = 7 * (octant.z as usize & 1);
     let mut slices = [[0u16; SIDE * SIDE]; SPAN];
     for (z, slice) in slices.iter_mut().enumerate() {
         let mut rows = [[0u16; SIDE]; SPAN];
@@ -153,7 +161,8 @@ fn upsample<const FIRST_X: usize>(parent: &Brick, octant: UVec3) -> [u16; brick:
 #[inline(always)]
 fn halve_spacing<const N: usize>(coarse: &[[u16; N]], first: usize, fine: &mut [u16]) {
     for (at, sums) in fine.as_chunks_mut::<N>().0.iter_mut().enumerate() {
-        let (a, b) = (&coarse[(first + at) / 2], &coarse[(first + at).div_ceil(2)]);
+        let a = &coarse[(first + at) / 2];
+        let b = &coarse[(first + at).div_ceil(2)];
         for lane in 0..N {
             sums[lane] = a[lane] + b[lane];
         }

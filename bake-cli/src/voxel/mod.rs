@@ -20,6 +20,7 @@ mod reach;
 mod sheet;
 mod soup;
 mod top;
+mod traced;
 
 use std::sync::atomic::AtomicU64;
 

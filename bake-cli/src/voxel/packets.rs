@@ -19,7 +19,8 @@ const LANE_PLACES: [[f32; LANES]; 3] = places(PACKET_SIZE, [1; 3]);
 const PACKET_PLACES: [[f32; LANES]; 3] = places([2, 4, 2], PACKET_SIZE);
 
 const fn places(size: [usize; 3], spacing: [usize; 3]) -> [[f32; LANES]; 3] {
-    let (mut places, mut at) = ([[0.0; LANES]; 3], 0);
+    let mut places = [[0.0; LANES]; 3];
+    let mut at = 0;
     while at < LANES {
         places[0][at] = (at % size[0] * spacing[0]) as f32;
         places[1][at] = (at / size[0] % size[1] * spacing[1]) as f32;
@@ -40,7 +41,10 @@ pub struct Packets<S: Simd> {
 }
 
 /// A coordinate in a facet's frame: its part for each lane, and for each packet.
-pub struct Coordinate<S: Simd>(f32x16<S>, [f32; PACKETS]);
+pub struct Coordinate<S: Simd> {
+    lanes: f32x16<S>,
+    packets: [f32; PACKETS],
+}
 
 impl<S: Simd> Packets<S> {
     #[inline(always)]
@@ -66,18 +70,22 @@ impl<S: Simd> Packets<S> {
 
     #[inline(always)]
     fn along(&self, axis: Vec3, start: f32) -> Coordinate<S> {
-        let ([x, y, z], [first_x, first_y, first_z]) = (self.lanes, self.packets);
-        let (first_half, mut packets) = (first_x * axis.x + first_y * axis.y + first_z * axis.z, [0.0; PACKETS]);
+        let [x, y, z] = self.lanes;
+        let [first_x, first_y, first_z] = self.packets;
+        let first_half = first_x * axis.x + first_y * axis.y + first_z * axis.z;
+        let mut packets = [0.0; PACKETS];
         (first_half + start).store_slice(&mut packets[..LANES]);
         (first_half + (start + 4.0 * self.voxel * axis.z)).store_slice(&mut packets[LANES..]);
-        Coordinate(x * axis.x + y * axis.y + z * axis.z, packets)
+        Coordinate { lanes: x * axis.x + y * axis.y + z * axis.z, packets }
     }
 
     /// The packets with a sample within `limit` of a box.
     #[inline(always)]
     pub fn near_box(&self, (low, high): (Vec3, Vec3), limit: f32) -> u32 {
-        let ([across, down, deep], reach) = (self.packets, low - self.packet_size());
-        let (across, down) = (gap(across, reach.x, high.x), gap(down, reach.y, high.y));
+        let [across, down, deep] = self.packets;
+        let reach = low - self.packet_size();
+        let across = gap(across, reach.x, high.x);
+        let down = gap(down, reach.y, high.y);
         let mut packets = 0;
         for half in 0..2 {
             let deep = gap(deep + 4.0 * self.voxel * half as f32, reach.z, high.z);
@@ -95,10 +103,12 @@ impl<S: Simd> Packets<S> {
     /// The packets with a sample within `limit` of a plane.
     #[inline(always)]
     fn near_plane(&self, z: &Coordinate<S>, normal: Vec3, limit: f32) -> u32 {
-        let (middle, slab) = (normal.dot(self.packet_size()) / 2.0, normal.abs().dot(self.packet_size()) / 2.0 + limit);
+        let middle = normal.dot(self.packet_size()) / 2.0;
+        let slab = normal.abs().dot(self.packet_size()) / 2.0 + limit;
         let mut packets = 0;
         for half in 0..2 {
-            let is_near = (f32x16::from_slice(z.0.token(), &z.1[half * LANES..][..LANES]) + middle).abs().simd_lt(slab);
+            let is_near =
+                (f32x16::from_slice(z.lanes.token(), &z.packets[half * LANES..][..LANES]) + middle).abs().simd_lt(slab);
             packets |= (is_near.to_bitmask() as u32) << (half * LANES);
         }
         packets
@@ -113,15 +123,16 @@ impl<S: Simd> Packets<S> {
         (low, high): (Vec3, Vec3),
         z: Option<&Coordinate<S>>,
     ) -> u32 {
-        let (across, down, deep) =
-            (self.gaps::<2>(0, low, high), self.gaps::<4>(1, low, high), self.gaps::<4>(2, low, high));
+        let across = self.gaps::<2>(0, low, high);
+        let down = self.gaps::<4>(1, low, high);
+        let deep = self.gaps::<4>(2, low, high);
         let mut nearer = 0;
         while packets != 0 {
             let packet = packets.trailing_zeros() as usize % PACKETS;
             packets &= packets - 1;
             let mut bound = across[packet % 2] + down[packet / 2 % 4] + deep[packet / 8];
             if let Some(z) = z {
-                bound = bound.max((z.0 + z.1[packet]) * (z.0 + z.1[packet]));
+                bound = bound.max((z.lanes + z.packets[packet]) * (z.lanes + z.packets[packet]));
             }
             nearer |= u32::from(bound.simd_lt(best[packet]).any_true()) << packet;
         }
@@ -132,14 +143,15 @@ impl<S: Simd> Packets<S> {
     pub fn lower_to_half_plane(&self, best: &mut Squares<S>, [height, inside]: [Vec4; 2]) {
         let z = self.along(height.truncate(), height.w);
         if inside == Vec4::ZERO {
-            for (best, offset) in best.iter_mut().zip(z.1) {
-                *best = least(*best, (z.0 + offset) * (z.0 + offset));
+            for (best, offset) in best.iter_mut().zip(z.packets) {
+                *best = least(*best, (z.lanes + offset) * (z.lanes + offset));
             }
             return;
         }
         let y = self.along(inside.truncate(), inside.w);
         for (packet, best) in best.iter_mut().enumerate() {
-            let (z, outside) = (z.0 + z.1[packet], (y.0 + y.1[packet]).min(0.0));
+            let z = z.lanes + z.packets[packet];
+            let outside = (y.lanes + y.packets[packet]).min(0.0);
             *best = least(*best, z * z + outside * outside);
         }
     }
@@ -147,22 +159,27 @@ impl<S: Simd> Packets<S> {
     /// Lowers each sample to its distance from a triangle. `packets` are the only ones worth a look, if they are known.
     #[inline(always)]
     pub fn lower(&self, best: &mut Squares<S>, facet: &Facet, origin: Vec3, limit: f32, packets: Option<u32>) {
-        let (start, around) = (facet.local(origin), (facet.min - origin, facet.max - origin));
-        let z = self.along(facet.axes[2], start[2]);
+        let start = facet.local(origin);
+        let around = (facet.min - origin, facet.max - origin);
+        let z = self.along(facet.normal(), start[2]);
         let packets = match packets {
             Some(packets) => packets,
-            None => self.near_box(around, limit) & self.near_plane(&z, facet.axes[2], limit),
+            None => self.near_box(around, limit) & self.near_plane(&z, facet.normal(), limit),
         };
         let mut packets = self.nearer(best, packets, around, Some(&z));
         if packets == 0 {
             return;
         }
-        let (x, y) = (self.along(facet.axes[0], start[0]), self.along(facet.axes[1], start[1]));
+        let x = self.along(facet.axes[0], start[0]);
+        let y = self.along(facet.axes[1], start[1]);
         while packets != 0 {
             let packet = packets.trailing_zeros() as usize % PACKETS;
             packets &= packets - 1;
-            let z = z.0 + z.1[packet];
-            best[packet] = least(best[packet], facet.squared_in_plane(x.0 + x.1[packet], y.0 + y.1[packet]) + z * z);
+            let z = z.lanes + z.packets[packet];
+            best[packet] = least(
+                best[packet],
+                facet.squared_in_plane(x.lanes + x.packets[packet], y.lanes + y.packets[packet]) + z * z,
+            );
         }
     }
 }

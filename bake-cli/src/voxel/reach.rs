@@ -49,7 +49,8 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, band:
     let x = f32x8::from_slice(simd, &[1., 3., 1., 3., 1., 3., 1., 3.]) * half;
     let y = f32x8::from_slice(simd, &[1., 1., 3., 3., 1., 1., 3., 3.]) * half;
     let z = f32x8::from_slice(simd, &[1., 1., 1., 1., 3., 3., 3., 3.]) * half;
-    let (low, high) = (facet.min - origin - half, facet.max - origin + half);
+    let low = facet.min - origin - half;
+    let high = facet.max - origin + half;
     let gaps = [gap(x, low.x, high.x), gap(y, low.y, high.y), gap(z, low.z, high.z)];
     let mut reached =
         (gaps[0] * gaps[0] + gaps[1] * gaps[1] + gaps[2] * gaps[2]).simd_lt(band * band).to_bitmask() as u8;
@@ -59,12 +60,14 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, band:
         return Children { reached, by_edge: [u8::MAX; 3], asked: if is_asked { reached } else { 0 } };
     }
 
-    let (start, mut centres) = (facet.local(origin), [x; 3]);
+    let start = facet.local(origin);
+    let mut centres = [x; 3];
     for at in 0..3 {
         centres[at] = x * facet.axes[at].x + y * facet.axes[at].y + z * facet.axes[at].z + start[at];
     }
     reached &= centres[2].abs().simd_lt(half * facet.cube_reach[3] + band).to_bitmask() as u8;
-    let (mut by_edge, mut asked) = ([u8::MAX; 3], if facet.depths.face >= depth { u8::MAX } else { 0 });
+    let mut by_edge = [u8::MAX; 3];
+    let mut asked = if facet.depths.face >= depth { u8::MAX } else { 0 };
     let inside = facet.inside_edges(centres[0], centres[1]);
     for (edge, inside) in inside.iter().enumerate() {
         let reach = half * facet.cube_reach[edge];
@@ -75,7 +78,8 @@ pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, band:
         }
     }
     // Past the end of an edge, its corner is nearest, which takes the whole triangle.
-    let (mut at_corner, diagonal) = (u8::MAX, 1.7321 * half);
+    let mut at_corner = u8::MAX;
+    let diagonal = 1.7321 * half;
     if facet.lengths[0] > 2.0 * diagonal {
         at_corner = 0;
         for (edge, along) in facet.along_edges(centres[0], centres[1]).iter().enumerate() {
@@ -117,7 +121,9 @@ impl ChildLists {
     ) -> u8 {
         self.room.resize(self.room.len().max(8 * list.len()), Near::default());
         let starts: [usize; 8] = std::array::from_fn(|child| child * list.len());
-        let (mut asked, mut ends, room) = (0, starts, &mut self.room[..]);
+        let mut asked = 0;
+        let mut ends = starts;
+        let room = &mut self.room[..];
         for near in list {
             let found = children(simd, &facets[near.facet()], origin, voxel, BAND_VOXELS * voxel, depth);
             asked |= found.asked;

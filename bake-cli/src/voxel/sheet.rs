@@ -22,47 +22,71 @@ const ROUNDING: f32 = 0.25;
 const LANE_X: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 0., 1., 2., 3., 4., 5., 6., 7.];
 const LANE_Y: [f32; 16] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
 
+/// How the triangles near a brick may be sorted into surfaces, in the order that they are tried.
+#[derive(Clone, Copy)]
+enum Sorting {
+    OneSurface,
+    /// Two, which face opposite ways.
+    ByFacing,
+    /// Two, whose planes lie apart.
+    ByPlane,
+}
+
 /// The layers of a sheet within `tolerance` of the triangles, or `None` if the box needs a brick.
 #[inline(always)]
 pub fn fit<S: Simd>(simd: S, site: &BrickSite, tolerance: f32) -> Option<Vec<Layer>> {
     let facets = || site.near.iter().map(|near| &site.facets[near.facet()]);
-    let facing = facets().fold(Vec3::INFINITY, |least, facet| least.min(facet.axes[2].abs()));
+    let facing = facets().fold(Vec3::INFINITY, |least, facet| least.min(facet.normal().abs()));
     let axis = facing.max_position();
     if facing[axis] < MIN_FACING {
         return None;
     }
-    let (first, centre) = (facets().next()?, site.origin + VOXELS / 2.0 * site.voxel);
-    // One surface; or two, told apart by the way they face; or by where their planes lie.
-    for attempt in 0..3 {
-        let is_second = |facet: &Facet| match attempt {
-            0 => false,
-            1 => first.axes[2][axis] * facet.axes[2][axis] < 0.0,
-            _ => lie_apart(first, facet, centre, site.voxel, tolerance),
+    let first = facets().next()?;
+    let centre = site.origin + VOXELS / 2.0 * site.voxel;
+    for sorting in [Sorting::OneSurface, Sorting::ByFacing, Sorting::ByPlane] {
+        let is_second = |facet: &Facet| match sorting {
+            Sorting::OneSurface => false,
+            Sorting::ByFacing => first.normal()[axis] * facet.normal()[axis] < 0.0,
+            Sorting::ByPlane => lie_apart(first, facet, centre, site.voxel, tolerance),
         };
         let mut surfaces = [Surface::new(simd), Surface::new(simd)];
-        let mut single_valued = true;
+        let mut is_single_valued = true;
         for facet in facets() {
-            single_valued =
-                single_valued && surfaces[usize::from(is_second(facet))].add(simd, site, facet, axis, tolerance);
+            let surface = &mut surfaces[usize::from(is_second(facet))];
+            is_single_valued = is_single_valued && surface.add(simd, site, facet, axis, tolerance);
         }
-        if single_valued {
-            let count = 1 + usize::from(facets().any(is_second));
-            let step = (ROUNDING * tolerance / site.voxel * HEIGHT_STEPS_PER_VOXEL).max(1.0);
-            let step = power_of_two_below(step.into()) as f32;
-            let layer = |at: usize| Layer {
-                axis: axis as u8,
-                continues: at + 1 < count,
-                heights: surfaces[at].steps(site.voxel, step),
-            };
-            return Some((0..count).map(layer).collect());
+        if !is_single_valued {
+            continue;
         }
+
+        let count = 1 + usize::from(facets().any(is_second));
+        let steps_per_unit = HEIGHT_STEPS_PER_VOXEL / site.voxel;
+        let step = power_of_two_below((ROUNDING * tolerance * steps_per_unit).max(1.0).into()) as f32;
+        let layer = |at: usize| Layer {
+            axis: axis as u8,
+            continues: at + 1 < count,
+            heights: surfaces[at].steps(site.voxel, step),
+        };
+        let layers: Vec<_> = (0..count).map(layer).collect();
+        let is_too_curved = facets().any(|facet| facet.depths.has_noisy_creases)
+            && layers.iter().any(|layer| sag(layer) * facing[axis] > tolerance * steps_per_unit);
+        return (!is_too_curved).then_some(layers);
     }
     None
 }
 
+/// How far a smooth surface through a layer's samples strays from the chords between them, in steps of height.
+fn sag(layer: &Layer) -> f32 {
+    let height = |at: usize| i32::from(layer.heights[at]);
+    let second_difference =
+        |at: usize, stride: usize| (height(at - stride) - 2 * height(at) + height(at + stride)).abs();
+    let inner = (1..SIDE - 1).flat_map(|y| (1..SIDE - 1).map(move |x| x + y * SIDE));
+    inner.map(|at| second_difference(at, 1) + second_difference(at, SIDE)).max().unwrap_or(0) as f32 / 8.0
+}
+
 /// Whether two triangles' planes cannot meet within the box's reach.
 fn lie_apart(a: &Facet, b: &Facet, centre: Vec3, voxel: f32, tolerance: f32) -> bool {
-    let cosine = a.axes[2].dot(b.axes[2]);
+    let cosine = a.normal().dot(b.normal());
     let apart = (a.local(centre)[2] - b.local(centre)[2] * cosine.signum()).abs();
     apart > tolerance + (1.0 - cosine * cosine).max(0.0).sqrt() * (VOXELS + BAND_VOXELS) * voxel
 }
@@ -83,18 +107,21 @@ impl<S: Simd> Surface<S> {
     /// Returns false if a column passes through this triangle and another at a different height.
     #[inline(always)]
     fn add(&mut self, simd: S, site: &BrickSite, facet: &Facet, axis: usize, tolerance: f32) -> bool {
-        let (start, [x_axis, y_axis, normal]) = (facet.local(site.origin), facet.axes);
-        let (across, down) = ((axis + 1) % 3, (axis + 2) % 3);
-        let (u, on_edge) = (f32x16::from_slice(simd, &LANE_X) * site.voxel, -tolerance / 16.0);
+        let start = facet.local(site.origin);
+        let [x_axis, y_axis, normal] = facet.axes;
+        let across = (axis + 1) % 3;
+        let down = (axis + 2) % 3;
+        let u = f32x16::from_slice(simd, &LANE_X) * site.voxel;
+        let on_edge = -tolerance / 16.0;
         let mut agrees = true;
         for rows in 0..4 {
             let v = (f32x16::from_slice(simd, &LANE_Y) + 2.0 * rows as f32) * site.voxel;
             let height = (u * normal[across] + v * normal[down] + start[2]) * -normal[axis].recip();
             let x = u * x_axis[across] + v * x_axis[down] + height * x_axis[axis] + start[0];
             let y = u * y_axis[across] + v * y_axis[down] + height * y_axis[axis] + start[1];
-            let [q0, q1, q2] = facet.inside_edges(x, y);
+            let [first, second, third] = facet.inside_edges(x, y);
             // A sliver's edge lines run close to points far beyond its tips.
-            let inside = q0.min(q1).min(q2).min(x.min(-x + facet.lengths[0]));
+            let inside = first.min(second).min(third).min(x.min(-x + facet.lengths[0]));
             let both = inside.min(self.inside[rows]).simd_gt(on_edge);
             agrees &= !(both & (height - self.heights[rows]).abs().simd_gt(tolerance)).any_true();
             self.heights[rows] = inside.simd_gt(self.inside[rows]).select(height, self.heights[rows]);

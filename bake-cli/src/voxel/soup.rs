@@ -89,7 +89,7 @@ impl Soup {
         let is_uniform = self.creases.is_none();
         let edge_voxel = if is_uniform { detail.edge_voxel } else { self.own_edge_voxel(detail) };
         let max_top_bricks = match self.role {
-            Role::Prop => MAX_PROP_TOP_BRICKS,
+            Role::Prop | Role::Spike => MAX_PROP_TOP_BRICKS,
             _ if is_uniform => MAX_UNIFORM_TOP_BRICKS,
             _ => MAX_LEVEL_TOP_BRICKS,
         };

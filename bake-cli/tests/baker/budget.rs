@@ -174,7 +174,14 @@ fn more_slivers_along_a_pipe_take_no_more_bricks() {
             let (sine, cosine) = (around.fract() * std::f32::consts::TAU).sin_cos();
             along * up + (u * cosine + v * sine) * 0.2
         });
-        bake_within(&Gltf::of(&pipe), None).volumes()[0].totals.bricks
+        // Far from the origin, rounding bends slivers by more than the pipe does.
+        let pipe = moved(&pipe, Affine3A::from_translation(Vec3::splat(12.0)));
+        let pack = bake_within(&Gltf::of(&pipe), None);
+        let mut field = field(&pack);
+        for [a, b, _] in pipe.iter().step_by(7) {
+            assert!(field.distance(a.midpoint(*b).as_dvec3()).unwrap() < 0.6 * finest_voxel(&pack));
+        }
+        pack.volumes()[0].totals.bricks
     };
     let [few, many] = [300, 3000].map(bricks);
     assert!(2 * many < 3 * few, "{few} and {many}");

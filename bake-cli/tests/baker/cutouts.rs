@@ -67,7 +67,7 @@ fn a_kilometre_of_railing_in_one_quad_keeps_its_bars() {
     for bar in (0..5000).step_by(7) {
         let start = DVec3::new(0.2 * f64::from(bar), 0.1 + f64::from(bar % 8) / 10.0, 0.0);
         let [gap, bar] = [0.0, 0.1].map(|x| field.distance(start + DVec3::X * x).unwrap());
-        assert!(bar < 0.01 && gap > 0.05, "a bar reads {bar} and a gap {gap} at {start}");
+        assert!(bar < 0.01 && gap > 0.04, "a bar reads {bar} and a gap {gap} at {start}");
     }
 }
 

@@ -17,9 +17,11 @@ use std::borrow::Cow;
 
 use glam::{Vec2, Vec3};
 
-use super::{Corner, Paint};
+use super::alpha_test::{Corner, Coverage, Cutout, Region};
 use crate::polygon;
 
+/// A part is scanned once it is no longer than this many samples. Until then it is halved, which skips uniform areas.
+const SCANNED_SAMPLES: f32 = 64.0;
 /// How far a trapezoid's side may stray from the outline, in samples.
 const TOLERANCE_SAMPLES: f32 = 0.5;
 /// How often the step between a solid sample and a clear one is halved, to find the outline between them.
@@ -29,14 +31,31 @@ const MAX_SAMPLES: usize = 256;
 /// Pieces with a smaller share of the triangle's area are only what rounding leaves of a corner.
 const MIN_AREA: f32 = 1e-6;
 
-/// Appends triangles that cover where `is_solid` holds.
-pub fn scan(corners: [Corner; 3], spacing: f32, is_solid: impl Fn(Paint) -> bool, out: &mut Vec<[Vec3; 3]>) {
+impl Cutout {
+    /// Appends triangles that cover the solid parts of one, sampled at `spacing`. It may leave out those that are
+    /// outside `region`; the others do not depend on the region.
+    pub fn trace(&self, corners: [Corner; 3], spacing: f32, [low, high]: Region, out: &mut Vec<[Vec3; 3]>) {
+        let overlaps = |[part_low, part_high]: Region| part_low.cmple(high).all() && part_high.cmpge(low).all();
+        self.divide(&corners, SCANNED_SAMPLES * spacing, &overlaps, &mut |part, coverage| {
+            for triangle in polygon::fan(part) {
+                match coverage {
+                    Coverage::Clear => {}
+                    Coverage::Solid => out.push(triangle.map(|corner| corner.position)),
+                    Coverage::Mixed => scan(self, triangle, spacing, out),
+                }
+            }
+        });
+    }
+}
+
+/// Samples all of a triangle, and appends triangles that cover its solid part.
+fn scan(cutout: &Cutout, corners: [Corner; 3], spacing: f32, out: &mut Vec<[Vec3; 3]>) {
     let frame = Frame::new(corners, spacing);
     let mut growing: Vec<Trapezoid> = Vec::new();
     let mut grown = Vec::new();
     let mut spans = Vec::new();
     for row in 0..frame.rows {
-        frame.find_spans(row, &is_solid, &mut spans);
+        frame.find_spans(cutout, row, &mut spans);
         let mut below = growing.drain(..).peekable();
         for &span in &spans {
             while let Some(ended) = below.next_if(|trapezoid| trapezoid.top.right.x + frame.spacing < span.left.x) {
@@ -103,25 +122,25 @@ impl Frame {
     }
 
     /// Lists the solid spans along the middle of a row, from left to right.
-    fn find_spans(&self, row: usize, is_solid: impl Fn(Paint) -> bool, spans: &mut Vec<RowSpan>) {
+    fn find_spans(&self, cutout: &Cutout, row: usize, spans: &mut Vec<RowSpan>) {
         let y = (row as f32 + 0.5) / self.rows as f32;
         let [left, right] = self.limits(y);
         let [first, last] = [self.start, self.end].map(|corner| corner.paint.lerp(self.apex.paint, y));
         let samples = sample_count((right - left) / self.spacing);
         let step = 1.0 / samples as f32;
-        let is_solid_at = |share: f32| is_solid(first.lerp(last, share));
+        let paint_at = |share: f32| first.lerp(last, share);
 
         spans.clear();
-        let mut opened = is_solid_at(step / 2.0).then_some(SpanEnd { x: left, on_edge: true });
+        let mut opened = cutout.is_solid(paint_at(step / 2.0)).then_some(SpanEnd { x: left, on_edge: true });
         for sample in 1..samples {
             let was_solid = opened.is_some();
-            if is_solid_at((sample as f32 + 0.5) * step) == was_solid {
+            if cutout.is_solid(paint_at((sample as f32 + 0.5) * step)) == was_solid {
                 continue;
             }
             let mut outline = sample as f32 * step;
             let mut nudge = step / 4.0;
             for _ in 0..REFINEMENTS {
-                outline += if is_solid_at(outline) == was_solid { nudge } else { -nudge };
+                outline += if cutout.is_solid(paint_at(outline)) == was_solid { nudge } else { -nudge };
                 nudge /= 2.0;
             }
             let crossing = SpanEnd { x: left + (right - left) * outline, on_edge: false };
@@ -174,9 +193,13 @@ impl Side {
         fits.then_some(Self { start: self.start, least_slope, most_slope })
     }
 
-    /// Its x so many rows above its start. `None` if it follows the triangle's edge.
-    fn x(self, rows: f32) -> Option<f32> {
-        (!self.start.on_edge).then(|| self.start.x + rows * self.least_slope.midpoint(self.most_slope))
+    /// Its x half a row beyond the middle of a row, upward for a `direction` of 1 and downward for -1. `None` if it
+    /// follows the triangle's edge.
+    fn x_beyond(self, row: usize, direction: f32, spacing: f32) -> Option<f32> {
+        let slope = self.least_slope.midpoint(self.most_slope);
+        // A side that runs nearly along the rows must not shoot past the outline's end.
+        let beyond = (direction * slope / 2.0).clamp(-spacing, spacing);
+        (!self.start.on_edge).then_some(self.start.x + row as f32 * slope + beyond)
     }
 }
 
@@ -208,8 +231,8 @@ impl Trapezoid {
 
     /// Appends its triangles.
     fn finish(self, frame: &Frame, out: &mut Vec<[Vec3; 3]>) {
-        let [bottom_left, bottom_right] = self.corners(frame, 0);
-        let [top_left, top_right] = self.corners(frame, self.rows);
+        let [bottom_left, bottom_right] = self.corners(frame, -1.0);
+        let [top_left, top_right] = self.corners(frame, 1.0);
         let corners = [bottom_left, bottom_right, top_right, top_left];
         let mut outline = Cow::Borrowed(&corners[..]);
         for (side, inward) in [(0, 1.0), (1, -1.0)] {
@@ -222,13 +245,13 @@ impl Trapezoid {
         out.extend(polygon::fan(&outline).filter(has_area).map(|triangle| triangle.map(|point| frame.position(point))));
     }
 
-    /// Its left and right corners, so many rows above its bottom. They may lie outside the triangle.
-    fn corners(self, frame: &Frame, rows: usize) -> [Vec2; 2] {
-        let y = (self.first_row + rows) as f32 / frame.rows as f32;
-        // Spans lie along the middles of rows.
-        let above_start = rows as f32 - 0.5;
-        let left = self.left.x(above_start).unwrap_or(0.0);
-        let right = self.right.x(above_start).unwrap_or(1.0);
+    /// The left and right corners of its bottom, for a `direction` of -1, or of its top, for 1. They may lie outside
+    /// the triangle.
+    fn corners(self, frame: &Frame, direction: f32) -> [Vec2; 2] {
+        let row = if direction < 0.0 { 0 } else { self.rows - 1 };
+        let y = ((self.first_row + row) as f32 + 0.5 + direction / 2.0) / frame.rows as f32;
+        let left = self.left.x_beyond(row, direction, frame.spacing).unwrap_or(0.0);
+        let right = self.right.x_beyond(row, direction, frame.spacing).unwrap_or(1.0);
         [Vec2::new(left, y), Vec2::new(right.max(left), y)]
     }
 }
