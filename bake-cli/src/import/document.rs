@@ -1,5 +1,6 @@
 //! A glTF's buffers and views, each read or decoded once, when first needed.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,7 +12,7 @@ use super::cutout::{Stencils, Threshold};
 use super::image::{Channel, Plane};
 use super::json::Json;
 use super::memo::Memo;
-use super::texture::Mapping;
+use super::texture::{self, Mapping, TextureInfo};
 use super::{meshopt, uri};
 use crate::error::Checked;
 use crate::files;
@@ -30,6 +31,7 @@ pub struct Document<'a> {
     material_masks: Memo<(usize, Threshold), MaterialMask>,
     /// The numbers in accessors that many primitives share, by accessor and by how many components were read.
     pub shared_accessors: Memo<(usize, usize), Arc<[f32]>>,
+    opaque_avifs: Once<bool>,
     files: Mutex<BTreeSet<PathBuf>>,
     allowance: Allowance,
 }
@@ -50,6 +52,7 @@ impl<'a> Document<'a> {
             alphas: Memo::default(),
             material_masks: Memo::default(),
             shared_accessors: Memo::default(),
+            opaque_avifs: cells(root.get("images")),
             files: Mutex::default(),
             allowance: Allowance::new(file_bytes),
             root,
@@ -123,13 +126,29 @@ impl<'a> Document<'a> {
         Ok((bytes, stride))
     }
 
+    fn image_bytes(&self, image: &Json) -> Checked<Cow<'_, [u8]>> {
+        match image.value["uri"].as_str() {
+            Some(uri) => Ok(self.fetch(image, uri)?.into()),
+            None => Ok(self.view(&image.get("bufferView"))?.0.into()),
+        }
+    }
+
+    /// For a texture whose readable image has no alpha. Refuses it if its real image may have some.
+    pub fn refuse_lost_alpha(&self, info: &TextureInfo) -> Checked<()> {
+        if let Some(index) = info.avif_source() {
+            let image = index.follow("images")?;
+            let cell = &self.opaque_avifs[image.position()];
+            if *once(cell, || Ok(texture::is_opaque_avif(&self.image_bytes(&image)?)))? {
+                return Ok(());
+            }
+        }
+        info.refuse_other_formats()
+    }
+
     /// Decodes one channel of the image that `index` refers to, unless the image has no such channel.
     pub fn channel(&self, index: &Json, channel: Channel) -> Checked<Option<Plane>> {
         let image = index.follow("images")?;
-        let plane = match image.value["uri"].as_str() {
-            Some(uri) => Plane::decode(&image, &self.fetch(&image, uri)?, channel)?,
-            None => Plane::decode(&image, self.view(&image.get("bufferView"))?.0, channel)?,
-        };
+        let plane = Plane::decode(&image, &self.image_bytes(&image)?, channel)?;
         if let Some(plane) = &plane {
             // It is soon dropped, so this stands for the time that it took.
             self.reserve(&image, plane.texels.len() as u64 / 8, 1)?;

@@ -82,7 +82,7 @@ impl AlphaTest {
         {
             match document.alpha(&source, threshold)? {
                 Some(stencils) => test.set_texture(info.mapping()?, stencils),
-                None => info.refuse_other_formats()?,
+                None => document.refuse_lost_alpha(info)?,
             }
         }
         Ok(colour.is_some().then_some(test))

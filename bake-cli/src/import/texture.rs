@@ -59,6 +59,11 @@ impl<'a> TextureInfo<'a> {
         Err(self.texture.advise(problem, "export it as PNG, WebP or KTX2, or make its material opaque"))
     }
 
+    /// The index of the texture's AVIF image, if it has one.
+    pub fn avif_source(&self) -> Option<Json<'a>> {
+        self.texture.extension("EXT_texture_avif")?.get("source").present()
+    }
+
     pub fn mapping(&self) -> Checked<Mapping> {
         let mut wrap = [WrappingMode::Repeat; 2];
         if let Some(json) = self.texture.follow_key("sampler", "samplers")? {
@@ -73,4 +78,10 @@ impl<'a> TextureInfo<'a> {
         let uv_set = transform.optional("texCoord")?.or(self.info.optional("texCoord")?).unwrap_or(0);
         Ok(Mapping { wrap, uv_set, uv_transform: Affine2::from_scale_angle_translation(scale, angle, offset) })
     }
+}
+
+/// AVIF keeps alpha in a second image, which the file's header names. So its absence shows without decoding.
+pub fn is_opaque_avif(bytes: &[u8]) -> bool {
+    let contains = |text: &[u8]| bytes.windows(text.len()).any(|window| window == text);
+    contains(b"av1C") && !contains(b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
 }

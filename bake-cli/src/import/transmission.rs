@@ -106,7 +106,7 @@ impl Layer {
         {
             match document.channel(&source, channel)? {
                 Some(plane) => return Ok(Self { mapping: Some(texture.mapping()?), plane }),
-                None => texture.refuse_other_formats()?,
+                None => document.refuse_lost_alpha(texture)?,
             }
         }
         Ok(Self { mapping: None, plane: Plane::uniform(u8::MAX) })

@@ -123,19 +123,28 @@ fn godots_alpha_suffix_makes_a_material_blend() {
     assert_solid(&solid_part(&gltf), 0.5, [0.5, 0.25]);
 }
 
-#[test]
-fn a_fallback_image_stands_in_for_avif_or_dds_only_if_it_has_alpha() {
-    for extension in ["EXT_texture_avif", "MSFT_texture_dds"] {
-        let with_fallback = |image: &[u8]| {
-            let mut gltf = card(image);
-            let source = gltf.push("images", json!({"uri": "leaves.unreadable"}));
-            gltf.json["textures"][0]["extensions"] = json!({extension: {"source": source}});
-            gltf
-        };
-        assert_solid(&solid_part(&with_fallback(&png(4, |u, _| u < 0.5))), 0.5, [0.25, 0.5]);
+/// A card whose texture has an image under `extension`, and a fallback.
+fn card_with_fallback(extension: &str, image: &[u8], fallback: &[u8]) -> Gltf {
+    let mut gltf = card(fallback);
+    let view = gltf.view(image);
+    let source = gltf.push("images", json!({"bufferView": view}));
+    gltf.json["textures"][0]["extensions"] = json!({extension: {"source": source}});
+    gltf
+}
 
-        let gltf = with_fallback(&jpeg(&pixels(0, |_, _| true)));
+#[test]
+fn a_fallback_image_stands_in_for_avif_or_dds_only_if_no_alpha_is_lost() {
+    // Just the parts of the headers that tell.
+    let opaque_avif = b"ftypavif av1C";
+    let avif = b"ftypavif av1C auxC urn:mpeg:mpegB:cicp:systems:auxiliary:alpha";
+    let jpeg = jpeg(&pixels(0, |_, _| true));
+    for (extension, image) in [("EXT_texture_avif", &avif[..]), ("MSFT_texture_dds", b"DDS ")] {
+        let gltf = card_with_fallback(extension, image, &png(4, |u, _| u < 0.5));
+        assert_solid(&solid_part(&gltf), 0.5, [0.25, 0.5]);
+
+        let gltf = card_with_fallback(extension, image, &jpeg);
         let message = read_casters(&gltf, &Settings::default()).unwrap_err().to_string();
         assert!(message.contains("textures[0]") && message.contains(extension) && message.contains("PNG"), "{message}");
     }
+    assert_solid(&solid_part(&card_with_fallback("EXT_texture_avif", opaque_avif, &jpeg)), 1.0, [0.5, 0.5]);
 }
