@@ -231,6 +231,29 @@ fn shadows_come_back_after_the_device_is_lost() {
 }
 
 #[test]
+fn losing_the_device_in_mid_stream_stops_nothing() {
+    let mut rig = Rig::new(by_hand(16 << 20, 1 << 20));
+    rig.place(strip());
+    for frame in 0..8 {
+        if frame == 2 {
+            rig.gpu.device.destroy();
+            rig.gpu.device.poll(wgpu::PollType::wait_indefinitely()).ok();
+        }
+        if frame == 5 {
+            rig.cast(&block());
+        }
+        rig.shadows.update(&Frame::default());
+        rig.shadows.pump(usize::MAX);
+    }
+    rig.gpu = GpuContext::new().unwrap();
+    rig.shadows.recover(&rig.gpu.device, &rig.gpu.queue);
+    let inside = rig.shoot(&hut(), camera(HUT, HUT - DVec3::ONE));
+    let roof = rig.shoot(&hut(), overhead(HUT + DVec3::Y * 9.0, 1.0));
+    inside.assert_all(&rig.sunlit(&inside, hard_sun()), false);
+    roof.assert_all(&rig.sunlit(&roof, hard_sun()), true);
+}
+
+#[test]
 fn a_pack_of_format_version_1_opens_whole_and_casts() {
     let pack = Pack::from_bytes(include_bytes!("../../../fixtures/version-1.sdfv")).unwrap();
     shadowbake::verify(&pack).unwrap();
