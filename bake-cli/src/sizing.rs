@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use shadowbake_format::{LINK_BYTES, Link, PackWriter, Volume, brick};
+use shadowbake_format::{LINK_BYTES, Link, PackWriter, Volume, VolumeKind, brick};
 
 use crate::cache::BakedVolume;
 use crate::entry::PlannedEntry;
@@ -46,7 +46,7 @@ pub struct PackBaker<'a> {
 /// One bake of every volume.
 struct Try {
     choices: Choices,
-    /// For each entry.
+    /// For each entry, the volumes of its plan, each followed by any veil.
     volumes: Vec<Vec<BakedVolume>>,
     /// For each entry, the larger subtrees of the earlier tries that did not fit.
     rejected: Vec<Vec<Link>>,
@@ -154,7 +154,7 @@ impl PackBaker<'_> {
                 let advance = |done: f64| (self.advance)(done * soup.len() as f64 / triangles);
                 voxel::bake(soup, choice.detail, goal, self.context, &advance)
             };
-            entry.plan.volumes.par_iter().map(bake).collect()
+            entry.plan.volumes.par_iter().flat_map_iter(bake).collect()
         });
         each.collect()
     }
@@ -191,7 +191,12 @@ impl PackBaker<'_> {
         let salt = if shares_budget || self.max_size.is_some() { self.salt } else { 0 };
         let mut writer = PackWriter::default();
         for (at, volumes) in volumes.enumerate() {
-            let numbers: Vec<_> = volumes.map(|(volume, frames)| writer.add_volume(volume, frames)).collect();
+            let mut numbers = Vec::new();
+            for (volume, frames) in volumes {
+                let is_placed = volume.kind != VolumeKind::Veil;
+                let number = writer.add_volume(volume, frames);
+                numbers.extend(is_placed.then_some(number));
+            }
             let estimate = &current.choices.each[at].estimate;
             let mut entry = self.entries[at].describe(&numbers, estimate, current.rejected[at].clone());
             entry.source ^= salt;

@@ -5,7 +5,7 @@ use std::collections::hash_map::{Entry as Slot, HashMap};
 use glam::{DAffine3, DVec3, UVec3};
 
 use crate::sheet::SHEET_REACH_VOXELS;
-use crate::{Bounds, CHUNK_LEVELS, Chunk, Error, Fit, Pack, Volume, brick, cell_index, stretches};
+use crate::{Bounds, CHUNK_LEVELS, Chunk, Error, Fit, Pack, Volume, VolumeKind, brick, cell_index, stretches, veil};
 
 /// What a volume holds at a point, in its own units.
 #[derive(Clone, Copy, Debug)]
@@ -33,13 +33,16 @@ pub struct Field {
 impl Field {
     /// The field of a bake that [`Pack::find`] chose.
     pub fn new(pack: &Pack, fit: Fit) -> Self {
-        let placed = pack.entries()[fit.entry].placements.iter().map(|placement| {
-            let volume = placement.volume as usize;
+        let mut placed = Vec::new();
+        for placement in &pack.entries()[fit.entry].placements {
             let transform = DAffine3::from_mat3(fit.correction) * placement.transform;
-            let bounds = pack.volumes()[volume].bounds.transformed(transform);
-            Placed { volume, to_volume: transform.inverse(), least_stretch: stretches(transform.matrix3).0, bounds }
-        });
-        Self { pack: pack.clone(), placed: placed.collect(), chunks: HashMap::new() }
+            let (least_stretch, _) = stretches(transform.matrix3);
+            for volume in pack.volume_numbers(placement) {
+                let bounds = pack.volumes()[volume].bounds.transformed(transform);
+                placed.push(Placed { volume, to_volume: transform.inverse(), least_stretch, bounds });
+            }
+        }
+        Self { pack: pack.clone(), placed, chunks: HashMap::new() }
     }
 
     /// The distance to the nearest surface: never more than the truth plus one voxel.
@@ -73,7 +76,11 @@ fn sample(pack: &Pack, chunks: &mut HashMap<u64, Chunk>, volume: &Volume, point:
         let scale = f64::from(1 << depth);
         let within = (position * scale).fract().as_vec3();
         let voxel = grid.voxel / scale;
-        Sample { distance: f64::from(brick::interpolate(brick, within)) * voxel, voxel }
+        let mut voxels = brick::interpolate(brick, within);
+        if volume.kind == VolumeKind::Veil {
+            voxels = veil::distance(voxels * brick::STEPS_PER_VOXEL);
+        }
+        Sample { distance: f64::from(voxels) * voxel, voxel }
     };
     let base = cached(chunks, volume.base.offset, || pack.read_base(volume))?;
     let cell = cell_index(position.as_uvec3(), grid.size);

@@ -1,8 +1,10 @@
 //! The index: a pack's entries and volumes.
 
+use std::ops::Range;
+
 use glam::{DAffine3, DVec3, UVec3};
 
-use crate::bytes::{Parsed, record};
+use crate::bytes::{Parsed, Record, record};
 use crate::{Bounds, Key, Link, Totals, brick};
 
 /// The most times that a volume's top voxel is halved.
@@ -86,11 +88,34 @@ impl Grid {
     }
 }
 
-/// An unsigned distance field.
+/// What a volume's samples mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VolumeKind {
+    /// Unsigned distances to surfaces that block light.
+    Solid,
+    /// The same, and the next volume of the pack is its veil.
+    Veiled,
+    /// The density of what is thinner than a voxel, such as wire. It stands wherever the volume before it does.
+    Veil,
+}
+
+impl Record for VolumeKind {
+    fn put(&self, out: &mut Vec<u8>) {
+        (*self as u8).put(out);
+    }
+    fn take(bytes: &mut &[u8]) -> Parsed<Self> {
+        let kinds = [Self::Solid, Self::Veiled, Self::Veil];
+        kinds.get(usize::from(u8::take(bytes)?)).copied().ok_or("a volume's kind is unknown")
+    }
+}
+
+/// An unsigned distance field, or the veil of one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Volume {
     /// A hash of the triangles and voxel sizes that made it.
     pub source: u128,
+    /// What its samples mean.
+    pub kind: VolumeKind,
     /// Its coarsest level.
     pub grid: Grid,
     /// How many times the top voxel is halved, at most.
@@ -105,12 +130,18 @@ pub struct Volume {
     #[doc(hidden)]
     pub base: Link,
 }
-record!(Volume: source, grid, depth, bounds, sheet_voxel, totals, base);
+record!(Volume: source, grid, depth, bounds, sheet_voxel, totals, base; kind: VolumeKind::Solid);
 
 impl Volume {
     /// The size of its smallest voxels.
     pub fn finest_voxel(&self) -> f64 {
         self.grid.voxel / f64::from(1 << self.depth)
+    }
+
+    /// The numbers of itself and of any veil, given its own.
+    pub(crate) fn numbers(&self, own: u32) -> Range<usize> {
+        let first = own as usize;
+        first..first + 1 + usize::from(self.kind == VolumeKind::Veiled)
     }
 
     fn is_valid(&self) -> bool {
@@ -135,12 +166,45 @@ pub(crate) struct Index {
     pub volumes: Vec<Volume>,
     pub entries: Vec<Entry>,
 }
-record!(Index: volumes, entries);
 
 impl Index {
+    pub fn put(&self, out: &mut Vec<u8>) {
+        self.volumes.put(out);
+        self.entries.put(out);
+        for volume in &self.volumes {
+            volume.kind.put(out);
+        }
+    }
+
+    pub fn take(bytes: &mut &[u8], version: u32) -> Parsed<Self> {
+        let mut index = Self { volumes: Record::take(bytes)?, entries: Record::take(bytes)? };
+        // In version 1 every volume is solid.
+        if version > 1 {
+            for volume in &mut index.volumes {
+                volume.kind = Record::take(bytes)?;
+            }
+        }
+        if !bytes.is_empty() {
+            return Err("the index has bytes left over");
+        }
+        Ok(index)
+    }
+
+    /// Whether veils follow the volumes that have them, and no others.
+    fn veils_are_paired(&self) -> bool {
+        let mut expects_veil = false;
+        for volume in &self.volumes {
+            if expects_veil != (volume.kind == VolumeKind::Veil) {
+                return false;
+            }
+            expects_veil = volume.kind == VolumeKind::Veiled;
+        }
+        !expects_veil
+    }
+
     pub fn validate(&self) -> Parsed<()> {
         let placed = |placement: &Placement| {
-            (placement.volume as usize) < self.volumes.len()
+            self.volumes.get(placement.volume as usize).is_some_and(|volume| volume.kind != VolumeKind::Veil)
                 && placement.transform.is_finite()
                 && placement.transform.matrix3.determinant().is_normal()
         };
@@ -148,6 +212,8 @@ impl Index {
             |entry: &Entry| entry.key.is_valid() && entry.bounds.is_valid() && entry.placements.iter().all(placed);
         if !self.volumes.iter().all(Volume::is_valid) {
             Err("a volume's sizes are impossible")
+        } else if !self.veils_are_paired() {
+            Err("a veil does not follow its volume")
         } else if !self.entries.iter().all(sound) {
             Err("an entry's key, bounds or placements are impossible")
         } else if !self.entries.is_sorted_by(|a, b| a.key < b.key) {

@@ -18,6 +18,8 @@ mod link;
 mod pack;
 #[doc(hidden)]
 pub mod sheet;
+#[doc(hidden)]
+pub mod veil;
 #[cfg(feature = "write")]
 mod writer;
 
@@ -25,7 +27,7 @@ pub use bounds::Bounds;
 pub use error::Error;
 pub use field::{Field, Sample};
 pub use glam;
-pub use index::{Entry, Grid, Note, Placement, Volume};
+pub use index::{Entry, Grid, Note, Placement, Volume, VolumeKind};
 pub use key::{Fit, Key};
 pub use link::Totals;
 pub use pack::{Pack, VERSION};

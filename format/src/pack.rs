@@ -10,10 +10,12 @@ use glam::DMat3;
 
 use crate::bytes::{self, Record, record};
 use crate::index::Index;
-use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Subtree, Totals, Volume, chunk, key, link};
+use crate::{
+    CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Placement, Subtree, Totals, Volume, chunk, key, link,
+};
 
-/// The format version that this build writes.
-pub const VERSION: u32 = 1;
+/// The format version that this build writes. It reads every earlier one too.
+pub const VERSION: u32 = 2;
 pub(crate) const MAGIC: [u8; 4] = *b"SDFV";
 /// Any conversion of line endings changes these.
 pub(crate) const LINE_ENDINGS: [u8; 4] = *b"\r\n\x1a\n";
@@ -47,6 +49,7 @@ pub struct Pack {
     source: Option<Arc<Mutex<dyn Source>>>,
     index: Arc<Index>,
     bytes: u64,
+    version: u32,
 }
 
 impl std::fmt::Debug for Pack {
@@ -76,8 +79,9 @@ impl Pack {
     pub fn from_reader(name: &str, mut reader: impl Read + Seek + Send + 'static) -> Result<Self, Error> {
         let bytes = reader.seek(SeekFrom::End(0)).map_err(|cause| Error::Io { pack: name.into(), cause })?;
         let source: Arc<Mutex<dyn Source>> = Arc::new(Mutex::new(reader));
-        let mut pack = Self { name: name.into(), source: Some(source), index: Arc::default(), bytes };
+        let mut pack = Self { name: name.into(), source: Some(source), index: Arc::default(), bytes, version: VERSION };
         let header = pack.parse_header(&pack.read(0, HEADER_BYTES.min(bytes))?)?;
+        pack.version = header.version;
         pack.index = pack.parse_index(&header, &pack.read(HEADER_BYTES, header.index_bytes)?)?;
         if length_by_index(&header, &pack.index) != bytes {
             return Err(pack.damaged(HEADER_BYTES)("the file is cut short or has bytes added"));
@@ -92,10 +96,11 @@ impl Pack {
     where
         Reply: Future<Output = Result<Vec<u8>, Error>>,
     {
-        let mut pack = Self { name: name.into(), source: None, index: Arc::default(), bytes: 0 };
+        let mut pack = Self { name: name.into(), source: None, index: Arc::default(), bytes: 0, version: VERSION };
         let start = fetch(0..HEADER_BYTES).await?;
         let header = pack.parse_header(&start)?;
         let frame = fetch(HEADER_BYTES..HEADER_BYTES + header.index_bytes).await?;
+        pack.version = header.version;
         pack.index = pack.parse_index(&header, &frame)?;
         pack.bytes = length_by_index(&header, &pack.index);
         Ok(pack)
@@ -106,7 +111,7 @@ impl Pack {
             return Err(Error::NotAPack { pack: self.name().into() });
         }
         let header = Header::take(&mut bytes).map_err(self.damaged(0))?;
-        if header.version != VERSION {
+        if !(1..=VERSION).contains(&header.version) {
             return Err(Error::Version { pack: self.name().into(), found: header.version });
         }
         if header.line_endings != LINE_ENDINGS {
@@ -120,7 +125,8 @@ impl Pack {
 
     fn parse_index(&self, header: &Header, frame: &[u8]) -> Result<Arc<Index>, Error> {
         let parse = || {
-            let mut index = Index::take(&mut &bytes::expand(frame, header.index_checksum, MAX_INDEX_BYTES)?[..])?;
+            let plain = bytes::expand(frame, header.index_checksum, MAX_INDEX_BYTES)?;
+            let mut index = Index::take(&mut &plain[..], header.version)?;
             let end = length_by_index(header, &index);
             if end == u64::MAX {
                 return Err("a volume's sizes are impossible");
@@ -143,6 +149,11 @@ impl Pack {
         &self.name
     }
 
+    /// The format version that it was written in.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
     /// Its size.
     pub fn file_bytes(&self) -> u64 {
         self.bytes
@@ -156,6 +167,11 @@ impl Pack {
     /// The volumes that its placements refer to.
     pub fn volumes(&self) -> &[Volume] {
         &self.index.volumes
+    }
+
+    /// The positions in [`Pack::volumes`] of what one of its placements places: a volume, and any veil.
+    pub fn volume_numbers(&self, placement: &Placement) -> Range<usize> {
+        self.volumes()[placement.volume as usize].numbers(placement.volume)
     }
 
     /// The bake that best serves `asset` under `shape`, a rotation and scale. A pack of one asset needs no name.

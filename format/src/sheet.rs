@@ -53,12 +53,15 @@ impl Record for Layer {
         out.push(self.axis | u8::from(self.continues) << 2);
         // Each height less the plane through its three earlier neighbours.
         let mut differences = self.heights;
-        for stride in [1, SIDE] {
-            for at in (0..SIDE * SIDE).rev().filter(|at| !(at / stride).is_multiple_of(SIDE)) {
-                differences[at] = differences[at].wrapping_sub(differences[at - stride]);
+        for at in SIDE..SIDE * SIDE {
+            differences[at] = self.heights[at].wrapping_sub(self.heights[at - SIDE]);
+        }
+        for row in differences.as_chunks_mut::<SIDE>().0 {
+            for x in (1..SIDE).rev() {
+                row[x] = row[x].wrapping_sub(row[x - 1]);
             }
         }
-        differences.put(out);
+        out.extend_from_slice(differences.map(u16::to_le_bytes).as_flattened());
     }
 
     fn take(bytes: &mut &[u8]) -> Parsed<Self> {

@@ -21,16 +21,19 @@ impl PackWriter {
     pub fn copy_entry(&mut self, pack: &Pack, entry: &Entry) -> Result<Option<Entry>, Error> {
         let mut entry = entry.clone();
         for placement in &mut entry.placements {
-            let volume = &pack.volumes()[placement.volume as usize];
-            placement.volume = match self.by_source.get(&volume.source) {
-                Some(&number) => number,
-                None => self.add_volume(volume.clone(), pack.read_subtree(&volume.base)?.bytes),
-            };
+            let volumes = &pack.volumes()[pack.volume_numbers(placement)];
+            for volume in volumes {
+                if !self.by_source.contains_key(&volume.source) {
+                    self.add_volume(volume.clone(), pack.read_subtree(&volume.base)?.bytes);
+                }
+            }
+            placement.volume = self.by_source[&volumes[0].source];
         }
         Ok(self.add_entry(entry))
     }
 
-    /// Adds a volume with the frames of its base subtree, unless one with the same source is there.
+    /// Adds a volume with the frames of its base subtree, unless one with the same source is there. A veil must be
+    /// added right after its volume.
     pub fn add_volume(&mut self, volume: Volume, frames: Vec<u8>) -> u32 {
         *self.by_source.entry(volume.source).or_insert_with(|| {
             self.volumes.push((volume, frames));
@@ -49,11 +52,16 @@ impl PackWriter {
         let mut numbers = HashMap::new();
         let mut frames = Vec::new();
         for placement in index.entries.iter_mut().flat_map(|entry| &mut entry.placements) {
-            let (volume, bytes) = self.volumes.get_mut(placement.volume as usize).ok_or(io::ErrorKind::InvalidInput)?;
+            let (volume, _) = self.volumes.get(placement.volume as usize).ok_or(io::ErrorKind::InvalidInput)?;
+            let with_veil = volume.numbers(placement.volume);
+            let placed = self.volumes.get_mut(with_veil).ok_or(io::ErrorKind::InvalidInput)?;
             placement.volume = *numbers.entry(placement.volume).or_insert_with(|| {
-                frames.push(std::mem::take(bytes));
-                index.volumes.push(volume.clone());
-                frames.len() as u32 - 1
+                let first = frames.len() as u32;
+                for (volume, bytes) in placed {
+                    frames.push(std::mem::take(bytes));
+                    index.volumes.push(volume.clone());
+                }
+                first
             });
         }
         index.validate().map_err(io::Error::other)?;

@@ -26,7 +26,16 @@ fn pack_of(brick: Brick, heights: [u16; 64]) -> (Vec<u8>, Chunk) {
     );
     let (totals, mut writer) = (base.link.base_totals(1) + below[0].link.totals(), PackWriter::default());
     let volume = writer.add_volume(
-        Volume { source: 1, grid, depth: 1, bounds, sheet_voxel: 0.5, totals, base: base.link },
+        Volume {
+            source: 1,
+            kind: VolumeKind::Solid,
+            grid,
+            depth: 1,
+            bounds,
+            sheet_voxel: 0.5,
+            totals,
+            base: base.link,
+        },
         base.bytes,
     );
     let placements = vec![Placement { volume, transform: DAffine3::IDENTITY, name: "part".into() }];
@@ -63,7 +72,7 @@ fn every_cut_and_every_flipped_bit_is_an_error() {
     assert!(check([&bytes[..], &[0]].concat()).is_err());
     let as_text = bytes.iter().copied().filter(|&byte| byte != b'\r').collect();
     assert!(check(as_text).is_err_and(|error| error.to_string().contains("as binary")));
-    assert!(matches!(check([b"SDFV\x02", &bytes[5..]].concat()), Err(Error::Version { found: 2, .. })));
+    assert!(matches!(check([b"SDFV\x03", &bytes[5..]].concat()), Err(Error::Version { found: 3, .. })));
 }
 
 proptest! {

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, UVec3};
 use shadowbake_format::brick::{self, Brick, SIDE};
 use shadowbake_format::{
-    Bounds, Chunk, Entry, Grid, Key, Link, MAX_TOP_BRICKS, Pack, PackWriter, Placement, Volume, cell_index,
+    Bounds, Chunk, Entry, Grid, Key, Link, MAX_TOP_BRICKS, Pack, PackWriter, Placement, Volume, VolumeKind, cell_index,
     cell_position,
 };
 
@@ -39,7 +39,16 @@ impl DistanceGrid<'_> {
             (u128::from(base.link.checksum) << 64) | (u128::from(self.voxel.to_bits()) << 32) | u128::from(shape);
         let bounds = Bounds { min: DVec3::ZERO, max: (self.size - 1).as_dvec3() * grid.voxel };
         let totals = base.link.base_totals(grid.bricks());
-        let volume = Volume { source, grid, depth: 0, bounds, sheet_voxel: grid.voxel, totals, base: base.link };
+        let volume = Volume {
+            source,
+            kind: VolumeKind::Solid,
+            grid,
+            depth: 0,
+            bounds,
+            sheet_voxel: grid.voxel,
+            totals,
+            base: base.link,
+        };
 
         let mut writer = PackWriter::default();
         let volume = writer.add_volume(volume, base.bytes);

@@ -2,16 +2,11 @@
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec3};
+use shadowbake_shaders::codes::{FAST_QUALITY, HIGH_QUALITY};
 
 use crate::frame::DEFAULT_STEPS;
 use crate::{Frame, Lamp, MAX_LAMPS, MAX_SUNS, Quality, Style, Sun};
 
-pub const PROXY: u32 = u32::MAX - 2;
-pub const HOST: u32 = u32::MAX - 1;
-pub const REMOVED: u32 = u32::MAX;
-pub const NO_SHAPE: u32 = u32::MAX;
-const FAST_QUALITY: u32 = 0;
-const HIGH_QUALITY: u32 = 1;
 /// Where detail is missing, a ray is lifted no further than this, so that it stays under the lowest roof.
 const MAX_LIFT_METRES: f32 = 0.5;
 /// How far a drawn surface may be under its baked one, as with another LOD or with displacement.

@@ -120,6 +120,7 @@ fn add_volume(writer: &mut PackWriter, tag: u32) -> u32 {
     let chunk = Chunk { cells: (1..=count as u16).collect(), bricks, ..Chunk::default() };
     let base = chunk.encode(&below, Link { bricks: [count as u16; 3], ..Link::default() });
     let volume = Volume {
+        kind: shadowbake_format::VolumeKind::Solid,
         source: tag.into(),
         grid,
         depth: DEPTH as u8,

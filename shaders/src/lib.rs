@@ -9,6 +9,7 @@ macro_rules! wgsl {
     };
 }
 
+pub mod codes;
 pub mod flat;
 
 /// The pixels of a tile, across and down. Lamps are culled by tile, and a workgroup shades one.
@@ -131,9 +132,10 @@ const SB_SOFT_CONES = {soft_cones};
 const SB_BULBS = {lamps};
 "
     );
-    let field = wgsl!("style", "penumbra", "march/scene", "march/field", "march/ray", "march/start", "march/volume");
-    let lights = wgsl!("march/proxy", "march/traversal", "march/light", "march/estimators");
-    constants + field + lights + host_field.unwrap_or(NO_HOST_FIELD) + "\n"
+    let field = wgsl!("style", "penumbra", "march/scene", "march/field", "march/ray", "march/start");
+    let shapes = wgsl!("march/volume", "march/veil", "march/proxy", "march/traversal");
+    let lights = wgsl!("march/light", "march/estimators");
+    constants + &codes::wgsl() + field + shapes + lights + host_field.unwrap_or(NO_HOST_FIELD) + "\n"
 }
 
 /// The functions for a host's own shaders, with their bindings in `group`. `host_field` is WGSL that defines

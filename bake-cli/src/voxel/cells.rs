@@ -46,6 +46,8 @@ pub struct TopCells<'a> {
 pub struct Nearby<'a> {
     pub facets: Cow<'a, [Facet]>,
     pub near: Cow<'a, [Near]>,
+    /// In a veil, the optical depth of each unit of each facet's area. Otherwise empty.
+    pub opacities: Vec<f32>,
 }
 
 impl<'a> TopCells<'a> {
@@ -93,13 +95,11 @@ impl<'a> TopCells<'a> {
         let list = &self.lists[cell];
         let is_cut_out = |near: &Near| self.soup.run_of(near.facet()).cutout.is_some();
         if !self.has_cutouts || !list.iter().any(is_cut_out) {
-            return Nearby { facets: Cow::Borrowed(&self.facets), near: Cow::Borrowed(list) };
+            return Nearby { facets: Cow::Borrowed(&self.facets), near: Cow::Borrowed(list), opacities: Vec::new() };
         }
 
-        let origin = self.origin(cell).as_vec3();
         let side = self.grid.brick_side() as f32;
-        let low = origin - self.reach();
-        let high = origin + side + self.reach();
+        let [low, high] = self.region(cell);
         let is_within = |&&[a, b, c]: &&Triangle| a.min(b).min(c).cmple(high).all() && a.max(b).max(c).cmpge(low).all();
         let mut facets = Vec::new();
         let mut scratch = Vec::new();
@@ -119,7 +119,13 @@ impl<'a> TopCells<'a> {
             facets.extend(pieces.iter().filter(is_within).map(|&piece| Facet::new(piece, whole.depths)));
         }
         let near = (0..facets.len()).map(|at| Near::new(at, ALL_EDGES)).collect();
-        Nearby { facets: Cow::Owned(facets), near: Cow::Owned(near) }
+        Nearby { facets: Cow::Owned(facets), near: Cow::Owned(near), opacities: Vec::new() }
+    }
+
+    /// The box in which triangles matter to a cell.
+    pub fn region(&self, cell: usize) -> Region {
+        let origin = self.origin(cell).as_vec3();
+        [origin - self.reach(), origin + self.grid.brick_side() as f32 + self.reach()]
     }
 
     fn reach(&self) -> f32 {

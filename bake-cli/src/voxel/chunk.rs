@@ -16,6 +16,7 @@ use super::facet::Facet;
 use super::kernel::{self, BrickSite};
 use super::reach::{ChildLists, Near};
 use super::sheet;
+use super::veil::density;
 use crate::cache::{BakedSubtree, Cache, hash};
 
 /// Encodes a chunk over its baked children. Also returns what the children hold.
@@ -27,6 +28,7 @@ pub fn encode(chunk: &Chunk, children: Vec<BakedSubtree>, link: Link) -> (Subtre
 
 /// The brick that a chunk refines.
 pub struct Root<'a> {
+    /// Its distances, even in a veil.
     pub brick: &'a Brick,
     pub cell: usize,
     pub origin: DVec3,
@@ -37,6 +39,8 @@ pub struct Root<'a> {
 pub struct ChunkBaker<'a> {
     pub simd: Level,
     pub facets: &'a [Facet],
+    /// For a veil, one for each facet.
+    pub opacities: Option<&'a [f32]>,
     pub top_voxel: f64,
     pub sheet_tolerance: f32,
     pub deepest: u8,
@@ -103,23 +107,23 @@ impl ChunkBaker<'_> {
             parents = self.refine(root, level, &parents, &mut builder);
             link.bricks[level - 1] = builder.chunk.bricks.len() as u16;
         }
-        let chunk = builder.chunk;
+        let chunk = &builder.chunk;
         if chunk.bricks.is_empty() && chunk.layers.is_empty() {
             return None;
         }
         self.chunks_baked.fetch_add(1, Relaxed);
-        let (subtree, totals_below) = encode(&chunk, self.bake_children(root, &chunk, parents), link);
+        let (subtree, totals_below) = encode(chunk, self.bake_children(root, &builder, parents), link);
         Some(BakedSubtree { totals: subtree.link.totals() + totals_below, subtree })
     }
 
     /// Bakes the chunks under the bricks of a chunk's last level, in order of their cells.
-    fn bake_children(&self, root: &Root, chunk: &Chunk, mut parents: Parents) -> Vec<BakedSubtree> {
+    fn bake_children(&self, root: &Root, builder: &ChunkBuilder, mut parents: Parents) -> Vec<BakedSubtree> {
         let depth = root.depth + CHUNK_LEVELS as u8;
         let (_, size) = Chunk::grid(CHUNK_LEVELS);
         parents.bricks.sort_unstable_by_key(|parent| cell_index(parent.position, size));
         let bake_child = |parent: &Parent| {
             self.bake(&Root {
-                brick: &chunk.bricks[usize::from(parent.value) - 1],
+                brick: builder.distances(parent.value),
                 cell: cell_index(parent.position, size),
                 origin: self.origin(root, parent.position, depth),
                 depth,
@@ -173,7 +177,7 @@ impl ChunkBaker<'_> {
                     Filling::Sheet(layers) => builder.add_sheet(parent.value, depth, layers),
                     Filling::Brick => {
                         let mut bake = || self.bake_brick(root, parent, &site, octant, builder);
-                        let value = match site.hash_of_planes() {
+                        let value = match site.hash_of_planes().filter(|_| self.opacities.is_none()) {
                             Some(planes) => *by_planes.entry((parent.value, child as u8, planes)).or_insert_with(bake),
                             None => bake(),
                         };
@@ -214,9 +218,13 @@ impl ChunkBaker<'_> {
     ) -> u16 {
         let parent_brick = match parent.value {
             0 => root.brick,
-            value => &builder.chunk.bricks[usize::from(value) - 1],
+            value => builder.distances(value),
         };
         let brick = dispatch!(self.simd, simd => kernel::refine(simd, site, parent_brick, octant));
-        brick.map_or(0, |brick| builder.add_brick(&brick))
+        match (brick, self.opacities) {
+            (None, _) => 0,
+            (Some(brick), None) => builder.add_brick(&brick),
+            (Some(brick), Some(opacities)) => builder.add_veil_brick(&density::brick(site, opacities, &brick), &brick),
+        }
     }
 }

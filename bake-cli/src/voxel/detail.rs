@@ -37,6 +37,13 @@ pub enum Role {
     Spike,
 }
 
+/// Which of a soup's two volumes is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Solid,
+    Veil,
+}
+
 /// How finely to bake an asset. This is what the budget chooses.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Detail {

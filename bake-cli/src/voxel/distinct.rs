@@ -17,6 +17,8 @@ struct SheetKey {
 
 pub struct ChunkBuilder {
     pub chunk: Chunk,
+    /// In a veil, the distances for each of the chunk's bricks, which finer bricks inherit. Otherwise empty.
+    veil_distances: Vec<Brick>,
     /// The cell value for each hash of a brick.
     bricks: HashMap<u64, u16, FixedState>,
     sheets: HashMap<SheetKey, u16, FixedState>,
@@ -29,6 +31,7 @@ impl ChunkBuilder {
             chunk: Chunk { cells: vec![0; cells], bricks: Vec::with_capacity(usual_bricks), ..Chunk::default() },
             bricks: HashMap::with_capacity_and_hasher(usual_bricks, FixedState::default()),
             sheets: HashMap::default(),
+            veil_distances: Vec::new(),
         }
     }
 
@@ -40,6 +43,19 @@ impl ChunkBuilder {
             *value = self.chunk.bricks.len() as u16;
         }
         *value
+    }
+
+    /// Returns the cell value for a brick of a veil. It is not shared, since equal samples may hide unequal distances.
+    pub fn add_veil_brick(&mut self, samples: &Brick, distances: &Brick) -> u16 {
+        self.chunk.bricks.push(*samples);
+        self.veil_distances.push(*distances);
+        self.chunk.bricks.len() as u16
+    }
+
+    /// The distances of the brick that has a cell value.
+    pub fn distances(&self, value: u16) -> &Brick {
+        let index = usize::from(value) - 1;
+        self.veil_distances.get(index).unwrap_or(&self.chunk.bricks[index])
     }
 
     /// Returns the cell value for a sheet at `depth`, under the brick whose cell value is `parent`.

@@ -62,12 +62,14 @@ pub fn fit<S: Simd>(simd: S, site: &BrickSite, tolerance: f32) -> Option<Vec<Lay
         let count = 1 + usize::from(facets().any(is_second));
         let steps_per_unit = HEIGHT_STEPS_PER_VOXEL / site.voxel;
         let step = power_of_two_below((ROUNDING * tolerance * steps_per_unit).max(1.0).into()) as f32;
-        let layer = |at: usize| Layer {
-            axis: axis as u8,
-            continues: at + 1 < count,
-            heights: surfaces[at].steps(site.voxel, step),
-        };
-        let layers: Vec<_> = (0..count).map(layer).collect();
+        let mut layers = Vec::with_capacity(count);
+        for (at, surface) in surfaces[..count].iter().enumerate() {
+            layers.push(Layer {
+                axis: axis as u8,
+                continues: at + 1 < count,
+                heights: surface.steps(site.voxel, step),
+            });
+        }
         let is_too_curved = facets().any(|facet| facet.depths.has_noisy_creases)
             && layers.iter().any(|layer| sag(layer) * facing[axis] > tolerance * steps_per_unit);
         return (!is_too_curved).then_some(layers);

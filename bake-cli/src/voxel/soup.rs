@@ -7,7 +7,7 @@ use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Bounds, CHUNK_LEVELS, Grid, MAX_DEPTH};
 
 use super::crease::{self, Crease};
-use super::detail::{BAND_VOXELS, Depths, Detail, MAX_VOXELS_ALONG, Role, VoxelSizes};
+use super::detail::{BAND_VOXELS, Depths, Detail, MAX_VOXELS_ALONG, Part, Role, VoxelSizes};
 use crate::cache::hash::SourceHasher;
 use crate::import::cutout::{Corner, Cutout, CutoutSurface};
 use crate::import::{Triangle, bounds_of};
@@ -155,11 +155,11 @@ impl Soup {
     }
 
     /// A hash of everything that the baked volume depends on.
-    pub(super) fn source(&self, sizes: VoxelSizes) -> u128 {
+    pub(super) fn source(&self, sizes: VoxelSizes, part: Part) -> u128 {
         let mut hasher = SourceHasher::new();
         hasher.value(self.hash);
         hasher.value(sizes.edge_voxel);
-        hasher.value([sizes.edge_depth, sizes.coarsen_broad.into()]);
+        hasher.value([sizes.edge_depth, sizes.coarsen_broad.into(), part as u8]);
         hasher.finish()
     }
 }

@@ -6,12 +6,13 @@ use rayon::prelude::*;
 use shadowbake_format::brick::{self, Brick, SIDE};
 use shadowbake_format::{Grid, cell_index, cell_position};
 
-use super::cells::{REACH_VOXELS, TopCells};
+use super::cells::REACH_VOXELS;
 use super::chamfer;
 use super::kernel::{self, BrickSite, ROUNDING_OFFSET};
+use super::part::PartCells;
 
 /// Every top brick, x running fastest.
-pub fn bricks(simd: Level, grid: &Grid, cells: &TopCells) -> Vec<Brick> {
+pub fn bricks(simd: Level, grid: &Grid, cells: &PartCells) -> Vec<Brick> {
     let size = grid.size * (SIDE as u32 - 1) + 1;
     // Where each row of a brick starts among the samples of the whole grid.
     let row_starts = |cell: usize| {
@@ -20,7 +21,7 @@ pub fn bricks(simd: Level, grid: &Grid, cells: &TopCells) -> Vec<Brick> {
         (0..side * side).map(move |row| first + cell_index(UVec3::new(0, row % side, row / side), size))
     };
 
-    let occupied: Vec<usize> = cells.occupied().collect();
+    let occupied = cells.occupied();
     let seeds: Vec<_> = occupied.par_iter().map(|&cell| exact_steps(simd, grid, cells, cell)).collect();
     let mut samples = vec![chamfer::FAR; size.element_product() as usize];
     for (cell, seeds) in occupied.into_iter().zip(seeds) {
@@ -43,9 +44,9 @@ pub fn bricks(simd: Level, grid: &Grid, cells: &TopCells) -> Vec<Brick> {
 }
 
 /// A cell's distances in the chamfer's steps, where they are near enough to be known exactly.
-fn exact_steps(simd: Level, grid: &Grid, cells: &TopCells, cell: usize) -> [u16; brick::SAMPLES] {
+fn exact_steps(simd: Level, grid: &Grid, cells: &PartCells, cell: usize) -> [u16; brick::SAMPLES] {
     let nearby = cells.nearby(cell);
-    let origin = cells.origin(cell).as_vec3();
+    let origin = cells.all.origin(cell).as_vec3();
     let site = BrickSite { origin, voxel: grid.voxel as f32, facets: &nearby.facets, near: &nearby.near };
     let distances = dispatch!(simd, simd => kernel::exact(simd, &site, 1.01 * REACH_VOXELS));
     let steps = |voxels: f32| (voxels * f32::from(chamfer::STEPS_PER_VOXEL) + ROUNDING_OFFSET) as u16;

@@ -2,11 +2,12 @@
 
 use bytemuck::Zeroable;
 use glam::Mat4;
+use shadowbake_shaders::codes;
 use wgpu::BufferUsages;
 
 use super::bind;
 use crate::compat::wgpu;
-use crate::layout::{self, GpuNode, GpuShape};
+use crate::layout::{GpuNode, GpuShape};
 use crate::scene::{Bvh, BvhChanges, BvhNode, Casters, Shape, ShapeKind};
 use crate::stream::Stream;
 
@@ -114,7 +115,7 @@ impl ShapeBuffers {
 }
 
 fn pack_node(node: &BvhNode, first_shape: u32) -> GpuNode {
-    let shape = node.shape.map_or(layout::NO_SHAPE, |shape| first_shape + shape);
+    let shape = node.shape.map_or(codes::NO_SHAPE, |shape| first_shape + shape);
     GpuNode { low: node.bounds.low, high: node.bounds.high, skip: node.skip, shape }
 }
 
@@ -129,14 +130,15 @@ fn pack_shape(shape: &Shape, stream: &Stream) -> GpuShape {
         ..Zeroable::zeroed()
     };
     match shape.kind {
-        ShapeKind::Volume { id, top_bricks, finest_voxel } => {
-            let kind = stream.first_top(id).map_or(layout::REMOVED, |first| first as u32);
+        ShapeKind::Volume { id, top_bricks, finest_voxel, is_veil } => {
+            let flag = if is_veil { codes::VEIL } else { 0 };
+            let kind = stream.first_top(id).map_or(codes::REMOVED, |first| flag | first as u32);
             GpuShape { kind, size: top_bricks.as_vec3(), extent: finest_voxel, ..common }
         }
         ShapeKind::Proxy { half_sides, radius } => {
-            GpuShape { kind: layout::PROXY, size: half_sides, extent: radius, ..common }
+            GpuShape { kind: codes::PROXY, size: half_sides, extent: radius, ..common }
         }
-        ShapeKind::HostField => GpuShape { kind: layout::HOST, ..common },
-        ShapeKind::Removed => GpuShape { kind: layout::REMOVED, ..common },
+        ShapeKind::HostField => GpuShape { kind: codes::HOST, ..common },
+        ShapeKind::Removed => GpuShape { kind: codes::REMOVED, ..common },
     }
 }

@@ -112,13 +112,11 @@ impl Instance {
 
     /// How many volumes it casts with.
     pub fn volume_count(&self, packs: &Packs) -> usize {
-        match &self.bake {
-            Some(bake) if self.is_casting() && self.is_part() => bake.named.len(),
-            Some(bake) if self.is_casting() => {
-                packs[bake.pack].pack.entries()[bake.fit.entry].placements.len() - bake.named.len()
-            }
-            _ => 0,
-        }
+        let Some(bake) = self.bake.as_ref().filter(|_| self.is_casting()) else { return 0 };
+        let loaded = &packs[bake.pack];
+        let placements = &loaded.pack.entries()[bake.fit.entry].placements;
+        let named = bake.named.iter().map(|&index| loaded.pack.volume_numbers(&placements[index]).len()).sum();
+        if self.is_part() { named } else { loaded.placed_volumes[bake.fit.entry] - named }
     }
 
     /// Calls `visit` for each volume that it casts with.
@@ -126,21 +124,21 @@ impl Instance {
         let Some(bake) = self.bake.as_ref().filter(|_| self.is_casting()) else { return };
         let loaded = &packs[bake.pack];
         let placements = &loaded.pack.entries()[bake.fit.entry].placements;
-        let placed = |placement: &Placement, to_world| PlacedVolume {
-            id: loaded.volumes[placement.volume as usize],
-            volume: &loaded.pack.volumes()[placement.volume as usize],
-            to_world,
+        let mut visit_placement = |placement: &Placement, to_world| {
+            for number in loaded.pack.volume_numbers(placement) {
+                visit(PlacedVolume { id: loaded.volumes[number], volume: &loaded.pack.volumes()[number], to_world });
+            }
         };
         if self.is_part() {
             for &index in &bake.named {
-                visit(placed(&placements[index], self.transform));
+                visit_placement(&placements[index], self.transform);
             }
             return;
         }
         let entry_to_world = DAffine3::from_mat3_translation(bake.fit.correction, self.transform.translation);
         for (index, placement) in placements.iter().enumerate() {
             if placement.name.is_empty() || !bake.named.contains(&index) {
-                visit(placed(placement, entry_to_world * placement.transform));
+                visit_placement(placement, entry_to_world * placement.transform);
             }
         }
     }

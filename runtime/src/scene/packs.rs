@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use shadowbake_format::{Chunk, Pack, Volume};
+use shadowbake_format::{Chunk, Entry, Pack, Volume};
 use slotmap::{SlotMap, new_key_type};
 
 use crate::ready::ReadyPack;
@@ -49,6 +49,16 @@ pub struct LoadedPack {
     pub pack: Pack,
     /// One for each of the pack's volumes.
     pub volumes: Vec<VolumeId>,
+    /// How many volumes each entry places, with copies and veils counted.
+    pub placed_volumes: Vec<usize>,
+}
+
+impl LoadedPack {
+    fn new(pack: Pack, volumes: Vec<VolumeId>) -> Self {
+        let count = |entry: &Entry| entry.placements.iter().map(|placement| pack.volume_numbers(placement).len()).sum();
+        let placed_volumes = pack.entries().iter().map(count).collect();
+        Self { pack, volumes, placed_volumes }
+    }
 }
 
 /// Volumes with the same identity have the same bytes, since a base's checksum covers those of the chunks below it.
@@ -84,7 +94,7 @@ impl Packs {
     }
 
     pub fn load(&mut self, ready: ReadyPack) -> PackId {
-        let id = self.packs.insert(LoadedPack { pack: ready.pack.clone(), volumes: Vec::new() });
+        let id = self.packs.insert(LoadedPack::new(ready.pack.clone(), Vec::new()));
         self.replace(id, ready);
         id
     }
@@ -97,7 +107,7 @@ impl Packs {
                 Source { pack_id: id, pack: pack.clone(), offset: volume.base.offset, version: self.last_version };
             volumes.push(self.add_source(volume, base, source));
         }
-        let earlier = std::mem::replace(&mut self.packs[id], LoadedPack { pack, volumes });
+        let earlier = std::mem::replace(&mut self.packs[id], LoadedPack::new(pack, volumes));
         for volume in earlier.volumes {
             self.remove_source(volume, id);
         }

@@ -1,7 +1,7 @@
 //! Volumes, proxies and the host's field as the shapes that rays march through.
 
 use glam::{Affine3A, DAffine3, DVec3, UVec3, Vec3};
-use shadowbake_format::Bounds;
+use shadowbake_format::{Bounds, VolumeKind};
 
 use super::instance::PlacedVolume;
 use super::packs::VolumeId;
@@ -30,6 +30,7 @@ pub enum ShapeKind {
         id: VolumeId,
         top_bricks: UVec3,
         finest_voxel: f32,
+        is_veil: bool,
     },
     /// A box with a radius around it.
     Proxy {
@@ -81,11 +82,12 @@ impl Shape {
         let grid = volume.grid;
         let brick_side = grid.brick_side();
         let finest_voxel = (volume.finest_voxel() / brick_side) as f32;
-        let kind = ShapeKind::Volume { id, top_bricks: grid.size, finest_voxel };
-        let bounds = Bounds {
-            min: (volume.bounds.min - grid.origin) / brick_side,
-            max: (volume.bounds.max - grid.origin) / brick_side,
-        };
+        let is_veil = volume.kind == VolumeKind::Veil;
+        let kind = ShapeKind::Volume { id, top_bricks: grid.size, finest_voxel, is_veil };
+        // Where only a veil's top grid is resident, its density has spread by that grid's voxels.
+        let spread = if is_veil { volume.bounds.grown(MARGIN_VOXELS * grid.voxel) } else { volume.bounds };
+        let bounds =
+            Bounds { min: (spread.min - grid.origin) / brick_side, max: (spread.max - grid.origin) / brick_side };
         Self::new(kind, (volume.sheet_voxel / brick_side) as f32, bounds, to_world * grid.to_volume(), anchor)
     }
 

@@ -6,18 +6,9 @@
 use glam::UVec3;
 use shadowbake_format::sheet::{LAYERS_PER_PAGE, Layer};
 use shadowbake_format::{CHUNK_LEVELS, Chunk, PAGE_WORDS, SHEET_CELL, cell_index, cell_position};
-
-/// The top two bits of an entry are its kind. This one is a brick whose finer detail is not resident.
-pub const COARSE: u32 = 1 << 30;
-const NODE: u32 = 2 << 30;
-const SHEET: u32 = 3 << 30;
-const DEPTH_SHIFT: u32 = 24;
-const AXIS_SHIFT: u32 = 28;
-
-/// A layer's record has the entry of the brick above it, a word of flags, and its heights.
-const RECORD_WORDS: usize = PAGE_WORDS / LAYERS_PER_PAGE;
-const IS_FLAT: u32 = 1 << 24;
-const HAS_SECOND_LAYER: u32 = 1 << 25;
+use shadowbake_shaders::codes::{
+    AXIS_SHIFT, COARSE, DEPTH_SHIFT, HAS_SECOND_LAYER, IS_FLAT, NODE, RECORD_WORDS, SHEET,
+};
 
 /// The cells of a node.
 pub const NODE_SIZE: UVec3 = UVec3::splat(8);

@@ -5,10 +5,11 @@
 
 use glam::Vec3;
 use shadowbake_format::{CHUNK_LEVELS, Chunk, Link, PAGE_WORDS, Volume, cell_position};
+use shadowbake_shaders::codes::COARSE;
 use slotmap::{DenseSlotMap, SecondaryMap, new_key_type};
 
 use super::budget::{Capacity, Needs};
-use super::page_table::{self, COARSE, ChunkTable, NODE_SIZE, Page};
+use super::page_table::{self, ChunkTable, NODE_SIZE, Page};
 use super::pool::{Move, Pool};
 use super::uploads::Uploads;
 use crate::scene::{NewVolume, Source, VolumeId};

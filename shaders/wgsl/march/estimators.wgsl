@@ -38,7 +38,7 @@ fn sb_sample_ray(light: u32, receiver: SbReceiver, point: vec2<f32>) -> SbRay {
 }
 
 fn sb_visibility(trace: SbTrace) -> f32 {
-    return sb_penumbra_ease(trace.clearance);
+    return sb_penumbra_ease(trace.clearance) * trace.transmittance;
 }
 
 // Limits a ray to the stretch in which the probes around it came near something.

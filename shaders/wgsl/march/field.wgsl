@@ -2,13 +2,9 @@
 //
 // A table entry has a kind in its top two bits. A brick's has its atlas slot in three bytes and then its depth.
 // A node's has an offset into the pages. A sheet's has the place of a record, the depth of the brick above it,
-// and its axis.
+// and its axis. `codes.rs` has the numbers.
 
-const SB_COARSE = 1u;
-const SB_NODE = 2u;
-const SB_SHEET = 3u;
-const SB_OFFSET = 0x3fffffffu;
-const SB_MAX_DEPTH = 15u;
+const SB_OFFSET = (1u << SB_KIND_SHIFT) - 1u;
 
 // A surface between samples reads up to half a voxel, plus rounding, and the outside of a corner a little more.
 // Any thinner, and light gets through walls and their seams.
@@ -17,9 +13,6 @@ const SB_BRICK_THICKNESS = 0.56;
 const SB_BLUR = 0.4;
 // Heights have no such blur. This only has to close the seams between sheets.
 const SB_SHEET_THICKNESS = 0.3;
-const SB_SHEET_REACH = 0.95;
-const SB_FLAT = 1u << 24u;
-const SB_SECOND = 1u << 25u;
 // Nothing but a sheet is within 3 of its voxels of its box.
 const SB_LEAP = 2.6;
 // A brick that reads more than this has no finer brick near, so its own voxel size says nothing of any surface.
@@ -41,8 +34,12 @@ struct SbSample {
     leap: f32,
 }
 
+fn sb_is_kind(entry: u32, kind: u32) -> bool {
+    return (entry >> SB_KIND_SHIFT) == (kind >> SB_KIND_SHIFT);
+}
+
 fn sb_atlas_voxels(texel: vec3<f32>) -> f32 {
-    return textureSampleLevel(sb_atlas, sb_filter, texel * sb_frame.atlas_texel, 0.0).r * (255.0 / 16.0);
+    return textureSampleLevel(sb_atlas, sb_filter, texel * sb_frame.atlas_texel, 0.0).r * (255.0 / SB_BRICK_STEPS_PER_VOXEL);
 }
 
 // How much the distance grows along `direction`, without leaving the brick.
@@ -62,28 +59,28 @@ fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32
     let cell = fixed >> vec3(SB_MAX_DEPTH);
     var entry = sb_tops[top + cell.x + u32(size.x) * (cell.y + u32(size.y) * cell.z)];
     // Written out, because wgpu adds a counter to each loop, and registers are short.
-    if entry >> 30u == SB_NODE {
+    if sb_is_kind(entry, SB_NODE) {
         entry = sb_descend(entry, fixed, 12u);
-        if entry >> 30u == SB_NODE {
+        if sb_is_kind(entry, SB_NODE) {
             entry = sb_descend(entry, fixed, 9u);
-            if entry >> 30u == SB_NODE {
+            if sb_is_kind(entry, SB_NODE) {
                 entry = sb_descend(entry, fixed, 6u);
-                if entry >> 30u == SB_NODE {
+                if sb_is_kind(entry, SB_NODE) {
                     entry = sb_descend(entry, fixed, 3u);
-                    if entry >> 30u == SB_NODE {
+                    if sb_is_kind(entry, SB_NODE) {
                         entry = sb_descend(entry, fixed, 0u);
                     }
                 }
             }
         }
     }
-    let depth = (entry >> 24u) & 15u;
+    let depth = (entry >> SB_DEPTH_SHIFT) & 15u;
     let scale = bitcast<f32>((127u + depth) << 23u);
     let voxel = bitcast<f32>((127u - depth) << 23u) * (1.0 / 7.0);
 
     // A march waits on each load that needs another's result, so a sheet's entry says enough to load all of it.
-    let has_sheet = entry >> 30u == SB_SHEET;
-    let axis = (entry >> 28u) & 3u;
+    let has_sheet = sb_is_kind(entry, SB_SHEET);
+    let axis = (entry >> SB_AXIS_SHIFT) & 3u;
     var about = 0u;
     var sheet = vec2(0.0);
     if has_sheet {
@@ -97,9 +94,9 @@ fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32
     let voxels = sb_atlas_voxels(texel);
     let outside = distance(point, position);
     if !has_sheet {
-        return SbSample(voxels * voxel, outside, voxel, SB_BRICK_THICKNESS * voxel, entry >> 30u == SB_COARSE, SB_BLUR * voxel, texel, 0.0);
+        return SbSample(voxels * voxel, outside, voxel, SB_BRICK_THICKNESS * voxel, sb_is_kind(entry, SB_COARSE), SB_BLUR * voxel, texel, 0.0);
     }
-    if (about & SB_SECOND) != 0u && voxels < SB_SHEET_REACH {
+    if (about & SB_HAS_SECOND_LAYER) != 0u && voxels < SB_SHEET_REACH {
         sheet = min(sheet, sb_layer(sb_record(about), about, axis, position * scale, toward, sheet_voxel / voxel));
     }
     sheet = select(vec2(voxels, 0.0), 0.5 * sheet, voxels < SB_SHEET_REACH) * voxel;
@@ -108,7 +105,7 @@ fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32
 
 // A layer's record is the entry of the brick above it; flags and the place of any second layer; and its heights.
 fn sb_record(place: u32) -> u32 {
-    return ((place >> 4u) & 0xfffffu) * 512u + (place & 15u) * 34u;
+    return ((place >> 4u) & 0xfffffu) * SB_PAGE_WORDS + (place & 15u) * SB_RECORD_WORDS;
 }
 
 // The distance to a layer, and how far a ray can go before it could meet it, in the sheet's voxels. `bricks` and
@@ -123,12 +120,12 @@ fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<
     let odd = cell.x & 1u;
     let words = vec4(sb_pages[first], sb_pages[first + odd], sb_pages[first + 4u], sb_pages[first + 4u + odd]);
     let steps = (words >> (vec4(odd, 1u - odd, odd, 1u - odd) * 16u)) & vec4(0xffffu);
-    let corners = (vec4<f32>(steps) - 29184.0) * (1.0 / 1024.0);
+    let corners = (vec4<f32>(steps) - SB_HEIGHT_ZERO) * (1.0 / SB_HEIGHT_STEPS_PER_VOXEL);
     let rows = mix(corners.xz, corners.yw, share.x);
     let normal = normalize(vec3(1.0, mix(corners.x - corners.y, corners.z - corners.w, share.y), rows.x - rows.y));
     let above = (position.x - mix(rows.x, rows.y, share.y)) * normal.x;
     // The slope may change this much within a leap: by rounding if it is flat, or else as the tolerance allows.
-    let bend = tolerance * select(8.0, 0.3, (about & SB_FLAT) != 0u);
+    let bend = tolerance * select(8.0, 0.3, (about & SB_IS_FLAT) != 0u);
     let closing = bend - sign(above) * dot(normal, heading);
     return vec2(abs(above), min(abs(above) / max(closing, 1e-6), SB_LEAP));
 }
@@ -143,7 +140,7 @@ fn sb_finest_voxel(shape: SbShape) -> f32 {
 
 fn sb_sample(shape: SbShape, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
     if !sb_is_host(shape) {
-        return sb_sample_volume(shape.kind, shape.size, shape.voxel, point, toward);
+        return sb_sample_volume(shape.kind & SB_OFFSET, shape.size, shape.voxel, point, toward);
     }
     let exact = shadow_host_distance(point);
     // The thickness ends a ray in a finite number of steps. Adding it to the distance keeps the outline true.

@@ -50,11 +50,13 @@ struct SbTrace {
     near_last: f32,
     // How far along the ray it was blocked, if it was.
     hit: f32,
+    // The share of its light that veils have let through.
+    transmittance: f32,
     steps: u32,
     ran_out: bool,
 }
 
-const SB_CLEAR_TRACE = SbTrace(1.0, SB_FAR, 0.0, SB_FAR, 0u, false);
+const SB_CLEAR_TRACE = SbTrace(1.0, SB_FAR, 0.0, SB_FAR, 1.0, 0u, false);
 
 fn sb_note_near(trace: ptr<function, SbTrace>, along: f32) {
     (*trace).near_first = min((*trace).near_first, along);

@@ -2,15 +2,6 @@
 
 const SB_SUNS = 4u;
 const SB_LIGHTS = 68u;
-const SB_NO_SHAPE = 0xffffffffu;
-
-// Kinds of shape. Any smaller number is a volume, and says where its top grid starts.
-const SB_PROXY = 0xfffffffdu;
-const SB_HOST = 0xfffffffeu;
-const SB_REMOVED = 0xffffffffu;
-
-const SB_FAST_QUALITY = 0u;
-const SB_HIGH_QUALITY = 1u;
 
 struct SbLight {
     // Toward a sun, or a lamp's position.
@@ -65,6 +56,7 @@ struct SbShape {
     to_local: mat3x4<f32>,
     // A volume's grid, or the half-sides of a proxy's core.
     size: vec3<f32>,
+    // `SB_PROXY`, `SB_HOST` or `SB_REMOVED`; or where a volume's top grid starts, plus `SB_VEIL` if it is one.
     kind: u32,
     low: vec3<f32>,
     // The voxel size that sheets, a proxy or the host's field are as good as.

@@ -113,6 +113,11 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     if span.x > span.y {
         return so_far;
     }
+    if sb_is_kind(shape.kind, SB_VEIL) {
+        // A leaf's own density lies within a voxel of it.
+        let lifted = SbStart(receiver.position, sb_finest_voxel(shape), 0.0, 0.0);
+        return sb_cross_veil(shape, ray, sb_path(lifted, toward, receiver.normal), span, scale, so_far);
+    }
     var start = SbStart(receiver.position, 0.0, 0.0, 0.0);
     // The last sample that was free.
     var free_at = span.x;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use shadowbake::format::{Bounds, Entry, Key, Note, Pack, Printable, VERSION, Volume};
+use shadowbake::format::{Bounds, Entry, Key, Note, Pack, Printable, Volume};
 
 use crate::wording::{bytes, counted, length};
 
@@ -14,7 +14,7 @@ pub fn chunks(pack: &Pack) -> u64 {
 
 /// The distinct volumes that an entry places.
 pub fn volumes_of<'a>(pack: &'a Pack, entry: &Entry) -> Vec<&'a Volume> {
-    let numbers: BTreeSet<_> = entry.placements.iter().map(|placement| placement.volume as usize).collect();
+    let numbers: BTreeSet<_> = entry.placements.iter().flat_map(|placement| pack.volume_numbers(placement)).collect();
     numbers.into_iter().map(|number| &pack.volumes()[number]).collect()
 }
 
@@ -54,7 +54,7 @@ pub fn json(pack: &Pack) -> Value {
     let volumes = Vec::from_iter(pack.volumes());
     let bounds = pack.entries().iter().map(|entry| entry.bounds).fold(Bounds::EMPTY, Bounds::union);
     json!({
-        "version": VERSION,
+        "version": pack.version(),
         "file_bytes": pack.file_bytes(),
         "gpu_bytes": gpu_bytes(&volumes),
         "triangles": triangles(pack),
