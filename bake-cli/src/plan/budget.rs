@@ -1,7 +1,8 @@
 //! Picks the finest voxels that a number of bricks allows, for all the assets of a pack.
 //!
 //! Each asset first takes the finest edge voxel that it could have in a pack of its own. If they do not all fit
-//! together, one size is found for the pack, and no asset's edge voxel is finer than that.
+//! together, one size is found for the pack, and no asset's edge voxel is finer than that. Sizes come in steps, so
+//! some bricks are left over. The widest asset, which is usually the level, keeps its own choice if those pay for it.
 
 use std::ops::RangeInclusive;
 
@@ -62,8 +63,20 @@ pub fn choose(plans: &[&Plan], budget: BrickBudget) -> Choices {
     let finest = own_steps.iter().copied().fold(SizeStep(u64::MAX), SizeStep::min);
     let coarsest = choosers.iter().map(|chooser| *chooser.steps.end()).fold(finest, SizeStep::max);
     let if_fits = |step| Some(no_finer_than(step)).filter(|each| chosen_bricks(each) <= budget.bricks);
-    let each = finest_that_fits(finest..=coarsest, if_fits).map_or_else(|| no_finer_than(coarsest), |(_, each)| each);
-    Choices { each, are_squeezed: true }
+    let mut squeezed =
+        finest_that_fits(finest..=coarsest, if_fits).map_or_else(|| no_finer_than(coarsest), |(_, each)| each);
+    spare_the_widest(plans, each, &mut squeezed, budget);
+    Choices { each: squeezed, are_squeezed: true }
+}
+
+/// Gives the widest asset its own choice back, if the budget has room for that.
+fn spare_the_widest(plans: &[&Plan], mut own: Vec<Choice>, squeezed: &mut [Choice], budget: BrickBudget) {
+    let width = |at: usize| plans[at].bounds.size().max_element() / plans[at].units_per_metre;
+    let Some(widest) = (0..plans.len()).max_by(|&a, &b| width(a).total_cmp(&width(b))) else { return };
+    let extra_bricks = own[widest].estimate.chosen - squeezed[widest].estimate.chosen;
+    if chosen_bricks(squeezed) + extra_bricks <= budget.bricks {
+        squeezed[widest] = own.swap_remove(widest);
+    }
 }
 
 /// The bricks at the voxel sizes that the baker chose.
