@@ -108,7 +108,9 @@ fn divide(Group { faces, role }: Group, nesting: usize, groups: &mut Vec<Group>)
             lists[home.unwrap_or(islands.len())].push(face);
         }
         for (number, faces) in lists.into_iter().enumerate() {
-            let role = if number < islands.len() { role } else { Role::Outskirts };
+            // An island that is far wider than the fullest one is a backdrop, and must not set the voxel size.
+            let is_backdrop = |island: &Bounds| extent(*island) > SPIKE_LENGTH * extent(core);
+            let role = if islands.get(number).is_none_or(is_backdrop) { Role::Outskirts } else { role };
             divide(Group { faces, role }, nesting - 1, groups);
         }
     }

@@ -18,7 +18,7 @@ const MAX_BROAD_COARSENING: f32 = 8.0;
 /// A triangle of the outskirts needs no more voxels than this along its longest edge,
 const OUTSKIRTS_VOXELS_ALONG: f32 = 4096.0;
 /// and a piece of a spike no more than this.
-const SPIKE_VOXELS_ALONG: f32 = 512.0;
+pub const SPIKE_VOXELS_ALONG: f32 = 512.0;
 /// How far a sheet may stray from its triangles, in edge voxels. A ray's lift must clear it twice over.
 const SHEET_TOLERANCE_VOXELS: f32 = 0.25;
 /// A sheet's heights step by 1/1024 of its voxel, so that may be at most this many doublings of the edge voxel.

@@ -7,7 +7,7 @@ use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Bounds, CHUNK_LEVELS, Grid, MAX_DEPTH};
 
 use super::crease::{self, Crease};
-use super::detail::{BAND_VOXELS, Depths, Detail, MAX_VOXELS_ALONG, Role, VoxelSizes};
+use super::detail::{BAND_VOXELS, Depths, Detail, MAX_VOXELS_ALONG, Role, SPIKE_VOXELS_ALONG, VoxelSizes};
 use crate::cache::hash::SourceHasher;
 use crate::import::cutout::{Corner, Cutout, CutoutSurface};
 use crate::import::{Triangle, bounds_of};
@@ -112,7 +112,12 @@ impl Soup {
         }
         // A part may lie far from its pivot.
         let farthest = self.bounds.min.abs().max(self.bounds.max.abs()).max_element();
-        while edge_voxel < self.extent().max(farthest / 4.0) / MAX_VOXELS_ALONG {
+        let mut least = self.extent().max(farthest / 4.0) / MAX_VOXELS_ALONG;
+        if self.role == Role::Spike {
+            // A triangle can be coarsened only so far from its volume's edge voxel, and a far shell needs more.
+            least = least.max(self.extent() / f64::from(SPIKE_VOXELS_ALONG));
+        }
+        while edge_voxel < least {
             edge_voxel *= 2.0;
         }
         edge_voxel
