@@ -65,13 +65,16 @@ fn sheets_keep_curved_ground_and_slanted_walls_to_an_edge_voxel() {
         Affine3A::from_rotation_translation(Quat::from_scaled_axis(vec3(0.8, 0.5, 0.3)), Vec3::Y * 15.0),
     );
     let triangles = [hill, wall].concat();
-    let pack = try_bake(&Gltf::of(&triangles), &Settings::default()).unwrap();
+    // No default is a length, so a size is what makes the edge voxel about a centimetre.
+    let pack = bake_within(&Gltf::of(&triangles), Some(ByteSize(6_000_000)));
+    let edge_voxel = pack.volumes()[0].finest_voxel();
+    assert!(edge_voxel <= 0.01, "{edge_voxel}");
     let (mut field, mut random) = (field(&pack), Random(2));
     for [a, b, c] in triangles.iter().copied().cycle().take(20_000) {
         let point = a.lerp(b, random.between(0.0, 1.0)).lerp(c, random.between(0.0, 1.0)).as_dvec3();
-        assert!(field.distance(point).unwrap() < 0.0075, "at {point}");
+        assert!(field.distance(point).unwrap() < 0.75 * edge_voxel, "at {point}");
     }
-    // At one voxel size, this area would take a quarter of a million bricks.
+    // At one voxel size, this area would take over a quarter of a million bricks.
     assert!(pack.volumes()[0].totals.bricks < 80_000, "{:?}", pack.volumes()[0].totals);
 }
 

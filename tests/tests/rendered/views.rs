@@ -141,7 +141,7 @@ fn unloading_gives_memory_back_and_leaves_the_other_shadows_as_they_were() {
     rig.shadows.place(level, None, DAffine3::from_translation(DVec3::NEG_Y * 50.0)).unwrap();
     rig.gpu.settle(&mut rig.shadows, &Frame::default());
     let casters = [block(), sphere([2.0, 1.0, 2.0], 0.7, 8)].concat();
-    rig.cast(&casters);
+    rig.place(bake(&casters, Some(0.02)));
     let shot = floor_from_above(&rig);
     let before = rig.sunlit(&shot, hard_sun());
     shot.assert_shadows(&before, &casters, hard_sun(), 0.04);
