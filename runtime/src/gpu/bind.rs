@@ -58,11 +58,21 @@ pub fn buffer(device: &wgpu::Device, label: &str, bytes: usize, usage: BufferUsa
     device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false })
 }
 
+/// Use this for every write to a buffer. A buffer that was made after the device was lost is invalid, and
+/// `Queue::write_buffer` reports that as a validation error, which by default is a panic.
+pub fn write(queue: &wgpu::Queue, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
+    if let Some(size) = wgpu::BufferSize::new(bytes.len() as u64)
+        && let Some(mut staged) = queue.write_buffer_with(buffer, offset, size)
+    {
+        staged.copy_from_slice(bytes);
+    }
+}
+
 /// A buffer to copy these bytes from.
 pub fn staging(device: &wgpu::Device, queue: &wgpu::Queue, bytes: &[u8]) -> wgpu::Buffer {
     // Mapping it at creation would panic on a lost device.
     let staging = buffer(device, "shadowbake staging", bytes.len(), BufferUsages::COPY_SRC);
-    queue.write_buffer(&staging, 0, bytes);
+    write(queue, &staging, 0, bytes);
     staging
 }
 

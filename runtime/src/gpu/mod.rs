@@ -78,7 +78,7 @@ impl Gpu {
 
     pub fn write_frame(&mut self, frame: GpuFrame) {
         if frame != self.frame {
-            self.queue.write_buffer(&self.frame_buffer, 0, bytemuck::bytes_of(&frame));
+            bind::write(&self.queue, &self.frame_buffer, 0, bytemuck::bytes_of(&frame));
             self.frame = frame;
         }
     }

@@ -97,7 +97,7 @@ impl ShapeBuffers {
         for nodes in bvh.nodes().chunks(SHAPES_PER_WRITE) {
             self.packed_nodes.clear();
             self.packed_nodes.extend(nodes.iter().map(|node| pack_node(node, first_shape as u32)));
-            queue.write_buffer(&self.nodes, offset as u64, bytemuck::cast_slice(&self.packed_nodes));
+            bind::write(queue, &self.nodes, offset as u64, bytemuck::cast_slice(&self.packed_nodes));
             offset += size_of_val(&self.packed_nodes[..]);
         }
     }
@@ -107,7 +107,7 @@ impl ShapeBuffers {
         for shapes in shapes.chunks(SHAPES_PER_WRITE) {
             self.packed_shapes.clear();
             self.packed_shapes.extend(shapes.iter().map(|shape| pack_shape(shape, stream)));
-            queue.write_buffer(&self.shapes, offset as u64, bytemuck::cast_slice(&self.packed_shapes));
+            bind::write(queue, &self.shapes, offset as u64, bytemuck::cast_slice(&self.packed_shapes));
             offset += size_of_val(&self.packed_shapes[..]);
         }
     }

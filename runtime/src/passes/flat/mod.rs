@@ -91,13 +91,13 @@ impl Shadows2d {
         self.field_source = source;
 
         let uniform = window.uniform(camera, &settings, lights.len());
-        self.queue.write_buffer(&self.buffers.uniform, 0, bytemuck::bytes_of(&uniform));
-        self.queue.write_buffer(&self.buffers.lights, 0, bytemuck::cast_slice(&self.lights));
+        bind::write(&self.queue, &self.buffers.uniform, 0, bytemuck::bytes_of(&uniform));
+        bind::write(&self.queue, &self.buffers.lights, 0, bytemuck::cast_slice(&self.lights));
         if let Some(timer) = &mut self.timer {
             timer.begin();
         }
         if rebuild {
-            self.queue.write_buffer(&self.buffers.sprites, 0, bytemuck::cast_slice(&self.sprites.all));
+            bind::write(&self.queue, &self.buffers.sprites, 0, bytemuck::cast_slice(&self.sprites.all));
             self.draw_masks(encoder, &targets, window.extent(), own_draws);
             self.make_field(encoder, &targets);
         }

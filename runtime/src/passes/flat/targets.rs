@@ -129,7 +129,7 @@ fn field_steps(
     let mut written = texture(device, size, ID_FORMAT, bind::WRITTEN_AND_READ);
     let mut step = |pipeline: &wgpu::ComputePipeline, jump: u32, threads: UVec2, [across, down]: [u32; 2]| {
         let uniform = bind::buffer(device, "shadowbake jump", size_of::<u32>(), BufferUsages::UNIFORM);
-        queue.write_buffer(&uniform, 0, &jump.to_le_bytes());
+        bind::write(queue, &uniform, 0, &jump.to_le_bytes());
         let resources = [
             buffers.uniform.as_entire_binding(),
             buffers.sprites.as_entire_binding(),

@@ -272,7 +272,7 @@ impl Drawing<'_, '_> {
 
     fn finish(self, queue: &wgpu::Queue) -> MapCounters {
         self.painter.end(queue);
-        queue.write_buffer(&self.textures.uniform, 0, bytemuck::bytes_of(&self.maps));
+        bind::write(queue, &self.textures.uniform, 0, bytemuck::bytes_of(&self.maps));
         self.counters
     }
 }

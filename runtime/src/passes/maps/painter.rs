@@ -96,7 +96,7 @@ impl Painter {
     /// Uploads the frame's draws.
     pub fn end(&self, queue: &wgpu::Queue) {
         if !self.draws.is_empty() {
-            queue.write_buffer(&self.common.uniforms, 0, &self.draws);
+            bind::write(queue, &self.common.uniforms, 0, &self.draws);
         }
     }
 

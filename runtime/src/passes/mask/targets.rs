@@ -153,10 +153,10 @@ impl Targets {
             self.library_group = LibraryGroup::new(gpu, &shared.library.layout, &self.results);
         }
         if std::mem::replace(&mut self.viewport, viewport) != viewport {
-            gpu.queue.write_buffer(&self.results.origin, 0, bytemuck::bytes_of(&[viewport.x, viewport.y]));
+            bind::write(&gpu.queue, &self.results.origin, 0, bytemuck::bytes_of(&[viewport.x, viewport.y]));
         }
         if self.written.replace(uniform) != Some(uniform) {
-            gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+            bind::write(&gpu.queue, &self.uniform, 0, bytemuck::bytes_of(&uniform));
         }
         if let Some(timer) = &mut self.timer {
             timer.begin();
