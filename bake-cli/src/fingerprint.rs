@@ -26,6 +26,12 @@ fn level() -> Gltf {
     for at in 0..8 {
         gltf.root(json!({"mesh": card, "translation": [-3, 1, at - 4]}));
     }
+    for wire in 0..40 {
+        gltf.add(&quad(vec3(0.03 * wire as f32, 0.0, -3.0), Vec3::X * 0.002, Vec3::Y), json!({}));
+    }
+    let hair = png(512, |u, _| (u * 128.0).fract() < 0.25);
+    let card = gltf.cards(&quad(vec3(2.0, 1.0, -3.0), Vec3::X * 0.5, Vec3::Y * 0.5), &hair);
+    gltf.root(json!({"mesh": card}));
     gltf
 }
 

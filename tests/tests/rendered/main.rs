@@ -13,6 +13,7 @@ mod reads;
 mod receivers;
 mod streaming;
 mod styles;
+mod thin;
 mod views;
 
 use glam::DVec3;

@@ -12,12 +12,15 @@
 //!      /__▄▄▄▄__▄▄▄\
 //!    start   base   end
 //! ```
+//!
+//! Detail that is finer than the samples, such as wire or hair, has no outline to follow. It becomes bars that cover as
+//! much, one to each voxel.
 
 use std::borrow::Cow;
 
 use glam::{Vec2, Vec3};
 
-use super::alpha_test::{Corner, Coverage, Cutout, Region};
+use super::alpha_test::{Corner, Coverage, Cutout, Paint, Region};
 use crate::polygon;
 
 /// A part is scanned once it is no longer than this many samples. Until then it is halved, which skips uniform areas.
@@ -26,6 +29,9 @@ const SCANNED_SAMPLES: f32 = 64.0;
 const TOLERANCE_SAMPLES: f32 = 0.5;
 /// How often the step between a solid sample and a clear one is halved, to find the outline between them.
 const REFINEMENTS: usize = 2;
+/// Fine detail is measured in windows of this many samples, at this many points each.
+const WINDOW_SAMPLES: usize = 2;
+const WINDOW_POINTS: usize = 8;
 /// Rounding can keep a triangle from being divided down to its spacing. It gets no more samples a side than this.
 const MAX_SAMPLES: usize = 256;
 /// Pieces with a smaller share of the triangle's area are only what rounding leaves of a corner.
@@ -54,8 +60,13 @@ fn scan(cutout: &Cutout, corners: [Corner; 3], spacing: f32, out: &mut Vec<[Vec3
     let mut growing: Vec<Trapezoid> = Vec::new();
     let mut grown = Vec::new();
     let mut spans = Vec::new();
+    let has_fine_detail = frame.has_fine_detail(cutout);
     for row in 0..frame.rows {
-        frame.find_spans(cutout, row, &mut spans);
+        if has_fine_detail {
+            frame.find_bars(cutout, row, &mut spans);
+        } else {
+            frame.find_spans(cutout, row, &mut spans);
+        }
         let mut below = growing.drain(..).peekable();
         for &span in &spans {
             while let Some(ended) = below.next_if(|trapezoid| trapezoid.top.right.x + frame.spacing < span.left.x) {
@@ -119,6 +130,54 @@ impl Frame {
         let base = self.end.position - self.start.position;
         let rise = self.apex.position - self.start.position;
         self.start.position + (base * (point.x - self.apex_x * point.y) + rise * point.y)
+    }
+
+    fn paint(&self, point: Vec2) -> Paint {
+        let along_base = self.start.paint.lerp(self.end.paint, point.x - self.apex_x * point.y);
+        Paint {
+            texel: along_base.texel + (self.apex.paint.texel - self.start.paint.texel) * point.y,
+            alpha: along_base.alpha + (self.apex.paint.alpha - self.start.paint.alpha) * point.y,
+        }
+    }
+
+    /// Whether closer samples would find many more outlines, going by one line across it.
+    fn has_fine_detail(&self, cutout: &Cutout) -> bool {
+        let texels_per_sample = self.start.paint.texel.distance(self.end.paint.texel) * self.spacing;
+        let [left, right] = self.limits(1.0 / 3.0);
+        let outlines = |spacing: f32| {
+            let is_solid =
+                |index: usize| cutout.is_solid(self.paint(Vec2::new(left + index as f32 * spacing, 1.0 / 3.0)));
+            let samples: Vec<_> = (0..sample_count((right - left) / spacing)).map(is_solid).collect();
+            samples.array_windows().filter(|[before, after]| before != after).count()
+        };
+        let close_spacing = self.spacing * WINDOW_SAMPLES as f32 / WINDOW_POINTS as f32;
+        texels_per_sample > 1.0 && 4 * outlines(close_spacing) > 5 * outlines(self.spacing) + 4
+    }
+
+    /// Lists a span for each window of a row, which is as wide as all that is solid there.
+    fn find_bars(&self, cutout: &Cutout, row: usize, spans: &mut Vec<RowSpan>) {
+        let [left, right] = self.limits((row as f32 + 0.5) / self.rows as f32);
+        let width = (WINDOW_SAMPLES as f32 * self.spacing).max(1.0 / MAX_SAMPLES as f32);
+        spans.clear();
+        // Windows are counted from the base's start, so that they line up from row to row.
+        for window in (left / width) as usize..sample_count(right / width) {
+            let start = (window as f32 * width).max(left);
+            let end = ((window + 1) as f32 * width).min(right);
+            let is_solid = |&point: &usize| {
+                // No two points share a row or a column.
+                let shares = (Vec2::new(point as f32, (3 * point % WINDOW_POINTS) as f32) + 0.5) / WINDOW_POINTS as f32;
+                let x = start + (end - start) * shares.x;
+                cutout.is_solid(self.paint(Vec2::new(x, (row as f32 + shares.y) / self.rows as f32)))
+            };
+            let solid_points = (0..WINDOW_POINTS).filter(is_solid).count();
+            let x = end - (end - start) * (WINDOW_POINTS - solid_points) as f32 / WINDOW_POINTS as f32;
+            let bar_end = SpanEnd { x, on_edge: x == right };
+            match spans.last_mut() {
+                _ if solid_points == 0 => {}
+                Some(last) if last.right.x == start => last.right = bar_end,
+                _ => spans.push(RowSpan { left: SpanEnd { x: start, on_edge: start == left }, right: bar_end }),
+            }
+        }
     }
 
     /// Lists the solid spans along the middle of a row, from left to right.

@@ -30,6 +30,8 @@ const USUAL_OPACITY: f32 = 0.25;
 /// A veil stops as much light each way, so a flat thing that is measured face on would be too dark at a slant. It is
 /// made right for this cosine.
 const USUAL_FACING: f32 = 0.8;
+/// The same for a round wire, which looks as wide from every side and so is seen at less of a slant.
+const USUAL_WIRE_FACING: f32 = 0.85;
 
 pub struct ThinBlock {
     /// A word for each row of cells along x.
@@ -265,7 +267,7 @@ impl Site<'_> {
         }
         let depths = Vec3::from_array([0, 1, 2].map(|axis| self.optical_depth(thin, coverage, axis)));
         let axis = depths.max_position();
-        let slant = (USUAL_FACING * area / facing_areas[axis]).min(1.0);
+        let slant = (USUAL_FACING * area / facing_areas[axis]).min(USUAL_WIRE_FACING);
 
         let row = |at: usize| thin.row(MARGIN_CELLS + at % BLOCK_CELLS, MARGIN_CELLS + at / BLOCK_CELLS);
         Some(ThinBlock {
