@@ -6,7 +6,7 @@ use super::bind;
 use super::readback::Readback;
 use crate::wgpu;
 
-const MAX_PASSES: usize = 16;
+const MAX_PASSES: usize = 8;
 const BYTES: usize = 16 * MAX_PASSES;
 
 pub struct Timer {

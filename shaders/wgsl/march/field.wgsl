@@ -53,7 +53,11 @@ fn sb_descend(node: u32, fixed: vec3<u32>, shift: u32) -> u32 {
     return sb_pages[(node & SB_OFFSET) + child.x + 8u * child.y + 64u * child.z];
 }
 
-fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
+// `may_have_sheets` is a constant at each call, so that a veil's march is compiled without them.
+fn sb_sample_volume(shape: SbShape, point: vec3<f32>, toward: vec3<f32>, may_have_sheets: bool) -> SbSample {
+    let top = shape.kind & SB_OFFSET;
+    let size = shape.size;
+    let sheet_voxel = shape.voxel;
     let position = clamp(point, vec3(0.0), size * 0.9999995);
     let fixed = vec3<u32>(position * f32(1u << SB_MAX_DEPTH));
     let cell = fixed >> vec3(SB_MAX_DEPTH);
@@ -79,7 +83,7 @@ fn sb_sample_volume(top: u32, size: vec3<f32>, sheet_voxel: f32, point: vec3<f32
     let voxel = bitcast<f32>((127u - depth) << 23u) * (1.0 / 7.0);
 
     // A march waits on each load that needs another's result, so a sheet's entry says enough to load all of it.
-    let has_sheet = sb_is_kind(entry, SB_SHEET);
+    let has_sheet = may_have_sheets && sb_is_kind(entry, SB_SHEET);
     let axis = (entry >> SB_AXIS_SHIFT) & 3u;
     var about = 0u;
     var sheet = vec2(0.0);
@@ -140,7 +144,7 @@ fn sb_finest_voxel(shape: SbShape) -> f32 {
 
 fn sb_sample(shape: SbShape, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
     if !sb_is_host(shape) {
-        return sb_sample_volume(shape.kind & SB_OFFSET, shape.size, shape.voxel, point, toward);
+        return sb_sample_volume(shape, point, toward, true);
     }
     let exact = shadow_host_distance(point);
     // The thickness ends a ray in a finite number of steps. Adding it to the distance keeps the outline true.

@@ -15,7 +15,8 @@ fn sb_cross_veil(shape: SbShape, ray: SbRay, path: SbPath, span: vec2<f32>, scal
             return trace;
         }
         trace.steps++;
-        let found = sb_sample_path(shape, path, along);
+        let point = path.origin + path.toward * along + path.normal * sb_path_offset(path, along);
+        let found = sb_sample_volume(shape, point, path.toward, false);
         let sample = found.distance / found.voxel * SB_BRICK_STEPS_PER_VOXEL - SB_VEIL_CLEAR;
         let holds_density = found.outside == 0.0 && (found.coarse || found.voxel < 1.5 * shape.extent);
         let free_voxels = max(sample, 0.0) / SB_VEIL_STEPS_PER_VOXEL;

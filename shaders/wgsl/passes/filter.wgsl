@@ -16,8 +16,9 @@ fn sb_site_step(centre: SbCentre, x: i32, y: i32) -> f32 {
     return min(length(sb_neighbour(centre, x, y).offset), length(sb_neighbour(centre, -x, -y).offset));
 }
 
-// The width of the second box, given how far the penumbra is through its grade, from 0 to 1. It grows with the penumbra, which hides the
-// blur. Where a grade ends, the two boxes make the same filter as where the next begins, so that no step shows.
+// The width of the second box, given how far the penumbra is through its grade, from 0 to 1. It grows with the
+// penumbra, which hides the blur. Where a grade ends, the two boxes make the same filter as where the next begins, so
+// that no step shows.
 fn sb_blur_widths(grades: vec2<u32>, progress: vec2<f32>) -> vec2<f32> {
     let first = select(max(2.0 * vec2<f32>(grades) - 2.0, vec2(2.0)), vec2(1.0), grades == vec2(0u));
     return min(first + progress * min(first, vec2(2.0)), vec2(6.0));

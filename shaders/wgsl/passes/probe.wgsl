@@ -4,7 +4,7 @@
 
 // A probe stands for this many pixels around it. The middle of a cell is 0.71 cells from each corner, and a margin
 // keeps the shadow of a thin wire from slipping between them.
-const SB_GUARD_PIXELS = 0.85 * f32(SB_CELL);
+const SB_GUARD_PIXELS = 0.78 * f32(SB_CELL);
 // Toward the horizon a pixel covers ever more ground, and its guard would take in a whole town.
 const SB_LONGEST_PIXEL = 6.7;
 // Each point of the light's disc is within this share of its radius from one of the sixteen probes of a 4×4 tile.

@@ -52,7 +52,9 @@ fn sb_corner_periods(grades: vec2<u32>) -> vec2<u32> {
 
 fn sb_corner_rays(corner: SbCorner) -> u32 {
     let periods = sb_corner_periods(corner.grades);
-    return clamp(SB_CORNER_SAMPLES[corner.halvings] / (periods.x * periods.y), 4u, 32u);
+    // Only the widest penumbrae are much wider than the filter, and so show the bands that few samples leave.
+    let hides_bands = corner.halvings == SB_MOST_HALVINGS && any(corner.grades < vec2(SB_WIDEST_GRADE));
+    return clamp(SB_CORNER_SAMPLES[corner.halvings] / (periods.x * periods.y), select(4u, 2u, hides_bands), 32u);
 }
 
 fn sb_pixel_rays(cell: SbCell) -> u32 {

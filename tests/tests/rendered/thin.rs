@@ -76,11 +76,14 @@ fn a_grating_dims_the_sun_by_its_coverage_at_every_level_of_detail() {
         let mut rig = Rig::new(by_hand(64 << 20, 1 << 20));
         rig.place(pack);
         let shot = rig.shoot(&floor(), overhead([0.0, 1.0, 0.0], 1.0));
-        // Until something is read, only the top grid is resident.
+        // With no uploads, only the top grid is resident.
+        rig.shadows.set_upload_cap(0);
         rig.shadows.update(&Frame { suns: &[hard_sun()], ..Frame::default() });
-        assert!(rig.shadows.counters().pending_chunks > 0);
+        let coarse_bytes = rig.shadows.counters().resident_bytes;
         assert_dimmed_to(&rig.draw(&shot, "show_sun(pixel)"), 1.0 - coverage, 0.1);
+        rig.shadows.set_upload_cap(1 << 20);
         assert_dimmed_to(&rig.sunlit(&shot, hard_sun()), 1.0 - coverage, 0.1);
+        assert!(rig.shadows.counters().resident_bytes > coarse_bytes);
     }
 }
 
