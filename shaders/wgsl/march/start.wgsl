@@ -26,6 +26,9 @@ const SB_MISMATCH_PIXELS = 4.0;
 const SB_MISMATCH_VOXELS = 2.0;
 // The two surfaces may differ in slope by this much.
 const SB_MISMATCH_SLOPE = 0.25;
+// The gap to such a surface is not known exactly, so its voxels count as at least this share of the gap. With finer
+// ones, the way to the eye would step over the surface, and the start would be too close to it.
+const SB_MISMATCH_VOXEL_SHARE = 0.1;
 // Over open ground, the field is the same this many voxels to the side. In a wedge, such as an eave, it is not.
 const SB_WEDGE_PROBE = 2.5;
 // A way to the eye that rises more slowly than this is tilted up, as it would take too long to get clear.
@@ -71,14 +74,16 @@ fn sb_lift_over(found: SbSample, scale: f32) -> f32 {
 fn sb_eye_crossing(shape: SbShape, receiver: SbLocalReceiver, under: SbSample) -> f32 {
     let way = normalize(receiver.to_eye);
     var closing = max(dot(way, receiver.normal), 0.0) + SB_MISMATCH_SLOPE;
+    let least_thickness = SB_BRICK_THICKNESS * SB_MISMATCH_VOXEL_SHARE * under.distance;
     var found = under;
     var along = 0.0;
     for (var step = 0; step < SB_START_STEPS; step++) {
-        if found.distance < found.thickness {
+        let thickness = max(found.thickness, least_thickness);
+        if found.distance < thickness {
             return along;
         }
         let before = found.distance;
-        let stride = (before + 0.9 * found.thickness) / closing;
+        let stride = (before + 0.9 * thickness) / closing;
         along += stride;
         found = sb_sample(shape, receiver.position + way * along, vec3(0.0));
         found.distance += found.outside;
@@ -139,7 +144,8 @@ fn sb_start(shape: SbShape, receiver: SbLocalReceiver) -> SbStart {
     let under = sb_sample(shape, position, vec3(0.0));
     let gap = under.distance + under.outside;
     let is_near = gap < SB_NEAR_VOXELS * under.voxel;
-    let voxel = select(min(under.voxel, sb_finest_voxel(shape)), under.voxel, is_near);
+    let baked_voxel = select(min(under.voxel, sb_finest_voxel(shape)), under.voxel, is_near);
+    let voxel = max(baked_voxel, SB_MISMATCH_VOXEL_SHARE * gap);
     let mismatch = max(sb_max_mismatch(receiver.pixel_width / receiver.scale) * receiver.scale, SB_MISMATCH_VOXELS * voxel);
     let unmoved = SbStart(position, 0.0, 0.0, max(under.distance, under.outside));
     if gap > mismatch {

@@ -16,6 +16,9 @@
 const SB_SAFE_SHARE = 0.88;
 // A ray oversteps by this share of a surface's thickness, and a sample may read as much too high. It is still stopped.
 const SB_OVERSTEP = 0.3;
+// A software adapter rounds a filtered distance to a sixteenth of a voxel, so a sample on a thin wall can read this many
+// times its thickness. The step from such a sample is halved, so that the wall gets another.
+const SB_DOUBTFUL = 1.05;
 // A surface up to this many voxels outside a lamp's sphere counts as part of the lamp.
 const SB_BULB_VOXELS = 0.25;
 // Top bricks hold no distance beyond 16 voxels, so a cone wider than this many bricks would be dimmed by nothing.
@@ -212,6 +215,9 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + 0.5 * overshoot, found.leap);
         if is_soft && ray.spread > SB_HARD_SPREAD && sb_needs_short_steps(found, cone_radius, height) {
             step = max(distance - 0.7 * found.voxel, 0.4 * found.voxel);
+        }
+        if distance < SB_DOUBTFUL * found.thickness {
+            step *= 0.5;
         }
         step = min(step, 1.00001 * span.y - along);
     }
