@@ -3,7 +3,7 @@
 use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Contact, Style};
+use crate::settings::{Contact, Style};
 
 /// Suns past this many get no shadows.
 pub const MAX_SUNS: usize = 4;
@@ -148,7 +148,8 @@ impl Proxy {
 
     /// A capsule around the segment between two points.
     pub fn capsule(from: impl Into<DVec3>, to: impl Into<DVec3>, radius: f32) -> Self {
-        let (from, to) = (from.into(), to.into());
+        let from = from.into();
+        let to = to.into();
         let (direction, length) = (to - from).as_vec3().normalize_and_length();
         Self {
             rotation: Quat::from_rotation_arc(Vec3::X, direction),

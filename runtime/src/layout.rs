@@ -58,10 +58,9 @@ shared!(GpuShape = "SbShape" { to_local: [[f32; 4]; 3], size: Vec3, kind: u32, l
 
 impl From<Style> for GpuStyle {
     fn from(style: Style) -> Self {
-        let (tint, strength) = (style.tint.into(), style.strength.clamp(0.0, 1.0));
         Self {
-            tint,
-            strength,
+            tint: style.tint.into(),
+            strength: style.strength.clamp(0.0, 1.0),
             bands: style.bands.map_or(0, |bands| bands.clamp(2, 4).into()),
             dither: style.dither.into(),
             _pad: [0; 2],

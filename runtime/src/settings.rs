@@ -39,14 +39,14 @@ impl Default for Options {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Softness {
-    /// From 0 to 1, which takes k from 64 to 2 on a log scale.
+    /// From 0, a sun 0.9° wide, to 1, a sun 29° wide. Each step of 0.2 doubles the width.
     Amount(f32),
     /// The sun's angular diameter; 0 is razor hard.
     Degrees(f32),
 }
 
 impl Softness {
-    /// The angular diameter, which is 1 / k.
+    /// The sun's angular diameter.
     pub fn radians(self) -> f32 {
         match self {
             Self::Amount(amount) => 32f32.powf(amount.clamp(0.0, 1.0)) / 64.0,

@@ -22,8 +22,13 @@ pub struct Camera {
 
 impl Camera {
     pub(crate) fn forward(&self) -> DVec3 {
-        let [deeper, further] = [2, 3].map(|row| self.clip_from_eye.as_dmat4().row(row).truncate());
-        further.try_normalize().unwrap_or(deeper.normalize_or_zero() * if self.reversed_depth { -1.0 } else { 1.0 })
+        let matrix = self.clip_from_eye.as_dmat4();
+        // In a perspective view, w is the distance ahead. In an orthographic one, only depth changes with it.
+        if let Some(forward) = matrix.row(3).truncate().try_normalize() {
+            return forward;
+        }
+        let deeper = matrix.row(2).truncate().normalize_or_zero();
+        if self.reversed_depth { -deeper } else { deeper }
     }
 }
 

@@ -4,6 +4,10 @@
 pub const SPRITES: &str = concat!("const SB_GROUP = 0u;\n", wgsl!("style", "flat/scene", "flat/sprites"));
 /// The texels that a workgroup seeds.
 pub const SEED_TILE: [u32; 2] = [16, 16];
+/// The threads of a workgroup that floods or finishes, across and down.
+pub const FLOOD_GROUP: [u32; 2] = [8, 8];
+/// The directions that a workgroup surveys.
+pub const SURVEY_GROUP: u32 = 64;
 /// The pixels that a workgroup lights.
 pub const TILE: [u32; 2] = [32, 16];
 /// Floods pass between texels this far apart.
@@ -16,10 +20,16 @@ const TURN: f32 = 8.0;
 
 /// Makes the field: entry points `seed`, `flood` and `finish`.
 pub fn flood() -> String {
-    let ([across, down], files) = (SEED_TILE, wgsl!("style", "flat/scene", "flat/flood"));
-    format!(
-        "const SB_GROUP = 0u;\nconst SB_SEED_TILE = vec2({across}i, {down}i);\nconst SB_SPACING = {FLOOD_SPACING};\n{files}"
-    )
+    let [seeds_across, seeds_down] = SEED_TILE;
+    let [threads_across, threads_down] = FLOOD_GROUP;
+    let constants = format!(
+        "const SB_GROUP = 0u;
+const SB_SEED_TILE = vec2({seeds_across}i, {seeds_down}i);
+const SB_FLOOD_GROUP = vec2({threads_across}u, {threads_down}u);
+const SB_SPACING = {FLOOD_SPACING};
+"
+    );
+    constants + wgsl!("style", "flat/scene", "flat/flood")
 }
 
 /// How many directions the horizon of a light with this range, in pixels, needs.
@@ -35,15 +45,18 @@ pub fn library(group: u32) -> String {
 
 /// Surveys the lights' horizons: entry point `main`.
 pub fn survey() -> String {
-    format!(
-        "{}const SB_TURN = {TURN:?};\nconst SB_WIDEST_WEDGE = {WIDEST_WEDGE:?};\n{}",
-        library(0),
-        wgsl!("flat/survey")
-    )
+    let constants = format!(
+        "const SB_TURN = {TURN:?};
+const SB_WIDEST_WEDGE = {WIDEST_WEDGE:?};
+const SB_SURVEY_GROUP = {SURVEY_GROUP}u;
+"
+    );
+    constants + &library(0) + wgsl!("flat/survey")
 }
 
 /// Adds up every light: entry point `main`.
 pub fn accumulate() -> String {
-    let ([across, down], files) = (TILE.map(|pixels| pixels / 2), wgsl!("cull", "flat/accumulate"));
-    format!("{}const SB_TILE_BLOCKS = vec2({across}u, {down}u);\n{files}", library(0))
+    let [across, down] = TILE.map(|pixels| pixels / 2);
+    let constants = format!("const SB_TILE_BLOCKS = vec2({across}u, {down}u);\n");
+    constants + &library(0) + wgsl!("cull", "flat/accumulate")
 }

@@ -10,6 +10,7 @@ macro_rules! wgsl {
 }
 
 pub mod flat;
+pub mod maps;
 
 /// The pixels of a tile, across and down. Lamps are culled by tile, and a workgroup shades one.
 pub const TILE: [u32; 2] = [16, 16];
@@ -167,35 +168,7 @@ const SB_MAPS = {maps};
     );
     let march = march(0, Abilities { probes: pass == Pass::Probe, soft_cones, lamps }, host_field);
     let view = wgsl!("passes/depth", "passes/surface", "passes/records", "passes/list", "passes/sharing");
-    let maps = if maps { wgsl!("passes/maps") } else { wgsl!("passes/no_maps") };
+    let maps = if maps { maps::sampling() } else { wgsl!("passes/no_maps").into() };
     let samples = if multisampled { wgsl!("passes/multisampled") } else { wgsl!("passes/single_sampled") };
-    constants + &march + view + samples + maps + pass.files()
-}
-
-/// Defines `shadow_wind`.
-pub const WIND: &str = include_str!("../wgsl/wind.wgsl");
-
-/// Draws a caster into a shadow map. Its attributes are a position at 0; UVs at 1; joints and weights at 2 and 3;
-/// and a matrix for each copy at 4 to 7.
-pub fn caster(cutout: bool, skinned: bool, copies: bool) -> String {
-    const IDENTITY: &str = "mat4x4(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0)";
-    let (uv_field, uv) = if cutout { ("@location(1) uv: vec2<f32>,", "a.uv") } else { ("", "vec2(0.0)") };
-    let (skin_fields, skin) = match skinned {
-        true => (
-            "@location(2) joints: vec4<u32>, @location(3) weights: vec4<f32>,",
-            ["x", "y", "z", "w"].map(|at| format!("sb_palette[a.joints.{at}] * a.weights.{at}")).join(" + "),
-        ),
-        false => ("", IDENTITY.into()),
-    };
-    let (copy_fields, copy) = match copies {
-        true => {
-            ((4..8).map(|at| format!("@location({at}) c{at}: vec4<f32>,")).collect(), "mat4x4(a.c4, a.c5, a.c6, a.c7)")
-        }
-        false => (String::new(), IDENTITY),
-    };
-    format!(
-        "struct SbAttributes {{ @location(0) position: vec3<f32>, {uv_field} {skin_fields} {copy_fields} }}\n\
-         fn sb_inputs(a: SbAttributes) -> SbInputs {{ return SbInputs({uv}, {skin}, {copy}); }}\n{}",
-        wgsl!("wind", "caster"),
-    )
+    constants + &march + view + samples + &maps + pass.files()
 }

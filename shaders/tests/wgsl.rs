@@ -1,6 +1,7 @@
 //! Every shader is valid WGSL, by naga and by the one rule of the grammar that naga does not enforce.
 
-use shadowbake_shaders::{Pass, Variant, caster, flat, layers, library, pass};
+use shadowbake_shaders::maps::{Attributes, caster};
+use shadowbake_shaders::{Pass, Variant, flat, layers, library, pass};
 
 /// Each shader, with each option both on and off.
 fn sources() -> Vec<String> {
@@ -13,9 +14,8 @@ fn sources() -> Vec<String> {
         soft_cones: true,
         maps: true,
     };
-    let mut sources =
-        vec![library(1, None), library(3, Some(host)), caster(false, false, false), caster(true, true, true)];
-    sources.push(layers());
+    let mut sources = vec![library(1, None), library(3, Some(host)), layers()];
+    sources.extend([Attributes::default(), Attributes::ALL].map(caster));
     sources.extend([flat::SPRITES.into(), flat::flood(), flat::library(1), flat::survey(), flat::accumulate()]);
     for each in Pass::ALL {
         sources.extend([pass(each, Variant::default(), None), pass(each, all_on, Some(host))]);

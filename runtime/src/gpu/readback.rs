@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::bind;
-use crate::{compat, wgpu};
+use crate::compat::{self, wgpu};
 
 const FREE: u8 = 0;
 const WAITING: u8 = 1;

@@ -4,7 +4,7 @@ use wgpu::BufferUsages;
 
 use super::bind;
 use super::readback::Readback;
-use crate::wgpu;
+use crate::compat::wgpu;
 
 const MAX_PASSES: usize = 16;
 const BYTES: usize = 16 * MAX_PASSES;

@@ -89,13 +89,12 @@ impl Model {
                 for _ in 0..[1, 1, 1, 60][below(&mut self.random, 4)] {
                     let transform = self.random_transform();
                     let id = self.scene.place(pack, None, transform).unwrap();
-                    let (visible, casts) = (true, true);
                     self.instances.push(Expected {
                         id,
                         pack,
                         transform,
-                        visible,
-                        casts,
+                        visible: true,
+                        casts: true,
                         part: None,
                         detached_parts: 0,
                     });
@@ -133,13 +132,13 @@ impl Model {
                 let Ok(id) = detached else { return };
                 instance.detached_parts = part;
                 let transform = instance.transform * DAffine3::from_translation(placement_offset(part));
-                let (pack, visible, casts) = (instance.pack, true, true);
+                let pack = instance.pack;
                 self.instances.push(Expected {
                     id,
                     pack,
                     transform,
-                    visible,
-                    casts,
+                    visible: true,
+                    casts: true,
                     part: Some(part),
                     detached_parts: 0,
                 });

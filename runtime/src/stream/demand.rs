@@ -67,7 +67,9 @@ pub struct Demand {
 
 impl Demand {
     pub fn set_viewpoints(&mut self, all: &[(VolumeId, Viewpoint)]) {
-        self.viewpoints.values_mut().for_each(Vec::clear);
+        for viewpoints in self.viewpoints.values_mut() {
+            viewpoints.clear();
+        }
         for &(volume, viewpoint) in all {
             if let Some(entry) = self.viewpoints.entry(volume) {
                 entry.or_default().push(viewpoint);

@@ -154,7 +154,9 @@ impl Stream {
         self.upload_cap = upload_cap;
         self.spent_bytes = 0;
         if !volumes.is_empty() {
-            volumes.into_iter().for_each(|change| self.change_volume(change));
+            for change in volumes {
+                self.change_volume(change);
+            }
             self.reads.retry_all();
             self.note_new_needs();
         }

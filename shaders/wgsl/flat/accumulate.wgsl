@@ -11,11 +11,32 @@ const SB_LIST_ROOM = 3u * SB_BLOCKS;
 const SB_SUM_STEPS = 16384.0;
 const SB_PIXEL_BITS = vec4(1u, 2u, 4u, 8u);
 
-// A ray has its block, then its light, and in its lowest bits the pixels of the block that it stands for.
+// The lights that are culled at once. A set of them is the bits of two words.
+const SB_BATCH = 64u;
+// A set of a block's pixels is four bits. This is the set of all.
+const SB_WHOLE_BLOCK = 15u;
+
+struct SbBlockRay {
+    block: u32,
+    // Counted from the start of the batch.
+    light: u32,
+    // The pixels of the block that it stands for.
+    pixels: u32,
+}
+
 var<workgroup> sb_rays: array<u32, SB_LIST_ROOM>;
 var<workgroup> sb_ray_count: atomic<u32>;
 var<workgroup> sb_rays_wanted: u32;
+// Red, green and blue for each of a block's four pixels.
 var<workgroup> sb_sums: array<array<atomic<i32>, SB_BLOCKS>, 12>;
+
+fn sb_pack_block_ray(ray: SbBlockRay) -> u32 {
+    return (ray.block << 10u) | (ray.light << 4u) | ray.pixels;
+}
+
+fn sb_unpack_block_ray(word: u32) -> SbBlockRay {
+    return SbBlockRay(word >> 10u, (word >> 4u) & (SB_BATCH - 1u), word & SB_WHOLE_BLOCK);
+}
 
 fn sb_within_block(at: u32) -> vec2<i32> {
     return vec2<i32>(vec2(at & 1u, at >> 1u));
@@ -32,7 +53,12 @@ fn sb_point(pixel: vec2<i32>) -> vec2<f32> {
 }
 
 fn sb_block_in_mask(mask: texture_2d<u32>, first: vec2<f32>) -> vec4<u32> {
-    return vec4(sb_in_mask(mask, first), sb_in_mask(mask, first + vec2(1.0, 0.0)), sb_in_mask(mask, first + vec2(0.0, 1.0)), sb_in_mask(mask, first + 1.0));
+    return vec4(
+        sb_in_mask(mask, first),
+        sb_in_mask(mask, first + vec2(1.0, 0.0)),
+        sb_in_mask(mask, first + vec2(0.0, 1.0)),
+        sb_in_mask(mask, first + 1.0),
+    );
 }
 
 // The sets of a block's pixels that share a ray, in four bits each.
@@ -40,11 +66,13 @@ fn sb_alike_sets(owners: vec4<u32>, casters: vec4<u32>) -> u32 {
     let kinds = owners ^ (casters << vec4(16u));
     let touch_only_at_corners = kinds.x != kinds.y && kinds.y == kinds.z && kinds.x == kinds.w;
     if sb_flat.texel < 2.0 || sb_flat.snap > 0.0 || touch_only_at_corners {
+        // Each pixel is a set of its own.
         return 0x8421u;
     }
     var sets = 0u;
-    for (var left = 15u; left != 0u; left &= ~sets) {
-        sets = (sets << 4u) | dot(select(vec4(0u), SB_PIXEL_BITS, kinds == vec4(kinds[firstTrailingBit(left)])), vec4(1u));
+    for (var left = SB_WHOLE_BLOCK; left != 0u; left &= ~sets) {
+        let is_alike = kinds == vec4(kinds[firstTrailingBit(left)]);
+        sets = (sets << 4u) | dot(select(vec4(0u), SB_PIXEL_BITS, is_alike), vec4(1u));
     }
     return sets;
 }
@@ -70,8 +98,10 @@ fn sb_lights_seen(lights: vec2<u32>, batch: u32, middle: vec2<f32>, escape: f32)
         let offset = middle - light.position;
         let length = max(length(offset), 1e-3);
         let side = vec2(-offset.y, offset.x) * (0.7 / length);
-        let hidden = sb_is_beyond(sb_horizon(light, middle - side), length, escape) & sb_is_beyond(sb_horizon(light, middle + side), length, escape);
-        seen ^= select(vec2(0u), left ^ sb_other_lights(left), hidden | (length - 1.0 > sb_reach(light)));
+        let one_side_is_dark = sb_is_beyond(sb_horizon(light, middle - side), length, escape);
+        let other_side_is_dark = sb_is_beyond(sb_horizon(light, middle + side), length, escape);
+        let gives_nothing = (one_side_is_dark & other_side_is_dark) | (length - 1.0 > sb_reach(light));
+        seen ^= select(vec2(0u), left ^ sb_other_lights(left), gives_nothing);
     }
     return seen;
 }
@@ -89,13 +119,13 @@ fn sb_add(block: u32, first: vec2<i32>, at: u32, colour: vec3<f32>, visibility: 
     atomicAdd(&sb_sums[3u * at + 2u][block], steps.b);
 }
 
-fn sb_shade_ray(tile: vec2<u32>, batch: u32, ray: u32) {
-    let block = ray >> 10u;
-    let light = sb_lights[batch + ((ray >> 4u) & 63u)];
+fn sb_shade_ray(tile: vec2<u32>, batch: u32, ray: SbBlockRay) {
+    let block = ray.block;
+    let light = sb_lights[batch + ray.light];
     let first = sb_block_pixel(tile, block);
-    let point = sb_point(first + sb_within_block(firstTrailingBit(ray)));
+    let point = sb_point(first + sb_within_block(firstTrailingBit(ray.pixels)));
     let owner = sb_in_mask(sb_owners, point);
-    let shares = vec4<f32>((vec4(ray) & SB_PIXEL_BITS) != vec4(0u));
+    let shares = vec4<f32>((vec4(ray.pixels) & SB_PIXEL_BITS) != vec4(0u));
     let colours = mat4x3(
         shares.x * sb_colour_at(first, owner, light),
         shares.y * sb_colour_at(first + vec2(1, 0), owner, light),
@@ -103,7 +133,7 @@ fn sb_shade_ray(tile: vec2<u32>, batch: u32, ray: u32) {
         shares.w * sb_colour_at(first + 1, owner, light),
     );
     if any(vec3(1.0) * colours != vec4(0.0)) {
-        let visibility = sb_trace_2d(point + select(0.0, 0.5, (ray & 15u) == 15u), owner, light);
+        let visibility = sb_trace_2d(point + select(0.0, 0.5, ray.pixels == SB_WHOLE_BLOCK), owner, light);
         sb_add(block, first, 0u, colours[0], visibility);
         sb_add(block, first, 1u, colours[1], visibility);
         sb_add(block, first, 2u, colours[2], visibility);
@@ -111,12 +141,64 @@ fn sb_shade_ray(tile: vec2<u32>, batch: u32, ray: u32) {
     }
 }
 
+// Whether a light comes near enough to any pixel of a tile.
+fn sb_reaches_tile(light: SbLight2d, tile: vec2<u32>) -> bool {
+    let low = vec3(sb_point(sb_block_pixel(tile, 0u)), 0.0);
+    let high = low + vec3(2.0 * vec2<f32>(SB_TILE_BLOCKS), 0.0);
+    return sb_sphere_meets_box(vec3(light.position, 0.0), sb_reach(light), low, high);
+}
+
+// Each thread lists a ray for each of its block's lights and sets of pixels, and then they all trace the list.
+fn sb_shade_batch(tile: vec2<u32>, thread: u32, batch: u32, all_lights: vec2<u32>, all_sets: u32) {
+    var lights = all_lights;
+    var sets = all_sets;
+    // Rays that find the list full wait for the next round.
+    for (var wanted = SB_LIST_ROOM + 1u; wanted > SB_LIST_ROOM;) {
+        while any(lights != vec2(0u)) {
+            let place = atomicAdd(&sb_ray_count, 1u);
+            if place >= SB_LIST_ROOM {
+                break;
+            }
+            sb_rays[place] = sb_pack_block_ray(SbBlockRay(thread, sb_first_light(lights), sets & SB_WHOLE_BLOCK));
+            let is_last_set = sets <= SB_WHOLE_BLOCK;
+            lights = select(lights, sb_other_lights(lights), is_last_set);
+            sets = select(sets >> 4u, all_sets, is_last_set);
+        }
+        workgroupBarrier();
+        if thread == 0u {
+            sb_rays_wanted = atomicExchange(&sb_ray_count, 0u);
+        }
+        wanted = workgroupUniformLoad(&sb_rays_wanted);
+        for (var at = thread; at < min(wanted, SB_LIST_ROOM); at += SB_BLOCKS) {
+            sb_shade_ray(tile, batch, sb_unpack_block_ray(sb_rays[at]));
+        }
+        workgroupBarrier();
+    }
+}
+
+fn sb_write_block(block: u32, first: vec2<i32>) {
+    for (var at = 0u; at < 4u; at++) {
+        let pixel = first + sb_within_block(at);
+        let sum = vec3(
+            atomicLoad(&sb_sums[3u * at][block]),
+            atomicLoad(&sb_sums[3u * at + 1u][block]),
+            atomicLoad(&sb_sums[3u * at + 2u][block]),
+        );
+        if all(vec2<u32>(pixel) < textureDimensions(sb_light_out)) {
+            textureStore(sb_light_out, pixel, vec4(vec3<f32>(sum) / SB_SUM_STEPS, 1.0));
+        }
+    }
+}
+
+// A thread for each block of the tile.
 @compute @workgroup_size(SB_BLOCKS)
 fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let first = sb_block_pixel(tile.xy, thread);
     let owners = sb_block_in_mask(sb_owners, sb_point(first));
-    let all_sets = sb_alike_sets(owners, sb_block_in_mask(sb_casters, sb_point(first)));
-    let escape = 1.0 + max(max(sb_escape(owners.x), sb_escape(owners.y)), max(sb_escape(owners.z), sb_escape(owners.w)));
+    let sets = sb_alike_sets(owners, sb_block_in_mask(sb_casters, sb_point(first)));
+    let top_escape = max(sb_escape(owners.x), sb_escape(owners.y));
+    let bottom_escape = max(sb_escape(owners.z), sb_escape(owners.w));
+    let escape = 1.0 + max(top_escape, bottom_escape);
     for (var at = 0u; at < 12u; at++) {
         atomicStore(&sb_sums[at][thread], 0);
     }
@@ -124,40 +206,12 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
         atomicStore(&sb_ray_count, 0u);
     }
 
-    let low = vec3(sb_point(sb_block_pixel(tile.xy, 0u)), 0.0);
-    for (var batch = 0u; batch < sb_flat.light_count; batch += 64u) {
+    for (var batch = 0u; batch < sb_flat.light_count; batch += SB_BATCH) {
+        // Each thread culls one light for the whole tile.
         let own = sb_lights[min(batch + thread, sb_flat.light_count - 1u)];
-        let reaches = sb_sphere_meets_box(vec3(own.position, 0.0), sb_reach(own), low, low + vec3(2.0 * vec2<f32>(SB_TILE_BLOCKS), 0.0));
-        let near = sb_gather_lights(thread, sb_light_bit(thread, reaches && batch + thread < sb_flat.light_count));
-        var lights = sb_lights_seen(near, batch, sb_point(first) + 0.5, escape);
-        var sets = all_sets;
-        // Rays that find the list full wait for the next round.
-        for (var wanted = SB_LIST_ROOM + 1u; wanted > SB_LIST_ROOM;) {
-            while any(lights != vec2(0u)) {
-                let place = atomicAdd(&sb_ray_count, 1u);
-                if place >= SB_LIST_ROOM {
-                    break;
-                }
-                sb_rays[place] = (thread << 10u) | (sb_first_light(lights) << 4u) | (sets & 15u);
-                lights = select(lights, sb_other_lights(lights), sets < 16u);
-                sets = select(sets >> 4u, all_sets, sets < 16u);
-            }
-            workgroupBarrier();
-            if thread == 0u {
-                sb_rays_wanted = atomicExchange(&sb_ray_count, 0u);
-            }
-            wanted = workgroupUniformLoad(&sb_rays_wanted);
-            for (var at = thread; at < min(wanted, SB_LIST_ROOM); at += SB_BLOCKS) {
-                sb_shade_ray(tile.xy, batch, sb_rays[at]);
-            }
-            workgroupBarrier();
-        }
+        let reaches = sb_reaches_tile(own, tile.xy) && batch + thread < sb_flat.light_count;
+        let near = sb_gather_lights(thread, sb_light_bit(thread, reaches));
+        sb_shade_batch(tile.xy, thread, batch, sb_lights_seen(near, batch, sb_point(first) + 0.5, escape), sets);
     }
-    for (var at = 0u; at < 4u; at++) {
-        let pixel = first + sb_within_block(at);
-        let sum = vec3(atomicLoad(&sb_sums[3u * at][thread]), atomicLoad(&sb_sums[3u * at + 1u][thread]), atomicLoad(&sb_sums[3u * at + 2u][thread]));
-        if all(vec2<u32>(pixel) < textureDimensions(sb_light_out)) {
-            textureStore(sb_light_out, pixel, vec4(vec3<f32>(sum) / SB_SUM_STEPS, 1.0));
-        }
-    }
+    sb_write_block(thread, first);
 }

@@ -82,7 +82,7 @@ fn sb_on_lattice(texel: vec2<i32>) -> vec2<i32> {
 }
 
 // Five taps each way, since a pass over so few texels costs more to start than to run.
-@compute @workgroup_size(8, 8)
+@compute @workgroup_size(SB_FLOOD_GROUP.x, SB_FLOOD_GROUP.y)
 fn flood(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = sb_on_lattice(vec2<i32>(id.xy) * SB_SPACING);
     var best = vec2(SB_NO_SEED, 0xffffffffu);
@@ -97,7 +97,7 @@ fn flood(@builtin(global_invocation_id) id: vec3<u32>) {
     textureStore(sb_seeds_out, at, vec4(best.x));
 }
 
-@compute @workgroup_size(8, 8)
+@compute @workgroup_size(SB_FLOOD_GROUP.x, SB_FLOOD_GROUP.y)
 fn finish(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = vec2<i32>(min(id.xy, textureDimensions(sb_seeds) - 1u));
     var best = sb_nearer(vec2(SB_NO_SEED, 0xffffffffu), at, at);

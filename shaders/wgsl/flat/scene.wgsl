@@ -42,5 +42,5 @@ struct SbFlat {
 }
 
 @group(SB_GROUP) @binding(0) var<uniform> sb_flat: SbFlat;
-// A mask holds 1 + a sprite's index, so the first of these stands for no sprite.
+// A mask holds indices into these. The first stands for the ground, and the second for the host's own casters.
 @group(SB_GROUP) @binding(1) var<storage> sb_sprites: array<SbSprite>;

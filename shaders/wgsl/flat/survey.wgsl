@@ -4,7 +4,7 @@
 
 const SB_SURVEY_STEPS = 104;
 
-@compute @workgroup_size(64)
+@compute @workgroup_size(SB_SURVEY_GROUP)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let light = sb_lights[id.y];
     if id.x >= light.directions {

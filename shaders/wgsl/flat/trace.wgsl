@@ -7,6 +7,17 @@ const SB_EASE = 0.0;
 // Near outlines a ray walks the mask pixel by pixel. It may do so this far, besides leaving its own sprite.
 const SB_WALK_PIXELS = 256.0;
 
+struct SbRay2d {
+    origin: vec2<f32>,
+    toward: vec2<f32>,
+    // How far away the light is, and how much of that way must be marched.
+    length: f32,
+    end: f32,
+    // The sprite that it starts on, and how far it may pass through that.
+    owner: u32,
+    escape: f32,
+}
+
 // The share of a shadow that is left this far from its caster.
 fn sb_fade(t: f32) -> f32 {
     return saturate(3.0 - 3.0 * t / sb_flat.max_distance);
@@ -17,14 +28,20 @@ fn sb_is_beyond(horizon: SbHorizon, length: f32, escape: f32) -> bool {
     return horizon.stopped < SB_NEVER && horizon.stopped + escape < length && sb_fade(length - horizon.clear) == 1.0;
 }
 
+// The middle of the point's square of the pixel-art grid, if there is one.
+fn sb_snapped(point: vec2<f32>) -> vec2<f32> {
+    if sb_flat.snap > 0.0 {
+        return (floor((point - sb_flat.grid) / sb_flat.snap) + 0.5) * sb_flat.snap + sb_flat.grid;
+    }
+    return point;
+}
+
+// A light's visibility from a point on the sprite `owner`. The light's horizon answers for most points.
 fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
     if light.radius < 0.0 || light.range == 0.0 || sb_sprites[owner].receives == 0u {
         return 1.0;
     }
-    var origin = point;
-    if sb_flat.snap > 0.0 {
-        origin = (floor((point - sb_flat.grid) / sb_flat.snap) + 0.5) * sb_flat.snap + sb_flat.grid;
-    }
+    let origin = sb_snapped(point);
     let length = max(distance(origin, light.position), 1e-3);
     let escape = sb_sprites[owner].escape;
     let horizon = sb_horizon(light, origin);
@@ -35,29 +52,40 @@ fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
         return 0.0;
     }
     let toward = (light.position - origin) / length;
-    let end = min(min(length - max(sb_sunk(light), horizon.clear - 1.0), sb_flat.max_distance), sb_within_mask(origin, toward).y);
-    let around_light = sb_distance(light.position);
+    let known_clear = max(sb_sunk(light), horizon.clear - 1.0);
+    let end = min(min(length - known_clear, sb_flat.max_distance), sb_within_mask(origin, toward).y);
+    return sb_march_2d(SbRay2d(origin, toward, length, end, owner, escape), light, horizon);
+}
 
+// Follows a cone that widens toward the light.
+fn sb_march_2d(ray: SbRay2d, light: SbLight2d, horizon: SbHorizon) -> f32 {
+    let around_light = sb_distance(light.position);
     var penumbra = sb_penumbra_start(1.0);
     var most_room = 0.0;
     var step = 0.0;
     var t = 0.0;
     // Short steps cost only as much as walking their length would.
-    var left = f32(sb_flat.steps);
-    let walk_cost = left / (SB_WALK_PIXELS + escape);
-    while t < end {
-        let at = origin + toward * t;
+    var steps_left = f32(sb_flat.steps);
+    let walk_cost = steps_left / (SB_WALK_PIXELS + ray.escape);
+    while t < ray.end {
+        let at = ray.origin + ray.toward * t;
         let room = sb_distance(at);
-        // Nor is the cone wider than the most room so far, so the walls around the pixel dim nothing.
+
+        // The cone is no wider than the most room so far, so the walls around the pixel dim nothing.
         most_room = max(most_room, room);
-        let radius = min(min(2.0 * light.radius * t / length, 0.8 * most_room - sb_flat.texel), sb_widest_cone(light, around_light, length - t));
-        penumbra = sb_penumbra_add(penumbra, select(2.0, mix(1.0, max(room + 0.5, 0.0) / radius, sb_fade(t)), radius > 0.5), step);
-        if length - t < horizon.open {
+        let cone = min(2.0 * light.radius * t / ray.length, 0.8 * most_room - sb_flat.texel);
+        let radius = min(cone, sb_widest_cone(light, around_light, ray.length - t));
+        let ratio = mix(1.0, max(room + 0.5, 0.0) / radius, sb_fade(t));
+        // A cone that is under a pixel wide has no penumbra.
+        penumbra = sb_penumbra_add(penumbra, select(2.0, ratio, radius > 0.5), step);
+
+        if ray.length - t < horizon.open {
             // The way is known to be open from here, so only the penumbra is left to find.
             step = max(room, sb_flat.texel);
         } else {
-            step = select(0.0, sb_step_2d(at, toward, room, end - t, select(0u, owner, t <= escape)), left > 0.0);
-            left -= min(1.0, step * walk_cost);
+            let escaping = select(0u, ray.owner, t <= ray.escape);
+            step = select(0.0, sb_step_2d(at, ray.toward, room, ray.end - t, escaping), steps_left > 0.0);
+            steps_left -= min(1.0, step * walk_cost);
         }
         // Out of steps is dark, never a leak.
         if step == 0.0 {
@@ -82,7 +110,8 @@ fn sb_unshadowed(point: vec2<f32>, surface: vec4<f32>, light: SbLight2d) -> vec3
     let offset = light.position - point;
     let falloff = saturate(1.0 - length(offset) / light.range);
     let toward = vec3(offset * vec2(1.0, -1.0) / sb_flat.pixels_per_unit, light.height - surface.w);
-    let facing = select(saturate(dot(surface.xyz, normalize(toward))), f32(toward.z > 0.0), all(surface.xyz == vec3(0.0)));
+    let has_no_normal = all(surface.xyz == vec3(0.0));
+    let facing = select(saturate(dot(surface.xyz, normalize(toward))), f32(toward.z > 0.0), has_no_normal);
     // Less the faintest, so that the gate leaves no ring.
     return light.colour * facing * saturate((falloff * falloff - SB_FAINTEST) / (1.0 - SB_FAINTEST));
 }

@@ -1,16 +1,9 @@
-// Samples the shadow maps, and joins them to the field.
-
-// A sun's `map` bits.
-const SB_MAP_REPLACES_FIELD = 2u;
-const SB_MAP_STATIC = 4u;
-const SB_MAP_PEEL = 8u;
-const SB_MAP_DYNAMIC = 16u;
-// The outer share of a square over which it fades.
-const SB_MAP_BAND = 0.1;
+// Samples the shadow maps, and joins them to the field. A sun has two squares, one for its dynamic layer and one for its
+// static and peel layers. The constants come from `maps.rs`.
 
 struct SbMaps {
     // To a map's u, v and depth: the dynamic square, the static one, and six faces for each lamp.
-    to_map: array<mat4x4<f32>, 50>,
+    to_map: array<mat4x4<f32>, SB_MAP_MATRICES>,
     // The width of a texel in each square, and in a lamp's face at a distance of 1.
     texels: vec3<f32>,
     taps: u32,
@@ -43,7 +36,8 @@ fn sb_map_weight(square: u32, position: vec3<f32>) -> f32 {
 
 // How far the map stands in for the field.
 fn sb_map_share(light: u32, position: vec3<f32>) -> f32 {
-    return select(0.0, sb_map_weight(1u, position), light < SB_SUNS && (sb_frame.lights[light].map & SB_MAP_REPLACES_FIELD) != 0u);
+    let replaces_field = light < SB_SUNS && (sb_frame.lights[light].map & SB_MAP_REPLACES_FIELD) != 0u;
+    return select(0.0, sb_map_weight(SB_STATIC_SQUARE, position), replaces_field);
 }
 
 // A tap of the filter's disc. It lies in the receiver's plane, raised by just what the four texels that a compare
@@ -51,7 +45,8 @@ fn sb_map_share(light: u32, position: vec3<f32>) -> f32 {
 fn sb_tap(surface: SbSurface, toward: vec3<f32>, radius: f32, texel: f32, tap: u32, pixel: vec2<i32>) -> vec3<f32> {
     let angle = 2.39996323 * f32(tap) + 6.2831853 * sb_bayer(vec2<u32>(pixel));
     let side = sb_beside(toward);
-    let offset = (cos(angle) * side + sin(angle) * cross(toward, side)) * radius * sqrt((f32(tap) + 0.5) / f32(sb_maps.taps));
+    let outward = cos(angle) * side + sin(angle) * cross(toward, side);
+    let offset = outward * radius * sqrt((f32(tap) + 0.5) / f32(sb_maps.taps));
     let facing = max(dot(surface.normal, toward), 0.01);
     let raised = texel * (1.42 * sqrt(saturate(1.0 - facing * facing)) + 0.1) + 0.05 * radius;
     return surface.position + offset + surface.normal * (raised - dot(offset, surface.normal));
@@ -63,14 +58,16 @@ fn sb_sun_square(square: u32, layers: u32, surface: SbSurface, sun: u32, pixel: 
     let light = sb_frame.lights[sun];
     var blocked = 0.0;
     for (var tap = 0u; tap < sb_maps.taps && weight > 0.0; tap++) {
-        let place = sb_in_map(square, sb_tap(surface, light.place, light.size * sb_maps.blur, sb_maps.texels[square], tap, pixel));
+        let point = sb_tap(surface, light.place, light.size * sb_maps.blur, sb_maps.texels[square], tap, pixel);
+        let place = sb_in_map(square, point);
         var most = 0.0;
         for (var layer = square; layer < square + layers; layer++) {
             var share = 1.0 - textureSampleCompareLevel(sb_sun_maps, sb_compare, place.xy, layer, place.z);
             if sb_maps.fade.y > 0.0 {
                 let depths = textureGather(sb_sun_maps, sb_gather, place.xy, layer);
                 let casters = select(vec4(0.0), depths, depths < vec4(place.z));
-                let distance = (place.z - max(max(casters.x, casters.y), max(casters.z, casters.w))) * sb_maps.to_distance[2u * square];
+                let nearest = max(max(casters.x, casters.y), max(casters.z, casters.w));
+                let distance = (place.z - nearest) * sb_maps.to_distance[2u * square];
                 share *= 1.0 - smoothstep(sb_maps.fade.x, sb_maps.fade.y, distance);
             }
             most = max(most, share);
@@ -83,13 +80,14 @@ fn sb_sun_square(square: u32, layers: u32, surface: SbSurface, sun: u32, pixel: 
 fn sb_lamp_map(surface: SbSurface, lamp: u32, pixel: vec2<i32>) -> f32 {
     let light = sb_frame.lights[lamp];
     let distance = distance(light.place, surface.position);
+    let toward = (light.place - surface.position) / distance;
     var clear = 0.0;
     for (var tap = 0u; tap < sb_maps.taps; tap++) {
-        let point = sb_tap(surface, (light.place - surface.position) / distance, 0.5 * light.size, sb_maps.texels.z * distance, tap, pixel);
+        let point = sb_tap(surface, toward, 0.5 * light.size, sb_maps.texels.z * distance, tap, pixel);
         let away = point - light.place;
         let axis = select(select(2u, 1u, abs(away.y) > abs(away.z)), 0u, abs(away.x) > max(abs(away.y), abs(away.z)));
         let face = light.map - 1u + 2u * axis + u32(away[axis] < 0.0);
-        let place = sb_in_map(2u + face, point);
+        let place = sb_in_map(SB_FIRST_FACE_MATRIX + face, point);
         clear += textureSampleCompareLevel(sb_lamp_maps, sb_compare, place.xy, face, place.z);
     }
     return clear / f32(sb_maps.taps);
@@ -103,20 +101,21 @@ fn sb_join_map(light: u32, surface: SbSurface, pixel: vec2<i32>, field: f32) -> 
     }
     var joined = field;
     if (bits & SB_MAP_STATIC) != 0u {
-        let still = sb_sun_square(1u, select(1u, 2u, (bits & SB_MAP_PEEL) != 0u), surface, light, pixel);
+        let layers = select(1u, 2u, (bits & SB_MAP_PEEL) != 0u);
+        let still = sb_sun_square(SB_STATIC_SQUARE, layers, surface, light, pixel);
         // In the band, the two cross-fade.
         joined = select(saturate(field + still - 1.0), min(field, still), sb_map_share(light, surface.position) == 1.0);
     }
     if (bits & SB_MAP_DYNAMIC) != 0u {
-        joined = min(joined, sb_sun_square(0u, 1u, surface, light, pixel));
+        joined = min(joined, sb_sun_square(SB_DYNAMIC_SQUARE, 1u, surface, light, pixel));
     }
     return joined;
 }
 
 fn sb_glass_colour(surface: SbSurface) -> vec3<f32> {
-    let place = sb_in_map(1u, surface.position);
+    let place = sb_in_map(SB_STATIC_SQUARE, surface.position);
     let size = vec2<f32>(textureDimensions(sb_glass_map));
     let pane = textureLoad(sb_glass_map, vec2<i32>(clamp(place.xy * size, vec2(0.0), size - 1.0)), 0);
     let behind = place.z * sb_maps.to_distance.z + sb_maps.to_distance.w > pane.a;
-    return mix(vec3(1.0), pane.rgb, select(0.0, sb_map_weight(1u, surface.position), behind));
+    return mix(vec3(1.0), pane.rgb, select(0.0, sb_map_weight(SB_STATIC_SQUARE, surface.position), behind));
 }

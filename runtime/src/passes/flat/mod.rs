@@ -8,7 +8,7 @@ mod window;
 
 use std::collections::HashMap;
 
-use shadowbake_shaders::flat::TILE;
+use shadowbake_shaders::flat::{SURVEY_GROUP, TILE};
 use wgpu::BindingResource;
 
 use self::pipelines::Pipelines;
@@ -27,8 +27,6 @@ pub const OWN_CASTER: u32 = 1;
 const MAX_LIGHTS: usize = u16::MAX as usize;
 /// The widest mask that the shaders can address.
 const MAX_SIDE: u32 = 16_384;
-/// The directions that one workgroup surveys.
-const SURVEY_GROUP: u32 = 64;
 
 /// What a field was made from, besides the sprites.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! The 2D buffers, and the textures and bind groups for one size of screen.
 
 use glam::UVec2;
-use shadowbake_shaders::flat;
+use shadowbake_shaders::flat::{self, FLOOD_GROUP};
 use wgpu::{BindingResource, BufferUsages, TextureUsages, TextureViewDimension as Shape};
 
 use super::pipelines::{FLOAT_FORMAT, ID_FORMAT, Pipelines};
@@ -9,8 +9,6 @@ use super::window::{GpuFlat, Window};
 use crate::compat::wgpu;
 use crate::gpu::bind;
 
-/// The threads of a workgroup that floods or finishes, across and down.
-const FLOOD_GROUP: [u32; 2] = [8, 8];
 /// Each flood jumps this many times as far as the next.
 const JUMP_RATIO: u32 = 5;
 

@@ -2,13 +2,12 @@
 
 use glam::dcamera::rh::{proj::directx, view};
 use glam::{DMat4, DVec2, DVec3, Mat4, Vec2};
+use shadowbake_shaders::maps::FADE_BAND;
 
-/// A lamp has a map for each face of a cube: +X, −X, +Y, −Y, +Z and −Z.
-pub const FACES: usize = 6;
 /// A face sees this much more than a right angle, so that a compare at its edge stays inside it.
 pub const FACE_SPREAD: f64 = 1.02;
-/// A sun's square fades over its outer tenth, so the sphere that it covers fills only this share of it.
-const UNFADED_SHARE: f64 = 0.9;
+/// A sun's square fades at its edge, so the sphere that it covers fills only this share of it.
+const UNFADED_SHARE: f64 = 1.0 - FADE_BAND;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MapCamera {

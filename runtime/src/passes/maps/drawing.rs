@@ -4,24 +4,22 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec4};
+use shadowbake_shaders::maps::sun_bits::{
+    HAS_DYNAMIC_LAYER, HAS_MAP, HAS_PEEL_LAYER, HAS_STATIC_LAYER, REPLACES_FIELD,
+};
+use shadowbake_shaders::maps::{DYNAMIC_LAYER, FACES, FIRST_FACE_MATRIX, PEEL_LAYER, STATIC_LAYER};
 
-use super::camera::{FACE_SPREAD, FACES, MapCamera};
+use super::camera::{FACE_SPREAD, MapCamera};
 use super::caster::Caster;
+use super::frame::{Layer, MapCounters, MapFrame};
 use super::needs::{Lights, Needs};
 use super::painter::{Paint, Painter, Target};
-use super::textures::{self, DYNAMIC_LAYER, FIRST_FACE_MATRIX, GpuMaps, PEEL_LAYER, STATIC_LAYER, Textures};
-use super::{Layer, MapCounters, MapFrame};
+use super::textures::{self, GpuMaps, Textures};
 use crate::compat::wgpu;
 use crate::frame::Frame;
 use crate::gpu::bind;
 use crate::layout::{GpuFrame, GpuLight};
 
-/// A sun's `map` bits: it has a map; that replaces the field; and each layer that was drawn.
-const HAS_MAP: u32 = 1;
-const REPLACES_FIELD: u32 = 2;
-const HAS_STATIC_LAYER: u32 = 4;
-const HAS_PEEL_LAYER: u32 = 8;
-const HAS_DYNAMIC_LAYER: u32 = 16;
 /// The filter is as wide as the penumbra of a caster this far away.
 const BLUR_METRES: f32 = 1.5;
 /// By default, the map's centre is this share of its radius ahead of the camera.

@@ -1,9 +1,8 @@
 //! Decides which layers a frame needs.
 
 use glam::{DVec3, Vec2};
+use shadowbake_shaders::maps::{self, FACES};
 
-use super::MAX_LAMP_MAPS;
-use super::camera::FACES;
 use super::caster::Caster;
 use super::settings::{MapSettings, Method};
 use super::textures::{ArraySize, Sizes};
@@ -72,7 +71,7 @@ impl Needs {
     /// The lamps that get a map, by their place among all the lights.
     pub fn lamps(self) -> impl Iterator<Item = usize> {
         let is_mapped = move |lamp: &usize| (self.lamps >> lamp) & 1 == 1;
-        (0..MAX_LAMPS).filter(is_mapped).take(MAX_LAMP_MAPS).map(|lamp| MAX_SUNS + lamp)
+        (0..MAX_LAMPS).filter(is_mapped).take(maps::MAX_LAMPS).map(|lamp| MAX_SUNS + lamp)
     }
 
     pub fn sizes(self, settings: &MapSettings, max_side: u32) -> Sizes {

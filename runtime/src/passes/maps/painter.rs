@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use glam::{DAffine3, DMat4, Mat4, Vec2, Vec3, Vec4};
+use shadowbake_shaders::maps::{self, Attributes};
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureViewDimension as Shape, vertex_attr_array};
 
 use super::camera::MapCamera;
 use super::caster::{Caster, VertexBuffers};
-use super::{GLASS_FORMAT, depth_state};
+use super::textures::{GLASS_FORMAT, depth_state};
 use crate::compat::{self, wgpu};
 use crate::gpu::bind;
 use crate::layout::shared;
@@ -184,8 +185,9 @@ impl Common {
 
     fn pipeline(&self, PipelineKey { paint, strides }: PipelineKey) -> wgpu::RenderPipeline {
         let is_cutout = strides.uvs.is_some();
-        let source = shadowbake_shaders::caster(is_cutout, strides.joints.is_some(), strides.copies.is_some());
-        let module = &bind::module(&self.device, "shadowbake caster", source);
+        let attributes =
+            Attributes { cutout: is_cutout, skin: strides.joints.is_some(), copies: strides.copies.is_some() };
+        let module = &bind::module(&self.device, "shadowbake caster", maps::caster(attributes));
         let fragment = match paint {
             Paint::Depth => is_cutout.then_some("cutout"),
             Paint::Peel => Some("peel"),

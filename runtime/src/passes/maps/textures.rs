@@ -1,27 +1,21 @@
 //! The maps' textures, and the group that the passes sample them through.
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
+use shadowbake_shaders::maps::{MATRICES, STATIC_LAYER};
 use wgpu::{BindingResource, BindingType, SamplerBindingType, TextureUsages, TextureViewDimension as Shape};
 
-use super::camera::FACES;
-use super::{GLASS_FORMAT, MAP_FORMAT, MAX_LAMP_MAPS};
 use crate::compat::wgpu;
 use crate::gpu::bind;
 use crate::layout::shared;
 
-/// The layers of the sun's array. The first two are also the places of their matrices.
-pub const DYNAMIC_LAYER: usize = 0;
-pub const STATIC_LAYER: usize = 1;
-pub const PEEL_LAYER: usize = 2;
-/// The matrices of the lamps' faces start here.
-pub const FIRST_FACE_MATRIX: usize = 2;
-
+const MAP_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+pub const GLASS_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 const USAGE: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::TEXTURE_BINDING);
 const DEPTH_TEXEL_BYTES: u64 = 4;
 const GLASS_TEXEL_BYTES: u64 = 8;
 
 shared!(GpuMaps = "SbMaps" {
-    to_map: [Mat4; FIRST_FACE_MATRIX + FACES * MAX_LAMP_MAPS],
+    to_map: [Mat4; MATRICES],
     texels: Vec3,
     taps: u32,
     to_distance: Vec4,
@@ -61,6 +55,17 @@ pub struct Textures {
     pub group: wgpu::BindGroup,
     /// The static layer, for drawing the peel layer behind it.
     pub first_surface: Option<wgpu::BindGroup>,
+}
+
+/// The depth state for a host's own pipeline that draws into the maps. It has no colour targets.
+pub fn depth_state() -> wgpu::DepthStencilState {
+    wgpu::DepthStencilState {
+        format: MAP_FORMAT,
+        depth_write_enabled: Some(true),
+        depth_compare: Some(wgpu::CompareFunction::Less),
+        stencil: Default::default(),
+        bias: Default::default(),
+    }
 }
 
 pub fn layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {

@@ -3,14 +3,16 @@
 mod layers;
 mod library;
 mod pipelines;
+mod sizes;
 mod targets;
 
-use shadowbake_shaders::{CELL, GROUP_SIDE, Pass, TILE, Variant};
+use shadowbake_shaders::{GROUP_SIDE, Pass, Variant};
 
 use self::layers::LayerViews;
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
 use self::pipelines::Pipelines;
+use self::sizes::{corner_count, tile_count};
 use self::targets::{Layout, Shared, Targets};
 use crate::compat::wgpu;
 use crate::error::Error;
@@ -238,12 +240,4 @@ impl LightGroup {
             Pass::LeftOvers => [LEFT_OVER_GROUPS, LEFT_OVER_GROUPS, self.count.div_ceil(4)],
         }
     }
-}
-
-fn tile_count([width, height]: [u32; 2]) -> [u32; 2] {
-    [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])]
-}
-
-fn corner_count(size: [u32; 2]) -> [u32; 2] {
-    size.map(|pixels| pixels.div_ceil(CELL) + 1)
 }

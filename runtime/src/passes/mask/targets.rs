@@ -7,7 +7,7 @@ use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 
 use super::library::{Library, LibraryGroup, MASK_FORMAT, ViewResources};
 use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT};
-use super::{corner_count, tile_count};
+use super::sizes::{corner_count, tile_count};
 use crate::compat::wgpu;
 use crate::gpu::readback::Readback;
 use crate::gpu::timer::Timer;

@@ -1,0 +1,11 @@
+//! How many tiles and cell corners a view has.
+
+use shadowbake_shaders::{CELL, TILE};
+
+pub fn tile_count([width, height]: [u32; 2]) -> [u32; 2] {
+    [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])]
+}
+
+pub fn corner_count(size: [u32; 2]) -> [u32; 2] {
+    size.map(|pixels| pixels.div_ceil(CELL) + 1)
+}
