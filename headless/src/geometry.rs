@@ -7,8 +7,8 @@ use shadowbake_runtime::maps::{Attribute, Caster, MapCounters, MapFrame, MapSett
 use shadowbake_runtime::{Bounds, Camera, Shadows, View, wgpu};
 use wgpu::{BufferUsages, TextureFormat};
 
-use crate::objects::{COPIES, CORNERS, Raster, VERTEX_NORMALS};
-use crate::{GpuContext, cleared};
+use crate::context::GpuContext;
+use crate::objects::{COPIES, CORNERS, Raster, UNIFORM, VERTEX_NORMALS, cleared};
 
 const WIDEST_MAP_METRES: f64 = 70.0;
 const NORMALS: TextureFormat = TextureFormat::Rgb10a2Unorm;
@@ -30,11 +30,16 @@ pub trait Meshes {
 /// A model on the GPU.
 pub struct Geometry {
     /// Three floats for each corner of each triangle.
-    pub corners: wgpu::Buffer,
+    corners: wgpu::Buffer,
     /// The vertex normal at each corner, or zero where the face's own normal is to be used.
     vertex_normals: wgpu::Buffer,
-    /// Each mesh's corners, and its copies.
-    pub draws: Vec<(Range<u32>, Vec<DAffine3>)>,
+    draws: Vec<Draw>,
+}
+
+/// One mesh.
+struct Draw {
+    corners: Range<u32>,
+    copies: Vec<DAffine3>,
 }
 
 /// The kind of depth buffer to draw.
@@ -66,13 +71,12 @@ impl Buffers {
 
 /// A map that fits the bounds if they are small enough, and otherwise lies ahead of the camera.
 pub fn map_over(bounds: Bounds, units_per_metre: f64) -> MapSettings {
-    let (settings, radius) = (
-        MapSettings { method: Method::Map, size: 4096, ..MapSettings::default() },
-        bounds.size().length() / 2.0 / units_per_metre,
-    );
-    match radius <= WIDEST_MAP_METRES {
-        true => MapSettings { focus: Some(bounds.centre()), radius_metres: radius as f32, ..settings },
-        false => MapSettings { radius_metres: WIDEST_MAP_METRES as f32, ..settings },
+    let settings = MapSettings { method: Method::Map, size: 4096, ..MapSettings::default() };
+    let radius = bounds.size().length() / 2.0 / units_per_metre;
+    if radius <= WIDEST_MAP_METRES {
+        MapSettings { focus: Some(bounds.centre()), radius_metres: radius as f32, ..settings }
+    } else {
+        MapSettings { radius_metres: WIDEST_MAP_METRES as f32, ..settings }
     }
 }
 
@@ -87,7 +91,7 @@ impl Geometry {
             normals.extend_from_slice(mesh.normals);
             normals.resize(corners.len(), Vec3::ZERO);
             let copies = mesh.copies.iter().map(|&copy| transform * copy).collect();
-            draws.push((first..corners.len() as u32, copies));
+            draws.push(Draw { corners: first..corners.len() as u32, copies });
         }
         Self {
             corners: gpu.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX),
@@ -104,11 +108,20 @@ impl Geometry {
         camera: Camera,
         settings: MapSettings,
     ) -> MapCounters {
-        let copies = self.draws.iter().flat_map(|(corners, copies)| copies.iter().map(move |copy| (corners, copy)));
-        let casters: Vec<_> = copies
-            .map(|(corners, copy)| Caster::new(Attribute::new(&self.corners, 12), corners.clone(), *copy))
-            .collect();
+        let positions = Attribute::new(&self.corners, size_of::<Vec3>() as u32);
+        let mut casters = Vec::new();
+        for draw in &self.draws {
+            casters.extend(draw.copies.iter().map(|&copy| Caster::new(positions, draw.corners.clone(), copy)));
+        }
         shadows.draw_maps(encoder, MapFrame { camera, settings, casters: &casters, own_draws: None })
+    }
+
+    /// A vertex buffer of the copies' matrices, with the eye as their origin.
+    fn copies_around(&self, gpu: &GpuContext, camera: Camera) -> wgpu::Buffer {
+        let eye_from_world = DAffine3::from_translation(-camera.eye);
+        let copies = self.draws.iter().flat_map(|draw| &draw.copies);
+        let matrices: Vec<Mat4> = copies.map(|&copy| (eye_from_world * copy).as_affine3a().into()).collect();
+        gpu.buffer(bytemuck::cast_slice(&matrices), BufferUsages::VERTEX)
     }
 
     pub fn draw(&self, gpu: &GpuContext, camera: Camera, target: Target) -> Buffers {
@@ -118,14 +131,11 @@ impl Geometry {
         } else {
             (wgpu::CompareFunction::Less, 1.0)
         };
-        let layout = gpu.layout(&[crate::UNIFORM]);
+        let layout = gpu.layout(&[UNIFORM]);
         let raster = Raster::meshes(&[CORNERS, COPIES, VERTEX_NORMALS], target.depth, target.samples, compare);
         let pipeline = gpu.pipeline(module, &[&layout], Some(NORMALS), raster);
 
-        let relative =
-            |transform: &DAffine3| Mat4::from((DAffine3::from_translation(-camera.eye) * *transform).as_affine3a());
-        let copies: Vec<_> = self.draws.iter().flat_map(|(_, copies)| copies).map(relative).collect();
-        let copies = gpu.buffer(bytemuck::cast_slice(&copies), BufferUsages::VERTEX);
+        let copies = self.copies_around(gpu, camera);
         let uniform = gpu.buffer(bytemuck::bytes_of(&camera.clip_from_eye), BufferUsages::UNIFORM);
         let [depth, normals] = [target.depth, NORMALS].map(|format| gpu.texture(target.size, format, target.samples));
         gpu.run(|encoder| {
@@ -145,9 +155,10 @@ impl Geometry {
             pass.set_vertex_buffer(1, copies.slice(..));
             pass.set_vertex_buffer(2, self.vertex_normals.slice(..));
             let mut first = 0;
-            for (corners, copies) in &self.draws {
-                pass.draw(corners.clone(), first..first + copies.len() as u32);
-                first += copies.len() as u32;
+            for draw in &self.draws {
+                let end = first + draw.copies.len() as u32;
+                pass.draw(draw.corners.clone(), first..end);
+                first = end;
             }
         });
         Buffers { camera, depth, normals }

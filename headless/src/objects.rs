@@ -3,25 +3,21 @@
 use shadowbake_runtime::compat::{self, VertexBuffer, vertex_buffer};
 use shadowbake_runtime::wgpu;
 
-use crate::Error;
-use crate::GpuContext;
+use crate::context::GpuContext;
+use crate::error::Error;
 
-pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
-    ty: wgpu::BufferBindingType::Uniform,
-    has_dynamic_offset: false,
-    min_binding_size: None,
-};
-
-pub const STORAGE: wgpu::BindingType = wgpu::BindingType::Buffer {
-    ty: wgpu::BufferBindingType::Storage { read_only: true },
-    has_dynamic_offset: false,
-    min_binding_size: None,
-};
+pub const UNIFORM: wgpu::BindingType = buffer_type(wgpu::BufferBindingType::Uniform);
+pub const STORAGE: wgpu::BindingType = buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
+pub const WRITTEN_STORAGE: wgpu::BindingType = buffer_type(wgpu::BufferBindingType::Storage { read_only: false });
 pub const TEXTURE: wgpu::BindingType = wgpu::BindingType::Texture {
     sample_type: wgpu::TextureSampleType::Float { filterable: false },
     view_dimension: wgpu::TextureViewDimension::D2,
     multisampled: false,
 };
+
+const fn buffer_type(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
+    wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
 
 /// A vertex buffer with each corner's position, at location 0.
 pub(crate) const CORNERS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
@@ -58,24 +54,45 @@ impl GpuContext {
         self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
     }
 
+    fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
+        self.device.create_pipeline_layout(&descriptor)
+    }
+
+    pub fn compute_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        entry: &str,
+        groups: &[&wgpu::BindGroupLayout],
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&self.pipeline_layout(groups)),
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+
     /// A pipeline for a module's one vertex shader and, given a format, its one fragment shader.
     pub fn pipeline(
         &self,
         module: &wgpu::ShaderModule,
         groups: &[&wgpu::BindGroupLayout],
         colour: Option<wgpu::TextureFormat>,
-        rest: Raster,
+        raster: Raster,
     ) -> wgpu::RenderPipeline {
-        let (groups, targets): (Vec<_>, _) = (groups.iter().copied().map(Some).collect(), [colour.map(Into::into)]);
-        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &groups, ..Default::default() };
+        let targets = [colour.map(Into::into)];
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
-            layout: Some(&self.device.create_pipeline_layout(&layout)),
+            layout: Some(&self.pipeline_layout(groups)),
             vertex: wgpu::VertexState {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: rest.buffers,
+                buffers: raster.buffers,
             },
             fragment: colour.map(|_| wgpu::FragmentState {
                 module,
@@ -84,8 +101,8 @@ impl GpuContext {
                 targets: &targets,
             }),
             primitive: Default::default(),
-            depth_stencil: rest.depth,
-            multisample: rest.multisample,
+            depth_stencil: raster.depth,
+            multisample: raster.multisample,
             multiview_mask: None,
             cache: None,
         })
@@ -97,11 +114,11 @@ impl GpuContext {
         module: &wgpu::ShaderModule,
         groups: &[&wgpu::BindGroupLayout],
         colour: Option<wgpu::TextureFormat>,
-        format: wgpu::TextureFormat,
-        count: u32,
+        depth_format: wgpu::TextureFormat,
+        samples: u32,
         compare: wgpu::CompareFunction,
     ) -> wgpu::RenderPipeline {
-        self.pipeline(module, groups, colour, Raster::meshes(&[CORNERS, COPIES], format, count, compare))
+        self.pipeline(module, groups, colour, Raster::meshes(&[CORNERS, COPIES], depth_format, samples, compare))
     }
 
     pub fn texture(&self, size: [u32; 2], format: wgpu::TextureFormat, sample_count: u32) -> wgpu::TextureView {
@@ -115,6 +132,13 @@ impl GpuContext {
         let plain = compat::texture("headless", [size[0], size[1], 1], wgpu::TextureViewDimension::D2, format, usage);
         let texture = self.device.create_texture(&wgpu::TextureDescriptor { sample_count, ..plain });
         texture.create_view(&Default::default())
+    }
+
+    /// A 2D array, to draw into and copy from.
+    pub fn layers(&self, [width, height]: [u32; 2], layers: u32, format: wgpu::TextureFormat) -> wgpu::Texture {
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        let shape = wgpu::TextureViewDimension::D2Array;
+        self.device.create_texture(&compat::texture("headless", [width, height, layers], shape, format, usage))
     }
 
     /// An RGBA texture.
@@ -135,10 +159,8 @@ impl GpuContext {
     pub fn read(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, Error> {
         let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
         let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let (size, usage) = (
-            u64::from(padded) * u64::from(texture.height()),
-            wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-        );
+        let size = u64::from(padded) * u64::from(texture.height());
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let buffer =
             self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
         self.run(|encoder| {

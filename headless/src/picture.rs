@@ -3,8 +3,10 @@
 use shadowbake_runtime::{Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
-use crate::Error;
-use crate::{Buffers, GpuContext, cleared};
+use crate::context::GpuContext;
+use crate::error::Error;
+use crate::geometry::Buffers;
+use crate::objects::{UNIFORM, cleared};
 
 /// What a picture shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -36,23 +38,17 @@ impl GpuContext {
         buffers: &Buffers,
         colour: &str,
     ) -> Result<Vec<u8>, Error> {
-        let (depth, eye_from_clip) =
-            (buffers.depth.texture(), buffers.camera.clip_from_eye.as_dmat4().inverse().as_mat4());
-        let (multisampled, reversed) = (depth.sample_count() > 1, buffers.camera.reversed_depth);
-        let input = if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
-        let module = &self.module(&format!(
-            "{}{}alias Input = {input};\nconst REVERSED = {reversed};\n\
-             fn colour(pixel: vec2<f32>) -> vec3<f32> {{ return {colour}; }}",
-            shadows.wgsl(1),
-            include_str!("picture.wgsl"),
-        ));
+        let depth = buffers.depth.texture();
+        let multisampled = depth.sample_count() > 1;
+        let module = &self.module(&(shadows.wgsl(1) + &source(buffers, colour)));
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
         let texture =
             BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled };
-        let own = self.layout(&[crate::UNIFORM, texture, texture]);
+        let own = self.layout(&[UNIFORM, texture, texture]);
         let pipeline =
             self.pipeline(module, &[&own, shadows.layout()], Some(TextureFormat::Rgba8Unorm), Default::default());
 
+        let eye_from_clip = buffers.camera.clip_from_eye.as_dmat4().inverse().as_mat4();
         let matrix = self.buffer(bytemuck::bytes_of(&eye_from_clip), wgpu::BufferUsages::UNIFORM);
         let inputs = [
             matrix.as_entire_binding(),
@@ -72,4 +68,18 @@ impl GpuContext {
         });
         self.read(picture.texture())
     }
+}
+
+/// `picture.wgsl`, and what it needs defined.
+fn source(buffers: &Buffers, colour: &str) -> String {
+    let multisampled = buffers.depth.texture().sample_count() > 1;
+    let input = if multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
+    let reversed = buffers.camera.reversed_depth;
+    let definitions = format!(
+        "alias Input = {input};
+const REVERSED = {reversed};
+fn colour(pixel: vec2<f32>) -> vec3<f32> {{ return {colour}; }}
+"
+    );
+    definitions + include_str!("picture.wgsl")
 }
