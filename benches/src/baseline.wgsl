@@ -13,7 +13,7 @@ fn offset_to(seed: u32, at: vec2<i32>) -> vec2<f32> {
 
 @compute @workgroup_size(16, 4)
 fn seed(@builtin(global_invocation_id) id: vec3<u32>) {
-    seeds_out[id.x + 960u * id.y] = select(0x7fff7fffu, id.x | id.y << 16u, sb_stops(2.0 * vec2<f32>(id.xy) + sb_flat.corner, 0u));
+    seeds_out[id.x + 960u * id.y] = select(0x7fff7fffu, id.x | (id.y << 16u), sb_stops(2.0 * vec2<f32>(id.xy) + sb_flat.corner, 0u));
 }
 
 @compute @workgroup_size(16, 4)

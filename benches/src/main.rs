@@ -2,17 +2,17 @@
 
 mod baking;
 mod flat;
+mod measure;
 mod methods;
 mod shading;
 mod streaming;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
 use shadowbake_fixtures::{Gltf, demo, shapes};
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
+use crate::measure::Outcome;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
@@ -40,16 +40,9 @@ struct Args {
     only: Vec<Part>,
 }
 
-/// The least seconds of three runs.
-fn seconds<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<f64, E> {
-    (0..3).try_fold(f64::INFINITY, |least, _| {
-        let started = Instant::now();
-        work().map(|_| least.min(started.elapsed().as_secs_f64()))
-    })
-}
-
 fn main() -> Outcome {
-    let (mut args, scratch) = (Args::parse(), tempfile::tempdir()?);
+    let mut args = Args::parse();
+    let scratch = tempfile::tempdir()?;
     if args.levels.is_empty() {
         let landscape = Gltf::of(&shapes::countryside([200, 200], 600, 1));
         args.levels = vec![

@@ -7,56 +7,29 @@ use shadowbake::format::Field;
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Random, shapes};
 use shadowbake_headless::{self as headless, Buffers, Geometry, Target};
-use shadowbake_runtime::{Contact, Frame, Lamp, Options, Pack, Proxy, Quality, Style, Sun};
+use shadowbake_runtime::{Contact, Frame, Lamp, Pack, Proxy, Quality, Style, Sun};
 use shadowbake_tests::{Rig, bake, sun};
 
-use crate::Outcome;
+use crate::measure::{Outcome, SIZE_4K, SIZE_1080P, time_frame, timed_rig};
 use crate::methods::{self, Scene};
-
-pub const SIZE: [u32; 2] = [1920, 1080];
-const SIZE_4K: [u32; 2] = [3840, 2160];
-
-fn rig() -> Rig {
-    Rig::new(Options { timing: true, upload_bytes_per_frame: 64 << 20, ..Options::default() })
-}
 
 fn draw(rig: &Rig, geometry: &Geometry, eye: DVec3, target: DVec3, size: [u32; 2]) -> Buffers {
     geometry.draw(&rig.gpu, headless::look_at(eye, target, 60.0, size, 0.05), Target::new(size))
 }
 
-/// The milliseconds of all of a frame's passes.
-fn time(rig: &mut Rig, buffers: &Buffers, frame: Frame) -> f64 {
-    rig.gpu.settle(&mut rig.shadows, &Frame { eye: buffers.camera.eye, ..frame });
-    time_as_it_is(rig, buffers)
-}
-
-pub fn time_as_it_is(rig: &mut Rig, buffers: &Buffers) -> f64 {
-    let Rig { gpu, shadows, mask, .. } = rig;
-    let times = gpu.time(|encoder| {
-        shadows.record(encoder, &buffers.view(true), mask).map_or(Vec::new(), |()| mask.pass_times().to_vec())
-    });
-    times.iter().map(|(_, milliseconds)| milliseconds).sum()
-}
-
-/// Each view's eye, target and sun.
-fn views_of(level: &Path, pack: &Pack, listed: &str) -> Vec<[DVec3; 3]> {
-    let lines =
-        listed.lines().filter(|line| line.split(' ').next() == level.file_stem().and_then(|stem| stem.to_str()));
-    let numbers =
-        lines.map(|line| line.split([' ', ',', '=']).filter_map(|word| word.parse().ok()).collect::<Vec<f64>>());
-    let views: Vec<_> = numbers
-        .filter(|numbers| numbers.len() == 9)
-        .map(|numbers| [0, 3, 6].map(|at| DVec3::from_slice(&numbers[at..])))
-        .collect();
-    let bounds = pack.entries()[0].bounds;
-    let around = |turn: f64| {
-        [
-            bounds.centre() + DQuat::from_rotation_y(turn) * DVec3::new(20.0, 4.0, 0.0),
-            bounds.centre(),
-            DVec3::new(0.5, 0.7, 0.4),
-        ]
-    };
-    if views.is_empty() { [1.0, 4.0].map(around).into() } else { views }
+/// The views that are listed for a level, or else two from around it.
+fn views_of(level: &Path, pack: &Pack, listed: &str) -> Vec<Viewpoint> {
+    let name = level.file_stem().and_then(|stem| stem.to_str());
+    let lines = listed.lines().filter(|line| line.split(' ').next() == name);
+    let mut views: Vec<_> = lines.filter_map(Viewpoint::parse).collect();
+    if views.is_empty() {
+        let target = pack.entries()[0].bounds.centre();
+        for radians in [1.0, 4.0] {
+            let eye = target + DQuat::from_rotation_y(radians) * DVec3::new(20.0, 4.0, 0.0);
+            views.push(Viewpoint { eye, target, toward_sun: DVec3::new(0.5, 0.7, 0.4) });
+        }
+    }
+    views
 }
 
 /// A level that is ready to draw and to shade.
@@ -77,6 +50,13 @@ struct Viewpoint {
 }
 
 impl Viewpoint {
+    /// Reads `LEVEL --eye=X,Y,Z --target=X,Y,Z --sun=X,Y,Z`.
+    fn parse(line: &str) -> Option<Self> {
+        let numbers: Vec<f64> = line.split([' ', ',', '=']).filter_map(|word| word.parse().ok()).collect();
+        let (&[eye, target, toward_sun], []) = numbers.as_chunks::<3>() else { return None };
+        Some(Self { eye: eye.into(), target: target.into(), toward_sun: toward_sun.into() })
+    }
+
     fn sun(self) -> Sun {
         sun(self.toward_sun.as_vec3(), 3.0)
     }
@@ -116,14 +96,14 @@ fn measure_views(paths: &[PathBuf], listed: &str, measure: impl Fn(&mut Level, V
     for path in paths {
         let pack = Pack::from_bytes(Bake::new(path)?.to_bytes()?)?;
         let model = Model::read_visible(path, &Settings::default())?;
-        let mut rig = rig();
+        let mut rig = timed_rig();
         rig.place(pack.clone());
         let geometry = Geometry::new(&rig.gpu, &model, DAffine3::IDENTITY);
         let field = Field::new(&pack, pack.find(None, glam::DMat3::IDENTITY)?);
         let mut level = Level { rig, model, geometry, field, random: Random(1) };
         let first = rows.len();
-        for [eye, target, toward_sun] in views_of(path, &pack, listed) {
-            rows.push(measure(&mut level, Viewpoint { eye, target, toward_sun }));
+        for view in views_of(path, &pack, listed) {
+            rows.push(measure(&mut level, view));
         }
         let name = path.file_name().unwrap_or_default().display();
         report(&format!("{name} on {}", level.rig.gpu.adapter), &rows[first..]);
@@ -146,12 +126,12 @@ pub fn suns(paths: &[PathBuf], listed: &str) -> Outcome {
         let cases = [
             ("ms at 4K", high, SIZE_4K),
             ("fast at 4K", fast, SIZE_4K),
-            ("at 1080p", high, SIZE),
-            ("fast at 1080p", fast, SIZE),
+            ("at 1080p", high, SIZE_1080P),
+            ("fast at 1080p", fast, SIZE_1080P),
         ];
         let timed = cases.map(|(name, sun, size)| {
             let buffers = level.draw(view, size);
-            (name, time(&mut level.rig, &buffers, Frame { suns: &[sun], ..Frame::default() }))
+            (name, time_frame(&mut level.rig, &buffers, Frame { suns: &[sun], ..Frame::default() }))
         });
         timed.into()
     })
@@ -160,11 +140,11 @@ pub fn suns(paths: &[PathBuf], listed: &str) -> Outcome {
 /// What contact shadows and proxies add to the sun pass, and the lamps' pass.
 pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
     measure_views(paths, listed, |level, view| {
-        let buffers = level.draw(view, SIZE);
+        let buffers = level.draw(view, SIZE_1080P);
         let proxies = &level.bodies(view, 256);
         let lamps = &level.lamps(view, 16);
         let plain = Frame { suns: &[view.sun()], ..Frame::default() };
-        let mut time = |frame| time(&mut level.rig, &buffers, frame);
+        let mut time = |frame| time_frame(&mut level.rig, &buffers, frame);
         let sun = time(plain);
         vec![
             ("ms more for contact", time(Frame { contact: Some(Contact::default()), ..plain }) - sun),
@@ -177,32 +157,42 @@ pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
 /// The field against a map.
 pub fn methods(paths: &[PathBuf], listed: &str) -> Outcome {
     measure_views(paths, listed, |level, view| {
-        let buffers = &level.draw(view, SIZE);
-        let field_time = time(&mut level.rig, buffers, Frame { suns: &[view.sun()], ..Frame::default() });
+        let buffers = &level.draw(view, SIZE_1080P);
+        let field_time = time_frame(&mut level.rig, buffers, Frame { suns: &[view.sun()], ..Frame::default() });
         let scene = Scene { model: &level.model, geometry: &level.geometry, buffers, toward_sun: view.toward_sun };
-        let [field_wrong, map_wrong, map_time] = methods::compare(&mut level.rig, scene);
-        vec![("field % wrong", field_wrong), ("ms", field_time), ("map % wrong", map_wrong), ("ms", map_time)]
+        let comparison = methods::compare(&mut level.rig, &scene);
+        vec![
+            ("field % wrong", comparison.field_wrong_percent),
+            ("ms", field_time),
+            ("map % wrong", comparison.map_wrong_percent),
+            ("ms", comparison.map_milliseconds),
+        ]
     })
 }
 
 /// A street-level view of a city of 256 buildings, and of one of 10,000.
 pub fn crowds() -> Outcome {
-    let storey =
-        |floor: u8| shapes::cuboid([-6.5, 3.0 * f32::from(floor), -5.5], [6.5, 3.0 * f32::from(floor) + 0.3, 5.5]);
-    let building = [shapes::cuboid([-6.0, 0.0, -5.0], [6.0, 13.0, 5.0]), (1..5).flat_map(storey).collect()].concat();
+    let mut building = shapes::cuboid([-6.0, 0.0, -5.0], [6.0, 13.0, 5.0]);
+    for ledge in [3.0, 6.0, 9.0, 12.0] {
+        building.extend(shapes::cuboid([-6.5, ledge, -5.5], [6.5, ledge + 0.3, 5.5]));
+    }
     for lots in [16, 100] {
-        let (mut rig, ground) = (rig(), shapes::plate([0.0; 3], 22.0 * lots as f32));
-        rig.cast(&ground);
-        let (pack, mut all) = (rig.shadows.load(bake(&building, None))?, ground);
-        for [x, z] in (0..lots * lots).map(|lot| [lot % lots - lots / 2, lot / lots - lots / 2]) {
-            let (turn, place) =
-                (DQuat::from_rotation_y(f64::from(x * 7 + z * 3)), DVec3::new(x.into(), 0.0, z.into()) * 22.0);
-            rig.shadows.place(pack, None, DAffine3::from_rotation_translation(turn, place))?;
-            all.extend(shapes::moved(&building, DAffine3::from_rotation_translation(turn, place).as_affine3a()));
+        let mut rig = timed_rig();
+        let mut drawn = shapes::plate([0.0; 3], 22.0 * lots as f32);
+        rig.cast(&drawn);
+        let pack = rig.shadows.load(bake(&building, None))?;
+        for z in -lots / 2..lots / 2 {
+            for x in -lots / 2..lots / 2 {
+                let turn = DQuat::from_rotation_y(f64::from(x * 7 + z * 3));
+                let transform = DAffine3::from_rotation_translation(turn, DVec3::new(x.into(), 0.0, z.into()) * 22.0);
+                rig.shadows.place(pack, None, transform)?;
+                drawn.extend(shapes::moved(&building, transform.as_affine3a()));
+            }
         }
-        let geometry = Geometry::new(&rig.gpu, &Model::from_triangles(all), DAffine3::IDENTITY);
-        let buffers = draw(&rig, &geometry, DVec3::new(11.0, 1.7, 11.0), DVec3::new(30.0, 1.0, 14.0), SIZE);
-        let milliseconds = time(&mut rig, &buffers, Frame { suns: &[sun([-0.5, 0.6, 0.4], 3.0)], ..Frame::default() });
+        let geometry = Geometry::new(&rig.gpu, &Model::from_triangles(drawn), DAffine3::IDENTITY);
+        let buffers = draw(&rig, &geometry, DVec3::new(11.0, 1.7, 11.0), DVec3::new(30.0, 1.0, 14.0), SIZE_1080P);
+        let frame = Frame { suns: &[sun([-0.5, 0.6, 0.4], 3.0)], ..Frame::default() };
+        let milliseconds = time_frame(&mut rig, &buffers, frame);
         println!("crowds: {} buildings, sun {milliseconds:.3} ms", lots * lots);
     }
     Ok(())

@@ -28,7 +28,9 @@ impl Canvas {
 
     /// Records a frame, and gives a WGSL number for each `pixel`.
     pub fn show(&mut self, frame: Frame, number: &str) -> Vec<f32> {
-        let (gpu, size, format) = (&self.gpu, frame.camera.size, wgpu::TextureFormat::R32Float);
+        let gpu = &self.gpu;
+        let size = frame.camera.size;
+        let format = wgpu::TextureFormat::R32Float;
         gpu.run(|encoder| self.shadows.record(encoder, frame)).expect("a sound camera");
         let module = gpu.module(&format!(
             "{}@group(0) @binding(0) var light: texture_2d<f32>;
@@ -38,7 +40,8 @@ impl Canvas {
             @fragment fn fragment(@builtin(position) at: vec4<f32>) -> @location(0) f32 {{ let pixel = at.xy; return {number}; }}",
             self.shadows.wgsl(1),
         ));
-        let (layout, picture) = (gpu.layout(&[headless::TEXTURE]), gpu.texture(size, format, 1));
+        let layout = gpu.layout(&[headless::TEXTURE]);
+        let picture = gpu.texture(size, format, 1);
         let pipeline = gpu.pipeline(&module, &[&layout, self.shadows.layout()], Some(format), Default::default());
         let light = wgpu::BindingResource::TextureView(self.shadows.light().expect("a recorded frame"));
         gpu.run(|encoder| {

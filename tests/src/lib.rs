@@ -2,7 +2,7 @@
 
 pub mod canvas;
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec2, DVec3, Vec3};
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::{Triangle, truth};
 use shadowbake_headless::{self as headless, Buffers, Geometry, GpuContext, Target};
@@ -32,6 +32,13 @@ pub fn camera(eye: impl Into<DVec3>, target: impl Into<DVec3>) -> Camera {
 pub fn overhead(eye: impl Into<DVec3>, half: f32) -> Camera {
     let projection = glam::camera::rh::proj::directx::orthographic(-half, half, -half, half, 0.0, 500.0);
     Camera { eye: eye.into(), clip_from_eye: projection * headless::facing(DVec3::NEG_Y), reversed_depth: false }
+}
+
+/// The x and y of a pixel's centre.
+pub fn pixel_in_clip_space([x, y]: [u32; 2], [width, height]: [u32; 2]) -> DVec2 {
+    let across = (2.0 * f64::from(x) + 1.0) / f64::from(width) - 1.0;
+    let down = (2.0 * f64::from(y) + 1.0) / f64::from(height) - 1.0;
+    DVec2::new(across, -down)
 }
 
 /// What a pixel sees.
@@ -105,12 +112,12 @@ impl Rig {
     pub fn shoot_as(&self, triangles: &[Triangle], offset: DVec3, camera: Camera, target: Target) -> Shot {
         let geometry =
             Geometry::new(&self.gpu, &Model::from_triangles(triangles.into()), DAffine3::from_translation(offset));
-        let ([width, height], from_clip) = (target.size, camera.clip_from_eye.as_dmat4().inverse());
+        let [width, height] = target.size;
+        let from_clip = camera.clip_from_eye.as_dmat4().inverse();
         let hit = |at: u32| {
-            let [x, y] = [(at % width, width), (at / width, height)]
-                .map(|(at, side)| (2.0 * f64::from(at) + 1.0) / f64::from(side) - 1.0);
-            let [near, further] =
-                [f64::from(camera.reversed_depth), 0.5].map(|depth| from_clip.project_point3(DVec3::new(x, -y, depth)));
+            let pixel = pixel_in_clip_space([at % width, at / width], target.size);
+            let near = from_clip.project_point3(pixel.extend(camera.reversed_depth.into()));
+            let further = from_clip.project_point3(pixel.extend(0.5));
             let toward = (further - near).normalize();
             let (length, normal) = truth::cast(triangles, camera.eye + near, toward)?;
             Some(Hit { point: camera.eye + near + toward * length + normal * 0.001, normal })
@@ -145,7 +152,8 @@ pub fn reds(pixels: &[u8]) -> Vec<f32> {
 /// Whether a ray is clear of the triangles for `length`, if all rays `margin` to its sides agree.
 pub fn clear(triangles: &[Triangle], hit: Hit, toward: DVec3, length: f64, margin: f64) -> Option<bool> {
     let toward = toward.normalize();
-    let ((u, v), facing) = (hit.normal.any_orthonormal_pair(), hit.normal.dot(toward));
+    let (u, v) = hit.normal.any_orthonormal_pair();
+    let facing = hit.normal.dot(toward);
     let offsets = [
         (0.0, 0.0),
         (1.0, 0.0),
@@ -168,11 +176,14 @@ impl Shot {
     /// Checks every pixel that `expected` has an answer for, and returns how many were lit and how many dark.
     #[track_caller]
     pub fn check(&self, picture: &[f32], expected: impl Fn(Hit) -> Option<bool>) -> [usize; 2] {
-        let (mut counts, mut wrong) = ([0; 2], Vec::new());
+        let mut counts = [0; 2];
+        let mut wrong = Vec::new();
         for (hit, &value) in self.hits.iter().zip(picture) {
             if let Some((hit, lit)) = hit.and_then(|hit| Some((hit, expected(hit)?))) {
                 counts[usize::from(!lit)] += 1;
-                wrong.extend(((value - f32::from(lit)).abs() > 0.11).then_some((hit.point.as_vec3(), value)));
+                if (value - f32::from(lit)).abs() > 0.11 {
+                    wrong.push((hit.point.as_vec3(), value));
+                }
             }
         }
         assert!(

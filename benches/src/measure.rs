@@ -1,0 +1,47 @@
+//! What the benchmarks share: timing, and ways to set up a view.
+
+use std::time::Instant;
+
+use shadowbake_headless::Buffers;
+use shadowbake_runtime::{Frame, Options};
+use shadowbake_tests::Rig;
+
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+pub const SIZE_1080P: [u32; 2] = [1920, 1080];
+pub const SIZE_4K: [u32; 2] = [3840, 2160];
+
+/// The least seconds of three runs.
+pub fn seconds<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<f64, E> {
+    let mut least = f64::INFINITY;
+    for _ in 0..3 {
+        let started = Instant::now();
+        let _result = work()?;
+        least = least.min(started.elapsed().as_secs_f64());
+    }
+    Ok(least)
+}
+
+pub fn milliseconds_since(start: Instant) -> f64 {
+    1e3 * start.elapsed().as_secs_f64()
+}
+
+/// A host that times its passes, and whose streaming settles quickly.
+pub fn timed_rig() -> Rig {
+    Rig::new(Options { timing: true, upload_bytes_per_frame: 64 << 20, ..Options::default() })
+}
+
+/// The GPU milliseconds of all of a frame's passes, once streaming has settled.
+pub fn time_frame(rig: &mut Rig, buffers: &Buffers, frame: Frame) -> f64 {
+    rig.gpu.settle(&mut rig.shadows, &Frame { eye: buffers.camera.eye, ..frame });
+    time_passes(rig, buffers)
+}
+
+/// The same as of the last update.
+pub fn time_passes(rig: &mut Rig, buffers: &Buffers) -> f64 {
+    let times = rig.gpu.time(|encoder| {
+        rig.shadows.record(encoder, &buffers.view(true), &mut rig.mask).expect("a sound view");
+        rig.mask.pass_times().to_vec()
+    });
+    times.iter().map(|(_, milliseconds)| milliseconds).sum()
+}
