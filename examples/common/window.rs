@@ -11,7 +11,7 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{Window, WindowId};
 
-pub type Outcome = Result<(), Box<dyn Error>>;
+pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// The keys that are down.
 #[derive(Default)]
@@ -48,44 +48,36 @@ struct App<G, F> {
 }
 
 /// Opens a window, starts a game for its format, and runs until it is closed.
-pub fn run<G: Game>(
-    title: &'static str,
-    start: impl FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>,
-) -> Outcome {
+pub fn run<G: Game>(title: &'static str, start: impl FnMut(&GpuContext, wgpu::TextureFormat) -> Outcome<G>) -> Outcome {
     let mut app = App { title, gpu: GpuContext::new()?, start, running: None, held: Held::default(), outcome: Ok(()) };
     EventLoop::new()?.run_app(&mut app)?;
     app.outcome
 }
 
-impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>> App<G, F> {
+impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Outcome<G>> App<G, F> {
     fn open(&mut self, events: &ActiveEventLoop) -> Outcome {
         let window = Arc::new(events.create_window(Window::default_attributes().with_title(self.title))?);
         let surface = self.gpu.instance.create_surface(window.clone())?;
         let mut config =
             surface.get_default_config(&self.gpu.hardware, 1, 1).ok_or("the adapter cannot draw to this window")?;
-        config.format = surface
-            .get_capabilities(&self.gpu.hardware)
-            .formats
-            .into_iter()
-            .find(|format| format.has_srgb_suffix())
-            .unwrap_or(config.format);
+        let formats = surface.get_capabilities(&self.gpu.hardware).formats;
+        if let Some(srgb) = formats.into_iter().find(|format| format.has_srgb_suffix()) {
+            config.format = srgb;
+        }
         window.request_redraw();
-        self.running = Some(Running {
-            game: (self.start)(&self.gpu, config.format)?,
-            window,
-            surface,
-            config,
-            last_frame: Instant::now(),
-        });
+        let game = (self.start)(&self.gpu, config.format)?;
+        self.running = Some(Running { game, window, surface, config, last_frame: Instant::now() });
         Ok(())
     }
 
     fn redraw(&mut self) -> Outcome {
         let Some(Running { game, window, surface, config, last_frame }) = &mut self.running else { return Ok(()) };
         window.request_redraw();
-        let size = (window.inner_size().width.max(2), window.inner_size().height.max(2));
-        if size != (config.width, config.height) {
-            (config.width, config.height) = size;
+        let width = window.inner_size().width.max(2);
+        let height = window.inner_size().height.max(2);
+        if config.width != width || config.height != height {
+            config.width = width;
+            config.height = height;
             surface.configure(&self.gpu.device, config);
         }
         match surface.get_current_texture() {
@@ -94,14 +86,28 @@ impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Er
                 game.frame(&self.gpu, &target.texture.create_view(&Default::default()), &self.held, seconds)?;
                 self.gpu.queue.present(target);
             }
+            // This makes the next frame configure the surface again.
             _ => config.width = 0,
         }
         Ok(())
     }
+
+    fn key(&mut self, events: &ActiveEventLoop, key: KeyCode, is_pressed: bool) {
+        if !is_pressed {
+            self.held.0.remove(&key);
+            return;
+        }
+        let is_repeat = !self.held.0.insert(key);
+        if key == KeyCode::Escape {
+            events.exit();
+        } else if !is_repeat && let Some(running) = &mut self.running {
+            running.game.press(key);
+        }
+    }
 }
 
-impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Error>>>
-    winit::application::ApplicationHandler for App<G, F>
+impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Outcome<G>> winit::application::ApplicationHandler
+    for App<G, F>
 {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         self.outcome = self.open(events).inspect_err(|_| events.exit());
@@ -115,12 +121,7 @@ impl<G: Game, F: FnMut(&GpuContext, wgpu::TextureFormat) -> Result<G, Box<dyn Er
             }
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
-            } => match state.is_pressed() {
-                true if key == KeyCode::Escape => events.exit(),
-                true if self.held.0.insert(key) => self.running.iter_mut().for_each(|running| running.game.press(key)),
-                true => {}
-                false => _ = self.held.0.remove(&key),
-            },
+            } => self.key(events, key, state.is_pressed()),
             _ => {}
         }
     }

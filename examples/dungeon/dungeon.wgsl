@@ -18,7 +18,8 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) copy: u32)
     let corner = index % 3u + index / 3u;
     let share = vec2(f32(corner & 1u), f32(corner >> 1u));
     let quad = quads[copy];
-    return Corner(vec4(quad.centre + (share - 0.5) * vec2(1.0, -1.0) * quad.size, 0.0, 1.0), mix(quad.uv.xy, quad.uv.zw, share));
+    let position = quad.centre + (share - 0.5) * vec2(1.0, -1.0) * quad.size;
+    return Corner(vec4(position, 0.0, 1.0), mix(quad.uv.xy, quad.uv.zw, share));
 }
 
 @fragment

@@ -1,7 +1,9 @@
 //! Walks through a level: `cargo run --release -p shadowbake-examples --example walk [LEVEL.glb]`.
 //!
 //! W, A, S and D move, the arrows turn, and Q and E go down and up. Space cycles the presets, T switches the torch,
-//! C contact shadows, M the shadow method, and Escape quits. `world.rs` is the part to copy: it has every call to the runtime.
+//! C contact shadows, M the shadow method, and Escape quits.
+//!
+//! `world.rs` is the part to copy: it has every call to the runtime.
 
 mod movers;
 mod renderer;
@@ -28,8 +30,8 @@ impl window::Game for Walk {
         match key {
             KeyCode::Space => self.world.preset += 1,
             KeyCode::KeyM => self.world.method += 1,
-            KeyCode::KeyT => self.world.torch ^= true,
-            KeyCode::KeyC => self.world.contact ^= true,
+            KeyCode::KeyT => self.world.torch = !self.world.torch,
+            KeyCode::KeyC => self.world.contact = !self.world.contact,
             _ => {}
         }
     }

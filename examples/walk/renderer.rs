@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, Mat4, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Mat4, Vec3, Vec4};
 use shadowbake_fixtures::Triangle;
 use shadowbake_headless::{self as headless, GpuContext};
 use shadowbake_runtime::maps::{Attribute, Caster, WIND_WGSL, Wind};
@@ -10,6 +10,7 @@ use shadowbake_runtime::{Camera, Frame, Shadows};
 use wgpu::BufferUsages;
 
 const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+const CORNER_BYTES: u32 = size_of::<Vec3>() as u32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct MeshId(usize);
@@ -19,13 +20,44 @@ pub struct MeshId(usize);
 pub enum Motion {
     Rigid,
     Skinned,
-    /// About this root, in the world.
-    Wind(Vec3),
+    /// About the copy's origin.
+    Wind,
+}
+
+/// One copy of a mesh.
+#[derive(Clone, Copy)]
+pub struct Drawn {
+    pub mesh: MeshId,
+    pub transform: DAffine3,
+    pub motion: Motion,
+}
+
+impl Drawn {
+    /// `Copy` in `walk.wgsl`: a matrix with the eye as its origin, whose unused last row carries the motion.
+    fn matrix(&self, eye: DVec3) -> Mat4 {
+        let mut matrix = Mat4::from((DAffine3::from_translation(-eye) * self.transform).as_affine3a());
+        matrix.x_axis.w = f32::from(self.motion as u8);
+        matrix.y_axis.w = self.transform.translation.x as f32;
+        matrix.z_axis.w = self.transform.translation.z as f32;
+        matrix
+    }
+}
+
+/// `Scene` in `walk.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+struct Scene {
+    clip_from_eye: Mat4,
+    toward_sun: Vec3,
+    corners_per_joint: u32,
+    torch: Vec3,
+    torch_range: f32,
+    wind: Vec4,
 }
 
 pub struct Renderer {
     pub palette: wgpu::Buffer,
-    corners_per_joint: u32,
+    scene: Scene,
     depth_only: wgpu::RenderPipeline,
     lit: wgpu::RenderPipeline,
     uniform: wgpu::Buffer,
@@ -43,14 +75,14 @@ impl Renderer {
         let pipeline = |groups: &[&wgpu::BindGroupLayout], format| {
             gpu.mesh_pipeline(module, groups, format, DEPTH, 1, wgpu::CompareFunction::GreaterEqual)
         };
-        let uniform = gpu.buffer(&[0; 128], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let uniform = gpu.buffer(&[0; size_of::<Scene>()], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
         let palette = gpu.buffer(&[0; 6 * 64], BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_DST);
         Self {
             depth_only: pipeline(&[&own], None),
             lit: pipeline(&[&own, shadows.layout()], Some(format)),
             group: gpu.group(&own, &[uniform.as_entire_binding(), palette.as_entire_binding()]),
             palette,
-            corners_per_joint: 1,
+            scene: Scene::default(),
             uniform,
             meshes: Vec::new(),
             copies: gpu.buffer(&[], BufferUsages::VERTEX),
@@ -66,21 +98,19 @@ impl Renderer {
 
     /// A mesh of one copy of `limb` for each joint.
     pub fn add_skinned(&mut self, gpu: &GpuContext, limb: &[Triangle], joints: usize) -> MeshId {
-        self.corners_per_joint = 3 * limb.len() as u32;
+        self.scene.corners_per_joint = 3 * limb.len() as u32;
         self.add(gpu, &limb.repeat(joints))
     }
 
     pub fn caster(&self, MeshId(mesh): MeshId, transform: DAffine3) -> Caster<'_> {
-        Caster::new(Attribute::new(&self.meshes[mesh], 12), 0..self.meshes[mesh].size() as u32 / 12, transform)
+        let corners = &self.meshes[mesh];
+        Caster::new(Attribute::new(corners, CORNER_BYTES), all_corners(corners), transform)
     }
 
-    pub fn pose(&self, gpu: &GpuContext, palette: &[Mat4], wind: Wind) {
+    /// Call it before `prepare`.
+    pub fn pose(&mut self, gpu: &GpuContext, palette: &[Mat4], wind: Wind) {
         gpu.queue.write_buffer(&self.palette, 0, bytemuck::cast_slice(palette));
-        gpu.queue.write_buffer(
-            &self.uniform,
-            96,
-            bytemuck::bytes_of(&[wind.to_vec4(), Vec4::splat(self.corners_per_joint as f32)]),
-        );
+        self.scene.wind = wind.to_vec4();
     }
 
     /// Uploads a frame, relative to the eye, and returns the depth buffer that it will be drawn into.
@@ -90,34 +120,25 @@ impl Renderer {
         size: [u32; 2],
         camera: Camera,
         frame: &Frame,
-        copies: impl Iterator<Item = (MeshId, DAffine3, Motion)>,
+        copies: impl Iterator<Item = Drawn>,
     ) -> wgpu::TextureView {
         if [self.depth.texture().width(), self.depth.texture().height()] != size {
             self.depth = gpu.texture(size, DEPTH, 1);
         }
-        let torch =
-            frame.lamps.first().map_or(Vec4::ZERO, |lamp| (lamp.position - camera.eye).as_vec3().extend(lamp.range));
-        let Mat4 { x_axis, y_axis, z_axis, w_axis } = camera.clip_from_eye;
-        gpu.queue.write_buffer(
-            &self.uniform,
-            0,
-            bytemuck::bytes_of(&[x_axis, y_axis, z_axis, w_axis, frame.suns[0].toward.extend(0.0), torch]),
-        );
+        let torch = frame.lamps.first();
+        self.scene.clip_from_eye = camera.clip_from_eye;
+        self.scene.toward_sun = frame.suns[0].toward;
+        self.scene.torch = torch.map_or(Vec3::ZERO, |lamp| (lamp.position - camera.eye).as_vec3());
+        self.scene.torch_range = torch.map_or(0.0, |lamp| lamp.range);
+        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&self.scene));
 
         self.draws.clear();
         let mut matrices = Vec::new();
-        for ((mesh, transform, motion), at) in copies.zip(0..) {
-            // The matrix's unused last row carries the motion.
-            let mut matrix = Mat4::from((DAffine3::from_translation(-camera.eye) * transform).as_affine3a());
-            (matrix.x_axis.w, matrix.y_axis.w, matrix.z_axis.w) = match motion {
-                Motion::Rigid => (0.0, 0.0, 0.0),
-                Motion::Skinned => (1.0, 0.0, 0.0),
-                Motion::Wind(root) => (2.0, root.x, root.z),
-            };
-            matrices.push(matrix);
+        for (copy, at) in copies.zip(0..) {
+            matrices.push(copy.matrix(camera.eye));
             match self.draws.last_mut() {
-                Some((last, range)) if *last == mesh => range.end += 1,
-                _ => self.draws.push((mesh, at..at + 1)),
+                Some((last, range)) if *last == copy.mesh => range.end += 1,
+                _ => self.draws.push((copy.mesh, at..at + 1)),
             }
         }
         self.copies = gpu.buffer(bytemuck::cast_slice(&matrices), BufferUsages::VERTEX);
@@ -150,7 +171,11 @@ impl Renderer {
         pass.set_vertex_buffer(1, self.copies.slice(..));
         for (MeshId(mesh), copies) in &self.draws {
             pass.set_vertex_buffer(0, self.meshes[*mesh].slice(..));
-            pass.draw(0..self.meshes[*mesh].size() as u32 / 12, copies.clone());
+            pass.draw(all_corners(&self.meshes[*mesh]), copies.clone());
         }
     }
+}
+
+fn all_corners(mesh: &wgpu::Buffer) -> Range<u32> {
+    0..mesh.size() as u32 / CORNER_BYTES
 }
