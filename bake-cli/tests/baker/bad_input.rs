@@ -99,7 +99,8 @@ fn bombs_and_huge_requests_are_refused() {
         |json| json["bufferViews"][0]["extensions"] = json!({"EXT_meshopt_compression": bomb}),
         &["far more"],
     );
-    let (mut gltf, mut image) = (sound(), Vec::new());
+    let mut gltf = sound();
+    let mut image = Vec::new();
     let mut encoder = png::Encoder::new(&mut image, 60_000, 60_000);
     encoder.set_color(png::ColorType::Rgba);
     encoder.write_header().unwrap().write_chunk(png::chunk::IDAT, &[0x78, 0x9c]).unwrap();
@@ -135,7 +136,8 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_pack() {
 #[test]
 #[cfg(unix)]
 fn the_output_never_replaces_an_input_or_a_model() {
-    let (folder, mut gltf) = (tempdir().unwrap(), sound());
+    let folder = tempdir().unwrap();
+    let mut gltf = sound();
     let folder = folder.path();
     gltf.save(folder.join("other.glb"));
     fs::write(folder.join("data.sdfv"), &gltf.binary).unwrap();
@@ -165,7 +167,8 @@ proptest! {
 
     #[test]
     fn any_wrong_value_gives_a_sound_pack_or_an_error_that_names_the_file(leaf: prop::sample::Index, wrong in 0..9usize) {
-        let (mut gltf, values) = (sound(), json!([0, 1, 7, -1, 1e30, 1e-30, u64::MAX, "x", null]));
+let mut gltf = sound();
+let values = json!([0, 1, 7, -1, 1e30, 1e-30, u64::MAX, "x", null]);
         let mut leaves = leaves(&mut gltf.json);
         *leaves.swap_remove(leaf.index(leaves.len())) = values[wrong].clone();
         match try_bake(&gltf, &voxel(0.2)) {

@@ -53,7 +53,9 @@ fn probe_reads_a_spreadsheets_rows_and_refuses_its_errors() {
 
 #[test]
 fn names_stay_text_on_a_terminal_and_in_json() {
-    let (folder, mut gltf, name) = (tempdir().unwrap(), Gltf::default(), "a\u{1b}[2J\"\n\u{202e}\u{9b}");
+    let folder = tempdir().unwrap();
+    let mut gltf = Gltf::default();
+    let name = "a\u{1b}[2J\"\n\u{202e}\u{9b}";
     let is_tame = |text: &str| !text.contains(['\u{1b}', '\u{202e}', '\u{9b}']);
     gltf.add(&plate([0.0; 3], 1.0), json!({"name": name}));
     gltf.add(&plate([0.0; 3], 1.0), json!({"name": format!("{name}-colonly")}));

@@ -114,10 +114,11 @@ fn strips_and_fans_are_triangles() {
 
 #[test]
 fn gpu_instancing_morphs_and_skins_take_their_default_pose() {
-    let (all, shift) =
-        (Settings { cast: Cast::All, ..voxel(0.05) }, |by: Vec3| moved(&shape(), Affine3A::from_translation(by)));
+    let all = Settings { cast: Cast::All, ..voxel(0.05) };
+    let shift = |by: Vec3| moved(&shape(), Affine3A::from_translation(by));
     let mut instanced = Gltf::of(&shape());
-    let (places, turn) = ([Vec3::X * 3.0, Vec3::Z * 3.0], Quat::from_rotation_x(1.0));
+    let places = [Vec3::X * 3.0, Vec3::Z * 3.0];
+    let turn = Quat::from_rotation_x(1.0);
     let attributes = json!({"TRANSLATION": instanced.accessor(&places, 5126, "VEC3"), "ROTATION": instanced.accessor(&[turn; 2], 5126, "VEC4")});
     instanced.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": attributes}});
     assert_holds(
@@ -147,7 +148,8 @@ fn gpu_instancing_morphs_and_skins_take_their_default_pose() {
 
 #[test]
 fn any_spelling_of_a_uri_is_read() {
-    let (folder, mut gltf) = (tempfile::tempdir().unwrap(), Gltf::of(&shape()));
+    let folder = tempfile::tempdir().unwrap();
+    let mut gltf = Gltf::of(&shape());
     std::fs::create_dir(folder.path().join("a b")).unwrap();
     ["a b/é 窓.bin", "100%20.bin"]
         .iter()
@@ -196,7 +198,8 @@ fn ktx2() -> Vec<u8> {
 }
 
 fn card(image: &[u8], edit: impl FnOnce(&mut Gltf)) -> Vec<Triangle> {
-    let (mut gltf, folder) = (Gltf::default(), tempfile::tempdir().unwrap());
+    let mut gltf = Gltf::default();
+    let folder = tempfile::tempdir().unwrap();
     let mesh = gltf.cards(&quad(Vec3::ZERO, Vec3::X, Vec3::Y), image);
     gltf.root(json!({"mesh": mesh}));
     edit(&mut gltf);

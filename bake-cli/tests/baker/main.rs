@@ -65,14 +65,16 @@ fn field(pack: &Pack) -> Field {
 /// Compares a pack with exact distances, on its surfaces and up to 100 voxels from them.
 #[track_caller]
 fn assert_holds(pack: &Pack, triangles: &[Triangle], voxel: f64) {
-    let (mut field, mut random) = (field(pack), Random(1));
+    let mut field = field(pack);
+    let mut random = Random(1);
     for at in 0..1500 {
         let [a, b, c] = triangles[at % triangles.len()];
         let reach = if at % 4 == 0 { 0.0 } else { voxel as f32 * 10f32.powf(random.between(-1.0, 2.0)) };
         let point = (a.lerp(b, random.between(0.0, 1.0)).lerp(c, random.between(-0.3, 1.0).max(0.0))
             + random.point(reach))
         .as_dvec3();
-        let (said, exact) = (field.distance(point).unwrap(), truth::distance(triangles, point));
+        let said = field.distance(point).unwrap();
+        let exact = truth::distance(triangles, point);
         assert!(said <= exact + voxel, "{said} is over {exact} at {point}");
         assert!(said >= (0.5 * exact - voxel).min(10.0 * voxel), "{said} is far under {exact} at {point}");
     }

@@ -50,12 +50,16 @@ fn a_folder_and_variants_make_one_pack_whose_best_bake_fits_any_shape() {
 
 #[test]
 fn a_thousand_copies_take_one_bake_and_moving_one_takes_none() {
-    let (folder, mut gltf, mut random, mut all) = (tempdir().unwrap(), Gltf::default(), Random(1), Vec::new());
+    let folder = tempdir().unwrap();
+    let mut gltf = Gltf::default();
+    let mut random = Random(1);
+    let mut all = Vec::new();
     let shape = cuboid([0.0; 3], [1.0, 2.0, 0.5]);
     let mesh = gltf.mesh(&shape);
     for at in 0..1000 {
         let scale = Vec3::splat(random.between(0.6, 1.0)) * Vec3::new(if at % 3 == 0 { -1.0 } else { 1.0 }, 1.0, 1.0);
-        let (turn, place) = (Quat::from_scaled_axis(random.point(2.0)), random.point(60.0));
+        let turn = Quat::from_scaled_axis(random.point(2.0));
+        let place = random.point(60.0);
         gltf.root(json!({"mesh": mesh, "scale": scale.to_array(), "rotation": turn.to_array(), "translation": place.to_array()}));
         all.extend(moved(&shape, Affine3A::from_scale_rotation_translation(scale, turn, place)));
     }
@@ -76,8 +80,10 @@ fn a_thousand_copies_take_one_bake_and_moving_one_takes_none() {
 
 #[test]
 fn an_edit_rebakes_only_what_it_reaches_and_gives_a_clean_bakes_bytes() {
-    let (folder, mut gltf) = (tempdir().unwrap(), Gltf::of(&countryside([30, 30], 12, 1)));
-    let (folder, rock) = (folder.path(), gltf.add(&sphere([0.0; 3], 0.5, 5), json!({"translation": [5, 2, 5]})));
+    let folder = tempdir().unwrap();
+    let mut gltf = Gltf::of(&countryside([30, 30], 12, 1));
+    let folder = folder.path();
+    let rock = gltf.add(&sphere([0.0; 3], 0.5, 5), json!({"translation": [5, 2, 5]}));
     gltf.save(folder.join("field.glb"));
     refuses(folder, "field.glb --check", &["field.sdfv", "stale"]);
     let clean = run_json(folder, "field.glb");
@@ -156,8 +162,8 @@ volume = true
 #[test]
 fn a_manifest_reads_the_same_however_it_was_saved() {
     let folder = props();
-    let (folder, windows) =
-        (folder.path(), MANIFEST.replace("\"props/crate.glb\"", r"'props\crate.glb'").replace("out/", r"out\\"));
+    let folder = folder.path();
+    let windows = MANIFEST.replace("\"props/crate.glb\"", r"'props\crate.glb'").replace("out/", r"out\\");
     fs::write(folder.join("shadowbake.toml"), MANIFEST).unwrap();
     let entries = run_json(folder, "")["entries"].clone();
     let described = |at: usize| {

@@ -97,3 +97,29 @@ fn a_rebake_of_the_casters_has_the_volumes_of_the_first_bake() {
     assert!(casts_at(&again, [0.0; 3]) && !casts_at(&again, [0.0, 1.0, 0.0]));
     assert_eq!(first.volumes()[0].base.checksum, again.volumes()[0].base.checksum);
 }
+
+#[test]
+fn the_documented_manifest_bakes_as_it_says() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    for path in ["levels", "props/crates", "assets"] {
+        std::fs::create_dir_all(folder.join(path)).unwrap();
+    }
+    let mut town = Gltf::of(&plate([0.0; 3], 1.0));
+    town.add(&plate([0.0, 1.0, 0.0], 1.0), json!({"name": "Bulb.001"}));
+    town.save(folder.join("levels/town.glb"));
+    let mut small = Gltf::of(&plate([0.0; 3], 0.5));
+    small.add(&plate([0.0, 0.5, 0.0], 0.5), json!({"name": "Lid"}));
+    small.save(folder.join("props/crates/small.glb"));
+    let (_, from_sample) = include_str!("../../../docs/pipeline.md").split_once("```toml\n").unwrap();
+    let (manifest, _) = from_sample.split_once("```").unwrap();
+    std::fs::write(folder.join("shadowbake.toml"), manifest).unwrap();
+
+    run(folder, "");
+    let pack = Pack::open(folder.join("assets/shadows.sdfv")).unwrap();
+    let entries_of = |asset: &str| pack.entries().iter().filter(|entry| entry.key.asset() == asset).collect::<Vec<_>>();
+    assert_eq!(entries_of("town")[0].triangles, 2);
+    let variants = entries_of("crates/small");
+    assert_eq!(variants.len(), 2);
+    assert!(variants.iter().all(|entry| entry.placements.iter().any(|placement| placement.name == "Lid")));
+}

@@ -36,20 +36,6 @@ fn crop(picture: &[f32], viewport: Viewport) -> Vec<f32> {
     rows.flat_map(|row| &row[viewport.x as usize..][..viewport.width as usize]).copied().collect()
 }
 
-fn layered_texture(rig: &Rig, size: [u32; 2], layers: u32, format: wgpu::TextureFormat) -> wgpu::Texture {
-    rig.gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: layers },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    })
-}
-
 fn read_layer(rig: &Rig, layers: &wgpu::Texture, layer: u32) -> Vec<f32> {
     let copy = rig.gpu.texture([layers.width(), layers.height()], layers.format(), 1);
     let source =
@@ -65,7 +51,7 @@ fn each_viewport_of_a_split_screen_is_as_if_it_had_the_screen_to_itself() {
     rig.cast(&block());
     let lamp = Lamp::point([2.5, 3.0, 0.3], 6.0);
     let frame = Frame { suns: &[hard_sun()], lamps: &[lamp], ..Frame::default() };
-    let layers = layered_texture(&rig, SCREEN, 2, R8Unorm);
+    let layers = rig.gpu.layers(SCREEN, 2, R8Unorm);
     let players = [(LEFT, [-3.0, 4.0, 2.0], false), (RIGHT, [1.0, 5.0, -3.0], true)];
     let mut expected_layers = Vec::new();
     for (viewport, eye, with_normals) in players {
@@ -101,7 +87,7 @@ fn plain_layers_have_each_lights_styled_term_and_visibility() {
     let lamps = [-3.0, -1.5, 0.5, 1.5, 3.0].map(|x| Lamp::point([x, 4.0, 1.0], 30.0));
     let shot = floor_from_above(&rig);
     rig.show(&shot, Frame { suns: &suns, lamps: &lamps, ..Frame::default() }, "show_sun(pixel)");
-    let layers = layered_texture(&rig, SIZE, 8, Rgba8Unorm);
+    let layers = rig.gpu.layers(SIZE, 8, Rgba8Unorm);
     rig.gpu.run(|encoder| rig.shadows.resolve_layers(encoder, &mut rig.mask, &layers)).unwrap();
 
     let visibility = |layer| -> Vec<f32> { read_layer(&rig, &layers, layer).into_iter().skip(3).step_by(4).collect() };
@@ -129,7 +115,7 @@ fn a_wrong_viewport_or_layers_texture_is_an_error() {
         assert!(error.to_string().contains("viewport"));
     }
     let mut error_of = |rig: &mut Rig, size, layers, format| {
-        let texture = layered_texture(rig, size, layers, format);
+        let texture = rig.gpu.layers(size, layers, format);
         rig.shadows.resolve_layers(&mut encoder, &mut rig.mask, &texture).unwrap_err().to_string()
     };
     assert!(error_of(&mut rig, SIZE, 2, R8Unorm).contains("call `record` first"));

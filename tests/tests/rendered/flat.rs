@@ -86,11 +86,14 @@ fn the_field_is_within_a_texel_of_an_exact_transform() {
 
 #[test]
 fn hard_shadows_match_exact_ray_casts() {
-    let (mut canvas, camera) = (Canvas::default(), Camera { pixels_per_unit: 40.0, size: [800, 600], ..CAMERA });
+    let mut canvas = Canvas::default();
+    let camera = Camera { pixels_per_unit: 40.0, size: [800, 600], ..CAMERA };
     for seed in 1..4 {
-        let (light, texture) = (torch(0.3, 0.2), &canvas.solid.clone());
+        let light = torch(0.3, 0.2);
+        let texture = &canvas.solid.clone();
         let sprites: Vec<_> = scattered(seed, 10).into_iter().filter(|sprite| sprite.position.length() > 2.0).collect();
-        let (batches, lights) = (&[Batch { texture, sprites: &sprites }], &[light]);
+        let batches = &[Batch { texture, sprites: &sprites }];
+        let lights = &[light];
         for picture in [
             canvas.light(Frame::new(camera, batches, lights)),
             canvas.show(Frame::new(camera, batches, lights), "shadow_2d_visibility(pixel, 0u)"),
@@ -113,10 +116,12 @@ fn hard_shadows_match_exact_ray_casts() {
 
 #[test]
 fn many_lights_among_clutter_match_exact_ray_casts() {
-    let (mut canvas, camera) = (Canvas::default(), Camera { pixels_per_unit: 40.0, size: [800, 600], ..CAMERA });
+    let mut canvas = Canvas::default();
+    let camera = Camera { pixels_per_unit: 40.0, size: [800, 600], ..CAMERA };
     let point = |at: usize| DVec2::new((at % 800) as f64 - 399.5, 299.5 - (at / 800) as f64) / 40.0;
     for (seed, strength) in [(1, 1.0), (2, 1.0), (3, 0.5)] {
-        let (mut random, texture) = (Random(seed), &canvas.solid.clone());
+        let mut random = Random(seed);
+        let texture = &canvas.solid.clone();
         let sprites: Vec<_> = scattered(seed, 40).iter().map(|one| Sprite { scale: one.scale * 0.5, ..*one }).collect();
         let blocked = |from: DVec2, to: DVec2| sprites.iter().any(|sprite| crosses(sprite, from, to));
         // Some lie beyond the guard band.
@@ -125,12 +130,15 @@ fn many_lights_among_clutter_match_exact_ray_casts() {
         let settings = Settings { style: Style { strength, ..Style::default() }, ..Settings::default() };
         let picture =
             canvas.light(Frame { settings, ..Frame::new(camera, &[Batch { texture, sprites: &sprites }], &lights) });
-        let (mut rays, mut dark, mut wrong) = (0, 0, 0);
+        let mut rays = 0;
+        let mut dark = 0;
+        let mut wrong = 0;
         for at in (0..picture.len()).step_by(7).filter(|&at| !blocked(point(at), point(at) + 1e-9)) {
             let mut exact = 0.0;
             for light in &lights {
                 let falloff = (1.0 - light.position.distance(point(at)) as f32 / light.range.unwrap()).max(0.0);
-                let (bare, is_dark) = ((falloff * falloff - 0.01) / 0.99, blocked(point(at), light.position));
+                let bare = (falloff * falloff - 0.01) / 0.99;
+                let is_dark = blocked(point(at), light.position);
                 if bare > 0.0 {
                     (rays, dark) = (rays + 1, dark + usize::from(is_dark));
                     exact += bare * if is_dark { 1.0 - strength } else { 1.0 };
@@ -151,10 +159,12 @@ fn light_passes_a_slit_of_two_pixels() {
 
 #[test]
 fn a_small_pan_changes_nothing_and_needs_no_rebuild() {
-    let (mut canvas, sprites) = (Canvas::default(), scattered(1, 8));
-    let (texture, lights) = (&canvas.solid.clone(), &[Light { radius: 0.5, ..torch(9.0, 0.0) }]);
-    let (batches, panned) =
-        (&[Batch { texture, sprites: &sprites }], |x: f64| Camera { centre: DVec2::X * x, ..CAMERA });
+    let mut canvas = Canvas::default();
+    let sprites = scattered(1, 8);
+    let texture = &canvas.solid.clone();
+    let lights = &[Light { radius: 0.5, ..torch(9.0, 0.0) }];
+    let batches = &[Batch { texture, sprites: &sprites }];
+    let panned = |x: f64| Camera { centre: DVec2::X * x, ..CAMERA };
     let still = canvas.light(Frame::new(CAMERA, batches, lights));
     for (x, pixels) in [(0.03, 0), (0.1, 1), (0.2, 2), (0.73, 7)] {
         let picture = canvas.light(Frame::new(panned(x), batches, lights));
@@ -182,7 +192,8 @@ fn a_small_pan_changes_nothing_and_needs_no_rebuild() {
 
 #[test]
 fn a_wall_just_off_screen_casts() {
-    let (mut canvas, wall) = (Canvas::default(), &[Sprite::new([12.0, 0.0], [0.5, 2.0])]);
+    let mut canvas = Canvas::default();
+    let wall = &[Sprite::new([12.0, 0.0], [0.5, 2.0])];
     let shadow = [128, 0].map(|guard_pixels| {
         at(&lit(&mut canvas, wall, torch(15.0, 0.0), Settings { guard_pixels, ..Settings::default() }), 5.0, 0.0)
     });
@@ -193,8 +204,8 @@ fn a_wall_just_off_screen_casts() {
 fn no_ray_passes_a_one_pixel_wall_even_out_of_steps() {
     let mut canvas = Canvas::default();
     for (radians, steps) in [(0.0, 32), (0.3, 32), (std::f32::consts::FRAC_PI_4, 32), (0.3, 2)] {
-        let (side, wall) =
-            (DVec2::from_angle(radians.into()), Sprite { radians, ..Sprite::new([0.05, 0.01], [0.101, 90.0]) });
+        let side = DVec2::from_angle(radians.into());
+        let wall = Sprite { radians, ..Sprite::new([0.05, 0.01], [0.101, 90.0]) };
         let picture = lit(
             &mut canvas,
             &[wall],
@@ -223,7 +234,8 @@ fn a_torch_in_its_wall_lights_its_own_side_only() {
 
 #[test]
 fn a_caster_escapes_itself_but_not_the_wall_that_it_leans_on() {
-    let (hero, wall) = (Sprite::new([0.0; 2], [-3.0, 1.0]), Sprite::new([1.55, 0.0], [0.1, 9.0]));
+    let hero = Sprite::new([0.0; 2], [-3.0, 1.0]);
+    let wall = Sprite::new([1.55, 0.0], [0.1, 9.0]);
     let on_hero = |sprites: &[Sprite]| at(&plain(sprites, torch(6.0, 0.0)), -1.2, 0.0).round();
     assert_eq!(
         [on_hero(&[hero]), on_hero(&[hero, wall]), on_hero(&[Sprite { escape: Some(1.0), ..hero }])],
@@ -233,11 +245,9 @@ fn a_caster_escapes_itself_but_not_the_wall_that_it_leans_on() {
 
 #[test]
 fn casting_and_receiving_switch_for_sprites_and_lights() {
-    let (mut canvas, wall, rug) = (
-        Canvas::default(),
-        Sprite::new([0.0; 2], [1.0, 4.0]),
-        Sprite { casts: false, ..Sprite::new([-4.0, 0.0], [2.0; 2]) },
-    );
+    let mut canvas = Canvas::default();
+    let wall = Sprite::new([0.0; 2], [1.0, 4.0]);
+    let rug = Sprite { casts: false, ..Sprite::new([-4.0, 0.0], [2.0; 2]) };
     let mut on_rug = |sprites: &[Sprite], light: Light| {
         at(&lit(&mut canvas, sprites, light, Settings::default()), -4.0, 0.0).round()
     };
@@ -262,7 +272,9 @@ fn casting_and_receiving_switch_for_sprites_and_lights() {
 
 #[test]
 fn strength_distance_size_and_snapping_shape_a_shadow() {
-    let (mut canvas, post, base) = (Canvas::default(), &[Sprite::new([3.0, 0.0], [1.0; 2])], Settings::default());
+    let mut canvas = Canvas::default();
+    let post = &[Sprite::new([3.0, 0.0], [1.0; 2])];
+    let base = Settings::default();
     let mut draw =
         |radius: f32, settings: Settings| lit(&mut canvas, post, Light { radius, ..torch(8.0, 0.3) }, settings);
     assert!(
@@ -340,9 +352,10 @@ fn a_hundred_lights_add_up_and_a_host_draws_its_own_casters() {
 
 #[test]
 fn a_4k_target_loses_no_precision() {
-    let (mut canvas, camera) =
-        (Canvas::default(), Camera { centre: DVec2::new(1e7, 0.0), pixels_per_unit: 1.0, size: [3840, 2160] });
-    let (texture, sprites) = (&canvas.solid.clone(), &[Sprite::new([1e7 + 1901.0, -1061.0], Vec2::splat(2.0))]);
+    let mut canvas = Canvas::default();
+    let camera = Camera { centre: DVec2::new(1e7, 0.0), pixels_per_unit: 1.0, size: [3840, 2160] };
+    let texture = &canvas.solid.clone();
+    let sprites = &[Sprite::new([1e7 + 1901.0, -1061.0], Vec2::splat(2.0))];
     let settings = Settings { guard_pixels: 0, ..Settings::default() };
     let field = canvas.show(
         Frame { settings, accumulate: false, ..Frame::new(camera, &[Batch { texture, sprites }], &[]) },

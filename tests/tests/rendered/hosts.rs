@@ -20,7 +20,8 @@ fn scene() -> Vec<shadowbake_fixtures::Triangle> {
 fn every_depth_convention_gives_the_same_mask_and_a_lit_sky() {
     let mut rig = Rig::default();
     rig.cast(&scene());
-    let (fov, aspect) = (1.0, SIZE[0] as f32 / SIZE[1] as f32);
+    let fov = 1.0;
+    let aspect = SIZE[0] as f32 / SIZE[1] as f32;
     let projections = [
         (directx::perspective(fov, aspect, 0.1, 1000.0), false, Depth24Plus),
         (directx::perspective(fov, aspect, 1.0, 50.0), false, Depth16Unorm),
@@ -132,10 +133,9 @@ fn several_views_and_four_suns_are_recorded_in_one_frame() {
     rig.gpu.settle(&mut rig.shadows, &Frame { suns: &suns, ..Frame::default() });
     let mut masks = [Mask::default(), Mask::default()];
     rig.gpu.run(|encoder| {
-        shots
-            .iter()
-            .zip(&mut masks)
-            .for_each(|(shot, mask)| rig.shadows.record(encoder, &shot.buffers.view(false), mask).unwrap())
+        for (shot, mask) in shots.iter().zip(&mut masks) {
+            rig.shadows.record(encoder, &shot.buffers.view(false), mask).unwrap();
+        }
     });
     for ((shot, mask), (index, sun)) in
         shots.iter().zip(&masks).flat_map(|view| suns.iter().enumerate().map(move |sun| (view, sun)))
@@ -148,7 +148,8 @@ fn several_views_and_four_suns_are_recorded_in_one_frame() {
 
 #[test]
 fn a_forward_shader_marches_for_itself_and_is_lit_when_nothing_is_loaded() {
-    let (mut rig, lamp) = (Rig::default(), Lamp::point([2.5, 3.0, 0.3], 20.0));
+    let mut rig = Rig::default();
+    let lamp = Lamp::point([2.5, 3.0, 0.3], 20.0);
     let shot = floor_from_above(&rig);
     let marched = |rig: &mut Rig, light: &str| {
         rig.gpu.settle(
@@ -197,15 +198,4 @@ fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_
     };
     let [ahead, late] = [true, false].map(allocations);
     assert!(50 * ahead < late, "{ahead} and {late} allocations");
-}
-
-#[test]
-fn the_manuals_wgsl_samples_compile() {
-    let rig = Rig::default();
-    let samples: Vec<_> = include_str!("../../../docs/runtime.md").split("```wgsl").skip(1).collect();
-    assert!(!samples.is_empty());
-    for sample in samples {
-        // wgpu panics on an invalid module.
-        rig.gpu.module(&(rig.shadows.wgsl(1) + sample.split_once("```").unwrap().0));
-    }
 }

@@ -22,7 +22,8 @@ pub fn next_frame(rig: &mut Rig, shot: &Shot) -> Vec<f32> {
 #[test]
 fn every_change_to_an_instance_shows_on_the_next_frame() {
     let mut rig = Rig::default();
-    let (instance, shot) = (rig.cast(&block()), floor_from_above(&rig));
+    let instance = rig.cast(&block());
+    let shot = floor_from_above(&rig);
     shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &block(), hard_sun(), 0.03);
     let turn = DQuat::from_rotation_y(0.7) * DQuat::from_rotation_x(0.2);
     for scale in [[1.0, 1.0, 1.0], [-1.0, 1.0, 1.0], [2.0, 2.0, 2.0], [4.0, 1.0, 0.5]] {
@@ -64,15 +65,17 @@ fn ten_thousand_copies_share_one_bake_and_all_cast() {
 
 #[test]
 fn a_door_casts_where_it_was_baked_until_it_is_detached_and_swung() {
-    let (folder, mut gltf, door) =
-        (tempfile::tempdir().unwrap(), Gltf::of(&block()), cuboid([0.0; 3], [1.0, 2.0, 0.1]));
+    let folder = tempfile::tempdir().unwrap();
+    let mut gltf = Gltf::of(&block());
+    let door = cuboid([0.0; 3], [1.0, 2.0, 0.1]);
     gltf.add(&door, json!({"name": "Door", "translation": [2, 0, 2], "extras": {"shadow_volume": true}}));
     let mut rig = Rig::default();
     let level = rig.place(
         Pack::from_bytes(shadowbake::Bake::new(gltf.save(folder.path().join("a.glb"))).unwrap().to_bytes().unwrap())
             .unwrap(),
     );
-    let (shot, hinge) = (floor_from_above(&rig), Affine3A::from_translation([2.0, 0.0, 2.0].into()));
+    let shot = floor_from_above(&rig);
+    let hinge = Affine3A::from_translation([2.0, 0.0, 2.0].into());
     shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &[block(), moved(&door, hinge)].concat(), hard_sun(), 0.04);
     let part = rig.shadows.detach(level, "Door").unwrap();
     assert!(matches!(rig.shadows.detach(level, "Door"), Err(Error::NoPart(_))));
@@ -84,8 +87,10 @@ fn a_door_casts_where_it_was_baked_until_it_is_detached_and_swung() {
 #[test]
 fn a_shape_is_rebaked_off_thread_once_it_has_held_for_twenty_frames() {
     for threads in [false, true] {
-        let (mut rig, (asked, keys)) = (Rig::new(Options { threads, ..Options::default() }), mpsc::channel());
-        let (instance, shot) = (rig.cast(&block()), floor_from_above(&rig));
+        let mut rig = Rig::new(Options { threads, ..Options::default() });
+        let (asked, keys) = mpsc::channel();
+        let instance = rig.cast(&block());
+        let shot = floor_from_above(&rig);
         // The answer has a different shape, to tell which bake casts.
         let other = cuboid([0.0, 1.0, 1.5], [0.5, 1.5, 2.5]);
         let model = Model::from_triangles(other.clone());

@@ -9,7 +9,8 @@ use crate::*;
 
 #[test]
 fn an_occluder_blocks_from_off_screen_and_from_the_depth_buffer_alone() {
-    let (mut rig, lamp) = (Rig::default(), Lamp::point([2.5, 3.0, 0.3], 20.0));
+    let mut rig = Rig::default();
+    let lamp = Lamp::point([2.5, 3.0, 0.3], 20.0);
     let low = cuboid([-0.5, 0.0, -0.7], [-0.4, 0.8, 0.7]);
     let shot = rig.shoot(&[floor(), low.clone()].concat(), camera([-4.0, 1.6, 0.0], [-0.5, 0.0, 0.0]));
     let on_floor = |hit: Hit| hit.point.y < 0.01 && hit.point.x < -0.7 && hit.point.length() < 4.0;
@@ -50,7 +51,8 @@ fn a_lamp_just_outside_a_corner_or_a_wall_leaves_the_room_dark() {
 
 #[test]
 fn the_walls_of_a_hall_do_not_dim_a_large_lamp() {
-    let (mut rig, hall) = (Rig::default(), cuboid([-8.0, 0.0, -1.5], [8.0, 3.0, 1.5]));
+    let mut rig = Rig::default();
+    let hall = cuboid([-8.0, 0.0, -1.5], [8.0, 3.0, 1.5]);
     rig.cast(&hall);
     let shot = rig.shoot(&hall, camera([-7.0, 1.5, 0.0], [0.0, 0.0, 0.0]));
     let picture = lamplit(&mut rig, &shot, Lamp { radius: 0.6, ..Lamp::point([3.0, 2.3, 0.0], 30.0) });

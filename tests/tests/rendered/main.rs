@@ -5,6 +5,7 @@ mod flat;
 mod hosts;
 mod instances;
 mod lamps;
+mod manual;
 mod maps;
 mod march;
 mod movers;

@@ -57,7 +57,8 @@ fn each_method_casts_what_it_should_and_a_map_not_drawn_is_not_sampled() {
     let mut rig = Rig::default();
     let [baked, still, mover] = [-2.5, 0.0, 2.5].map(|z| shifted(Vec3::Z * z));
     rig.cast(&baked);
-    let (shot, buffers) = (floor_from_above(&rig), [&still, &mover].map(|triangles| buffer(&rig, triangles)));
+    let shot = floor_from_above(&rig);
+    let buffers = [&still, &mover].map(|triangles| buffer(&rig, triangles));
     let casters = [caster(&buffers[0]), Caster { moving: true, ..caster(&buffers[1]) }];
     let tight = Some((DVec3::Z * 2.5, 2.0));
     for (method, dynamic_focus, expected) in [
@@ -80,9 +81,10 @@ fn each_method_casts_what_it_should_and_a_map_not_drawn_is_not_sampled() {
     let shape = HostShape { transform: DAffine3::from_translation(DVec3::new(3.0, 1.0, 0.0)), bounds, tolerance: 0.01 };
     let wgsl = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return length(point) - 0.6; }".into();
     rig.shadows.set_host_field(Some(HostField { wgsl, bindings: None, shape }));
-    let (suns, proxies) =
-        (&[hard_sun(), Sun { brightness: 2.0, ..hard_sun() }], &[Proxy::sphere([-2.0, 1.0, 0.0], 0.6)]);
-    let (ball, frame) = (|x: f32| sphere([x, 1.0, 0.0], 0.6, 8), Frame { suns, proxies, ..Frame::default() });
+    let suns = &[hard_sun(), Sun { brightness: 2.0, ..hard_sun() }];
+    let proxies = &[Proxy::sphere([-2.0, 1.0, 0.0], 0.6)];
+    let ball = |x: f32| sphere([x, 1.0, 0.0], 0.6, 8);
+    let frame = Frame { suns, proxies, ..Frame::default() };
     let picture = mapped(&mut rig, &shot, frame, map_only(), &casters[..1], "shadow_sun(pixel, 1u)").0;
     shot.assert_shadows(&picture, &[still, ball(3.0)].concat(), hard_sun(), 0.06);
     shot.assert_shadows(
@@ -96,7 +98,8 @@ fn each_method_casts_what_it_should_and_a_map_not_drawn_is_not_sampled() {
 #[test]
 fn cut_outs_skins_batches_and_wind_cast_their_own_shapes() {
     let mut rig = Rig::default();
-    let (shot, corners) = (floor_from_above(&rig), buffer(&rig, &block()));
+    let shot = floor_from_above(&rig);
+    let corners = buffer(&rig, &block());
     let check = |rig: &mut Rig, caster: Caster, expected: &[Triangle]| {
         shot.assert_shadows(&sun_mapped(rig, &shot, map_only(), &[caster]), expected, hard_sun(), 0.05)
     };
@@ -109,18 +112,19 @@ fn cut_outs_skins_batches_and_wind_cast_their_own_shapes() {
         &shifted(Vec3::X),
     );
 
-    let (card, texture) =
-        (quad(Vec3::Y, Vec3::X * 2.0, Vec3::Z * 2.0), rig.gpu.texture([64, 64], wgpu::TextureFormat::Rgba8Unorm, 1));
+    let card = quad(Vec3::Y, Vec3::X * 2.0, Vec3::Z * 2.0);
+    let texture = rig.gpu.texture([64, 64], wgpu::TextureFormat::Rgba8Unorm, 1);
     let leaf: Vec<u8> = (0..64 * 64).flat_map(|at| [0, 0, 0, 255 * u8::from(at % 64 + at / 64 < 63)]).collect();
     let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(256), ..Default::default() };
     rig.gpu.queue.write_texture(texture.texture().as_image_copy(), &leaf, layout, texture.texture().size());
-    let (card, uvs) =
-        (buffer(&rig, &card), buffer(&rig, &[[0f32, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 0.0], [1.0, 1.0], [0.0, 1.0]]));
+    let card = buffer(&rig, &card);
+    let uvs = buffer(&rig, &[[0f32, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 0.0], [1.0, 1.0], [0.0, 1.0]]);
     let cutout = Some(Cutout { uvs: Attribute::new(&uvs, 8), texture: &texture, cutoff: 0.5 });
     check(&mut rig, Caster { cutout, ..caster(&card) }, &[[Vec3::Y, vec3(2.0, 1.0, 0.0), vec3(0.0, 1.0, 2.0)]]);
 
     let matrices = buffer(&rig, &[Vec3::X * 2.0, Vec3::Z * -2.0].map(Mat4::from_translation));
-    let (joints, weights) = (buffer(&rig, &[[0u16, 1, 0, 0]; 36]), buffer(&rig, &[[0.25f32, 0.75, 0.0, 0.0]; 36]));
+    let joints = buffer(&rig, &[[0u16, 1, 0, 0]; 36]);
+    let weights = buffer(&rig, &[[0.25f32, 0.75, 0.0, 0.0]; 36]);
     let skin =
         Some(Skin { joints: Attribute::new(&joints, 8), weights: Attribute::new(&weights, 16), palette: &matrices });
     check(&mut rig, Caster { skin, ..caster(&corners) }, &shifted(vec3(0.5, 0.0, -1.5)));
@@ -136,11 +140,11 @@ fn cut_outs_skins_batches_and_wind_cast_their_own_shapes() {
 #[test]
 fn a_host_draws_into_the_pass_with_its_own_shader() {
     let mut rig = Rig::default();
-    let (shot, triangle) = (floor_from_above(&rig), [Vec3::Y, vec3(2.0, 1.0, 0.0), vec3(0.0, 1.0, 2.0)]);
-    let (gpu, source) = (
-        rig.gpu.clone(),
-        "@vertex fn main(@location(0) clip: vec3<f32>) -> @builtin(position) vec4<f32> { return vec4(clip, 1.0); }",
-    );
+    let shot = floor_from_above(&rig);
+    let triangle = [Vec3::Y, vec3(2.0, 1.0, 0.0), vec3(0.0, 1.0, 2.0)];
+    let gpu = rig.gpu.clone();
+    let source =
+        "@vertex fn main(@location(0) clip: vec3<f32>) -> @builtin(position) vec4<f32> { return vec4(clip, 1.0); }";
     let pipeline =
         gpu.mesh_pipeline(&gpu.module(source), &[], None, depth_state().format, 1, wgpu::CompareFunction::Less);
     let mut draw = |pass: &mut wgpu::RenderPass, layer: Layer| {
@@ -163,8 +167,9 @@ fn a_host_draws_into_the_pass_with_its_own_shader() {
 #[test]
 fn static_layers_are_drawn_only_when_their_matrix_or_casters_change() {
     let mut rig = Rig::default();
-    let (shot, corners, frame) =
-        (floor_from_above(&rig), buffer(&rig, &block()), Frame { suns: &[hard_sun()], ..Frame::default() });
+    let shot = floor_from_above(&rig);
+    let corners = buffer(&rig, &block());
+    let frame = Frame { suns: &[hard_sun()], ..Frame::default() };
     let mut draws = |focus: f64, still: f64| {
         let casters = [
             Caster { transform: DAffine3::from_translation(DVec3::X * still), ..caster(&corners) },
@@ -183,7 +188,8 @@ fn static_layers_are_drawn_only_when_their_matrix_or_casters_change() {
 
 #[test]
 fn moving_the_focus_changes_nothing_inside_the_band_and_the_edge_fades_to_the_field() {
-    let (mut rig, soft) = (Rig::default(), sun(hard_sun().toward, 3.0));
+    let mut rig = Rig::default();
+    let soft = sun(hard_sun().toward, 3.0);
     let corners = buffer(&rig, &block());
     for offset in [DVec3::ZERO, DVec3::new(4e6, 0.0, -7e6)] {
         let shot = rig.shoot_as(&floor(), offset, overhead([0.0, 10.0, 0.0], 2.0), Target::new(SIZE));
@@ -198,8 +204,10 @@ fn moving_the_focus_changes_nothing_inside_the_band_and_the_edge_fades_to_the_fi
                 && pictures.iter().all(|picture| picture.iter().zip(&pictures[0]).all(|(a, b)| (a - b).abs() < 0.01))
         );
     }
-    let (beam, small) = (cuboid([-9.0, 1.0, -0.5], [9.0, 1.1, 0.5]), MapSettings { radius_metres: 2.0, ..map_only() });
-    let (shot, corners) = (floor_from_above(&rig), buffer(&rig, &beam));
+    let beam = cuboid([-9.0, 1.0, -0.5], [9.0, 1.1, 0.5]);
+    let small = MapSettings { radius_metres: 2.0, ..map_only() };
+    let shot = floor_from_above(&rig);
+    let corners = buffer(&rig, &beam);
     let picture = sun_mapped(&mut rig, &shot, small, &[caster(&corners)]);
     shot.assert_both(&picture, |Hit { point, .. }| {
         (point.z.abs() < 0.1 && !(1.8..3.2).contains(&point.x.abs())).then_some(point.x.abs() > 2.0)
@@ -210,9 +218,11 @@ fn moving_the_focus_changes_nothing_inside_the_band_and_the_edge_fades_to_the_fi
 
 #[test]
 fn a_floor_has_no_stripes_at_any_sun_and_contact_stays_attached() {
-    let (mut rig, wall) = (Rig::default(), cuboid([0.0, 0.0, -1.0], [0.2, 1.0, 1.0]));
+    let mut rig = Rig::default();
+    let wall = cuboid([0.0, 0.0, -1.0], [0.2, 1.0, 1.0]);
     let scene = [floor(), wall].concat();
-    let (shot, corners) = (rig.shoot(&floor(), overhead([0.0, 5.0, 0.0], 2.0)), buffer(&rig, &scene));
+    let shot = rig.shoot(&floor(), overhead([0.0, 5.0, 0.0], 2.0));
+    let corners = buffer(&rig, &scene);
     for (elevation, taps, degrees) in
         [(2f32, 4, 0.0), (2.0, 12, 3.0), (10.0, 8, 3.0), (45.0, 4, 0.0), (45.0, 12, 10.0), (90.0, 8, 3.0)]
     {
@@ -243,8 +253,10 @@ fn a_floor_has_no_stripes_at_any_sun_and_contact_stays_attached() {
 
 #[test]
 fn fades_are_off_by_default_and_the_peel_keeps_a_near_caster_under_a_far_one() {
-    let (mut rig, overhead_sun) = (Rig::default(), sun(Vec3::Y, 0.0));
-    let (shot, corners) = (floor_from_above(&rig), buffer(&rig, &[block(), plate([0.0, 100.0, 0.0], 30.0)].concat()));
+    let mut rig = Rig::default();
+    let overhead_sun = sun(Vec3::Y, 0.0);
+    let shot = floor_from_above(&rig);
+    let corners = buffer(&rig, &[block(), plate([0.0, 100.0, 0.0], 30.0)].concat());
     let mut draw = |settings: MapSettings, sun: Sun| {
         mapped(
             &mut rig,
@@ -257,7 +269,8 @@ fn fades_are_off_by_default_and_the_peel_keeps_a_near_caster_under_a_far_one() {
     };
     shot.assert_all(&draw(map_only(), overhead_sun).0, false);
     let fading = MapSettings { fade_metres: Some([10.0, 20.0]), ..map_only() };
-    let (with, without) = (draw(fading, overhead_sun), draw(MapSettings { peel: false, ..fading }, overhead_sun));
+    let with = draw(fading, overhead_sun);
+    let without = draw(MapSettings { peel: false, ..fading }, overhead_sun);
     shot.assert_shadows(&with.0, &block(), overhead_sun, 0.04);
     shot.assert_all(&without.0, true);
     assert_eq!(with.1.bytes - without.1.bytes, 4 << 20);
@@ -272,15 +285,12 @@ fn fades_are_off_by_default_and_the_peel_keeps_a_near_caster_under_a_far_one() {
 
 #[test]
 fn glass_writes_no_depth_and_may_colour_what_is_behind_it() {
-    let (mut rig, pane) = (Rig::default(), plate([0.0, 1.0, 0.0], 3.0));
-    let (shot, corners) = (
-        rig.shoot(&[floor(), plate([1.0, 2.0, 0.0], 1.0)].concat(), overhead([0.0, 10.0, 0.0], 4.0)),
-        buffer(&rig, &pane),
-    );
-    let (casters, frame) = (
-        &[Caster { glass: Some([1.0, 0.0, 0.0]), ..caster(&corners) }],
-        Frame { suns: &[hard_sun()], ..Frame::default() },
-    );
+    let mut rig = Rig::default();
+    let pane = plate([0.0, 1.0, 0.0], 3.0);
+    let shot = rig.shoot(&[floor(), plate([1.0, 2.0, 0.0], 1.0)].concat(), overhead([0.0, 10.0, 0.0], 4.0));
+    let corners = buffer(&rig, &pane);
+    let casters = &[Caster { glass: Some([1.0, 0.0, 0.0]), ..caster(&corners) }];
+    let frame = Frame { suns: &[hard_sun()], ..Frame::default() };
     shot.assert_all(&mapped(&mut rig, &shot, frame, map_only(), casters, "shadow_sun(pixel, 0u).ggg").0, true);
     let coloured = MapSettings { coloured_glass: true, ..map_only() };
     shot.assert_shadows(
@@ -295,7 +305,9 @@ fn glass_writes_no_depth_and_may_colour_what_is_behind_it() {
 #[test]
 fn point_spot_and_rectangle_lamps_opt_in_to_maps() {
     let mut rig = Rig::default();
-    let (shot, corners, place) = (floor_from_above(&rig), buffer(&rig, &block()), DVec3::new(1.2, 2.5, 0.4));
+    let shot = floor_from_above(&rig);
+    let corners = buffer(&rig, &block());
+    let place = DVec3::new(1.2, 2.5, 0.4);
     let point = Lamp { map: true, ..Lamp::point(place, 20.0) };
     let spot = Lamp { spot: Some(Spot { direction: Vec3::NEG_Y, half_angle_radians: 1.4 }), ..point };
     let lamps = &[
@@ -304,7 +316,8 @@ fn point_spot_and_rectangle_lamps_opt_in_to_maps() {
         spot,
         Lamp { map: true, ..Lamp::rectangle(place, Vec3::NEG_Y, [0.05, 0.02], 20.0) },
     ];
-    let (casters, frame) = (&[Caster { moving: true, ..caster(&corners) }], Frame { lamps, ..Frame::default() });
+    let casters = &[Caster { moving: true, ..caster(&corners) }];
+    let frame = Frame { lamps, ..Frame::default() };
     shot.assert_all(&mapped(&mut rig, &shot, frame, MapSettings::default(), casters, "show_lamp(pixel)").0, true);
     for index in 1..4 {
         shot.assert_both(&rig.draw(&shot, &format!("shadow_lamp(pixel, {index}u)")), |hit| {

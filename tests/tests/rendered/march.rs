@@ -27,7 +27,8 @@ fn sealed_rooms_are_dark_at_every_level_of_detail() {
             let instance = rig.shadows.place(pack, None, Default::default()).unwrap();
             for look in 0..4 {
                 // Each view looks away from the sun, at the faces that it would light.
-                let (toward, degrees) = (random.point(1.0).normalize(), [0.0, 3.0][look % 2]);
+                let toward = random.point(1.0).normalize();
+                let degrees = [0.0, 3.0][look % 2];
                 let shot =
                     rig.shoot(&room, shadowbake_headless::look_at(DVec3::ZERO, -toward.as_dvec3(), 130.0, SIZE, 0.05));
                 let frame = Frame { suns: &[sun(toward, degrees)], ..Frame::default() };
@@ -86,7 +87,8 @@ fn a_floor_a_ramp_and_a_sphere_have_no_stripes_under_any_sun() {
 fn a_plate_casts_from_two_voxels_up_and_below_that_by_contact() {
     let low_sun = sun([1.0, 0.25, 0.0], 0.0);
     for height in [0.01, 0.04, 0.1, 0.2] {
-        let (mut rig, plate) = (Rig::default(), plate([0.0, height, 0.0], 1.0));
+        let mut rig = Rig::default();
+        let plate = plate([0.0, height, 0.0], 1.0);
         let scene = [floor(), plate.clone()].concat();
         rig.place(bake(&scene, Some(0.02)));
         let shot = rig.shoot(&scene, overhead([-0.5 - 2.0 * f64::from(height), 1.0, 0.0], 4.0 * height));
@@ -136,7 +138,8 @@ fn a_penumbra_falls_steadily_across_bricks_chunks_and_levels() {
 fn a_ray_out_of_steps_is_dark_and_one_that_leaves_the_field_is_lit() {
     let mut rig = Rig::default();
     rig.place(bake(&[floor(), quad(vec3(0.0, 0.0, -5.0), Vec3::Z * 10.0, Vec3::Y * 8.0)].concat(), Some(0.03)));
-    let (shot, along_wall) = (rig.shoot(&floor(), overhead([1.0, 1.0, 0.0], 0.9)), sun([0.0, 1.0, 0.1], 0.0));
+    let shot = rig.shoot(&floor(), overhead([1.0, 1.0, 0.0], 0.9));
+    let along_wall = sun([0.0, 1.0, 0.1], 0.0);
     // A frame's count arrives in the next one.
     let count = |rig: &mut Rig| {
         rig.draw(&shot, "show_sun(pixel)");
@@ -171,7 +174,8 @@ fn thin_railings_cast_whole_shadows() {
     let bars: Vec<_> = (-8..=8)
         .flat_map(|bar| cuboid([0.173 * bar as f32, 0.0, 0.0], [0.173 * bar as f32 + 0.025, 1.0, 0.025]))
         .collect();
-    let (mut rig, sun) = (Rig::default(), sun([0.3, 0.8, 1.0], 0.0));
+    let mut rig = Rig::default();
+    let sun = sun([0.3, 0.8, 1.0], 0.0);
     rig.cast(&[bars.clone(), floor()].concat());
     let shot = rig.shoot_as(&floor(), DVec3::ZERO, overhead([0.0, 5.0, -0.6], 0.5), Target::new([200; 2]));
     shot.assert_shadows(&rig.sunlit(&shot, sun), &bars, sun, 0.008);
@@ -221,16 +225,15 @@ fn centimetres_and_millimetres_give_the_same_shadows() {
 #[test]
 fn the_cpu_sampler_agrees_with_the_gpu() {
     let pack = bake(&[countryside([12, 12], 5, 3), cuboid([1.0, 3.0, 1.0], [11.0, 3.2, 11.0])].concat(), None);
-    let (mut rig, mut field, grid) =
-        (Rig::default(), Field::new(&pack, pack.find(None, DMat3::IDENTITY).unwrap()), pack.volumes()[0].grid);
+    let mut rig = Rig::default();
+    let mut field = Field::new(&pack, pack.find(None, DMat3::IDENTITY).unwrap());
+    let grid = pack.volumes()[0].grid;
     rig.place(pack);
     let shot = floor_from_above(&rig);
     // A slanted slice through the ground and the slab, in top bricks; the picture shows the distance's square root.
-    let (corner, u, v) = (
-        (DVec3::new(0.3, -1.0, 2.0) - grid.origin) / grid.brick_side(),
-        DVec3::new(0.08, 0.0, 0.03),
-        DVec3::new(0.0, 0.047, 0.02),
-    );
+    let corner = (DVec3::new(0.3, -1.0, 2.0) - grid.origin) / grid.brick_side();
+    let u = DVec3::new(0.08, 0.0, 0.03);
+    let v = DVec3::new(0.0, 0.047, 0.02);
     let [u, v] = [u, v].map(|step| step / grid.brick_side());
     let wgsl = |vector: DVec3| format!("vec3({:?}, {:?}, {:?})", vector.x, vector.y, vector.z);
     let point = format!("{} + {} * pixel.x + {} * pixel.y", wgsl(corner), wgsl(u), wgsl(v));

@@ -9,7 +9,8 @@ use crate::*;
 
 #[test]
 fn proxies_cast_for_suns_and_lamps_with_no_volume() {
-    let (mut rig, turn) = (Rig::default(), Quat::from_rotation_y(0.5));
+    let mut rig = Rig::default();
+    let turn = Quat::from_rotation_y(0.5);
     let proxies = &[
         Proxy::sphere([-2.0, 1.0, 2.0], 0.6),
         Proxy::capsule([1.0, 1.0, -2.0], [2.5, 1.0, -2.0], 0.4),
@@ -17,10 +18,9 @@ fn proxies_cast_for_suns_and_lamps_with_no_volume() {
     ];
     let capsule: Vec<_> = (0..=10).flat_map(|step| sphere([1.0 + 0.15 * step as f32, 1.0, -2.0], 0.4, 5)).collect();
     let meshes = [sphere([-2.0, 1.0, 2.0], 0.6, 8), capsule, moved(&block(), Affine3A::from_quat(turn))].concat();
-    let (shot, lamp) = (
-        rig.shoot_as(&floor(), DVec3::ZERO, overhead([0.0, 9.0, 0.0], 4.0), shadowbake_headless::Target::new([61, 47])),
-        Lamp::point([0.5, 6.0, 0.0], 20.0),
-    );
+    let shot =
+        rig.shoot_as(&floor(), DVec3::ZERO, overhead([0.0, 9.0, 0.0], 4.0), shadowbake_headless::Target::new([61, 47]));
+    let lamp = Lamp::point([0.5, 6.0, 0.0], 20.0);
     shot.assert_all(&rig.sunlit(&shot, hard_sun()), true);
     shot.assert_shadows(
         &rig.show(&shot, Frame { suns: &[hard_sun()], proxies, ..Frame::default() }, "show_sun(pixel)"),
@@ -34,7 +34,8 @@ fn proxies_cast_for_suns_and_lamps_with_no_volume() {
 
 #[test]
 fn a_mesh_inside_its_capsule_does_not_shadow_itself() {
-    let (mut rig, body) = (Rig::default(), cuboid([-0.2, 0.5, -0.2], [0.2, 1.5, 0.2]));
+    let mut rig = Rig::default();
+    let body = cuboid([-0.2, 0.5, -0.2], [0.2, 1.5, 0.2]);
     let shot = rig.shoot(&[floor(), body].concat(), overhead([0.0, 5.0, 0.0], 1.5));
     let proxies = &[Proxy::capsule([0.0, 0.6, 0.0], [0.0, 1.5, 0.0], 0.4)];
     let picture =
@@ -74,7 +75,8 @@ fn a_thousand_proxies_cast_and_past_the_cap_the_nearest_win() {
 
 #[test]
 fn the_hosts_function_and_its_grid_cast() {
-    let (mut rig, ball) = (Rig::default(), sphere([1.0, 2.0, 0.0], 0.8, 10));
+    let mut rig = Rig::default();
+    let ball = sphere([1.0, 2.0, 0.0], 0.8, 10);
     let shot = floor_from_above(&rig);
     let layout = rig.gpu.layout(&[shadowbake_headless::UNIFORM]);
     let group = rig.gpu.group(
@@ -96,7 +98,8 @@ fn the_hosts_function_and_its_grid_cast() {
     rig.shadows.set_host_field(None);
     shot.assert_all(&rig.sunlit(&shot, hard_sun()), true);
 
-    let (size, centre) = (UVec3::new(50, 70, 41), vec3(1.0, 2.0, 1.0));
+    let size = UVec3::new(50, 70, 41);
+    let centre = vec3(1.0, 2.0, 1.0);
     let distance = |at: usize| (shadowbake::format::cell_position(at, size).as_vec3() * 0.05).distance(centre) - 0.8;
     let distances = &(0..size.element_product() as usize).map(distance).collect::<Vec<_>>();
     assert!(DistanceGrid { distances, size: size + 1, voxel: 0.05 }.to_pack().is_err());
@@ -107,7 +110,8 @@ fn the_hosts_function_and_its_grid_cast() {
 
 #[test]
 fn contact_shadows_are_off_by_default_and_lengthen_with_their_reach() {
-    let (mut rig, sun) = (Rig::default(), sun([1.0, 0.3, 0.0], 0.0));
+    let mut rig = Rig::default();
+    let sun = sun([1.0, 0.3, 0.0], 0.0);
     let shot = rig.shoot(
         &[floor(), cuboid([0.0, 0.0, -2.0], [0.3, 0.5, 2.0])].concat(),
         camera([-2.0, 0.9, 0.0], [-0.5, 0.0, 0.0]),

@@ -37,8 +37,8 @@ fn teleporting_indoors_with_uploads_starved_is_dark_at_once() {
     rig.place(strip());
     rig.gpu.settle(&mut rig.shadows, &Frame::default());
     rig.shadows.set_upload_cap(0);
-    let (inside, roof) =
-        (rig.shoot(&hut(), camera(HUT, HUT - DVec3::ONE)), rig.shoot(&hut(), overhead(HUT + DVec3::Y * 9.0, 1.0)));
+    let inside = rig.shoot(&hut(), camera(HUT, HUT - DVec3::ONE));
+    let roof = rig.shoot(&hut(), overhead(HUT + DVec3::Y * 9.0, 1.0));
     rig.shadows.update(&Frame { eye: HUT, suns: &[hard_sun()], ..Frame::default() });
     inside.assert_all(&rig.draw(&inside, "show_sun(pixel)"), false);
     rig.shadows.set_upload_cap(1 << 20);
@@ -48,7 +48,8 @@ fn teleporting_indoors_with_uploads_starved_is_dark_at_once() {
 
 #[test]
 fn a_flight_keeps_to_the_budget_and_the_cap_and_does_not_thrash() {
-    let (budget, cap) = (6 << 20, 600_000);
+    let budget = 6 << 20;
+    let cap = 600_000;
     assert!(strip().volumes()[0].totals.gpu_bytes() > 10 * budget);
     let mut rig = Rig::new(by_hand(budget, cap));
     rig.place(strip());
@@ -125,10 +126,8 @@ fn casters_toward_the_sun_stream_in_before_those_away_from_it() {
 /// The hut is dark, something is lit, and the events are as expected.
 fn assert_degrades(rig: &mut Rig, expected: impl Fn(&[Event]) -> bool) {
     rig.place(strip());
-    let (inside, above) = (
-        rig.shoot(&hut(), camera(HUT, HUT - DVec3::ONE)),
-        rig.shoot(&plate([380.0, 30.0, 10.0], 9.0), overhead(HUT + DVec3::Y * 40.0, 1.0)),
-    );
+    let inside = rig.shoot(&hut(), camera(HUT, HUT - DVec3::ONE));
+    let above = rig.shoot(&plate([380.0, 30.0, 10.0], 9.0), overhead(HUT + DVec3::Y * 40.0, 1.0));
     inside.assert_all(&rig.sunlit(&inside, hard_sun()), false);
     above.assert_all(&rig.sunlit(&above, hard_sun()), true);
     rig.cast(&block());
@@ -184,8 +183,10 @@ fn a_refused_allocation_shrinks_the_atlas_and_is_reported_once() {
 
 #[test]
 fn a_watched_pack_reloads_and_a_damaged_one_leaves_the_old_shadows() {
-    let (folder, mut rig) = (tempfile::tempdir().unwrap(), Rig::default());
-    let (path, other) = (folder.path().join("level.sdfv"), cuboid([1.0, 1.0, 1.0], [2.0, 1.2, 3.0]));
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = Rig::default();
+    let path = folder.path().join("level.sdfv");
+    let other = cuboid([1.0, 1.0, 1.0], [2.0, 1.2, 3.0]);
     let write = |triangles: &[Triangle]| {
         shadowbake::Bake::new(Gltf::of(triangles).save(folder.path().join("level.glb")))
             .unwrap()
@@ -193,7 +194,8 @@ fn a_watched_pack_reloads_and_a_damaged_one_leaves_the_old_shadows() {
             .unwrap()
     };
     write(&block());
-    let (pack, shot) = (rig.shadows.load_watched(&path).unwrap(), floor_from_above(&rig));
+    let pack = rig.shadows.load_watched(&path).unwrap();
+    let shot = floor_from_above(&rig);
     rig.shadows.place(pack, None, DAffine3::IDENTITY).unwrap();
     shot.assert_shadows(&rig.sunlit(&shot, hard_sun()), &block(), hard_sun(), 0.03);
     let next_event = |rig: &mut Rig| {
@@ -258,7 +260,8 @@ fn a_pack_of_format_version_1_opens_whole_and_casts() {
     let pack = Pack::from_bytes(include_bytes!("../../../fixtures/version-1.sdfv")).unwrap();
     shadowbake::verify(&pack).unwrap();
     let mut rig = Rig::default();
-    let (level, shot) = (rig.place(pack), floor_from_above(&rig));
+    let level = rig.place(pack);
+    let shot = floor_from_above(&rig);
     shot.assert_shadows(
         &rig.sunlit(&shot, hard_sun()),
         &[block(), cuboid([2.0, 0.0, 2.0], [3.0, 2.0, 2.1])].concat(),

@@ -10,7 +10,8 @@ use crate::*;
 fn styled(style: Style, channel: &str) -> (Vec<f32>, Vec<f32>) {
     let mut rig = Rig::default();
     rig.cast(&block());
-    let (shot, frame) = (floor_from_above(&rig), Frame { suns: &[Sun { style, ..hard_sun() }], ..Frame::default() });
+    let shot = floor_from_above(&rig);
+    let frame = Frame { suns: &[Sun { style, ..hard_sun() }], ..Frame::default() };
     (rig.show(&shot, frame, "show_sun(pixel)"), rig.draw(&shot, &format!("shadow_sun(pixel, 0u).{channel}")))
 }
 
