@@ -31,6 +31,8 @@ const SHELL_GROWTH: f64 = 8.0;
 const ISLAND_SMALLNESS: f64 = 256.0;
 /// More groups than this are just scattered props.
 const MAX_ISLANDS: usize = 16;
+/// An island of more triangles than this was put there on purpose.
+const MAX_STRAY_TRIANGLES: usize = 8;
 /// How many times the triangles are divided before what is left stays together.
 const MAX_NESTING: usize = 4;
 
@@ -108,9 +110,11 @@ fn divide(Group { faces, role }: Group, nesting: usize, groups: &mut Vec<Group>)
             lists[home.unwrap_or(islands.len())].push(face);
         }
         for (number, faces) in lists.into_iter().enumerate() {
-            // An island that is far wider than the fullest one is a backdrop, and must not set the voxel size.
-            let is_backdrop = |island: &Bounds| extent(*island) > SPIKE_LENGTH * extent(core);
-            let role = if islands.get(number).is_none_or(is_backdrop) { Role::Outskirts } else { role };
+            let role = match islands.get(number) {
+                None => Role::Outskirts,
+                Some(&island) if is_stray(island, faces.len(), core) => Role::Spike,
+                Some(_) => role,
+            };
             divide(Group { faces, role }, nesting - 1, groups);
         }
     }
@@ -147,6 +151,11 @@ fn find_islands<'a>(triangles: impl ExactSizeIterator<Item = &'a PlacedTriangle>
         }
     }
     if 2 * on_islands >= total { islands } else { Vec::new() }
+}
+
+/// A few large triangles far out are a mistake in the model, and get no more detail than a spike.
+fn is_stray(island: Bounds, triangles: usize, core: Bounds) -> bool {
+    triangles <= MAX_STRAY_TRIANGLES && extent(island) > SPIKE_LENGTH * extent(core)
 }
 
 fn is_spike(triangle: &PlacedTriangle, core: Bounds) -> bool {
