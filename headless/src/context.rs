@@ -6,6 +6,9 @@ use shadowbake_runtime::{Frame, Mask, Shadows, View, wgpu};
 
 use crate::error::Error;
 
+/// Far more updates than any pack needs. Even with nothing to upload, they take a minute.
+const MAX_UPDATES_TO_SETTLE: u32 = 300_000;
+
 /// A device with no window.
 #[derive(Clone)]
 pub struct GpuContext {
@@ -60,9 +63,9 @@ impl GpuContext {
         self.run(|_| ());
     }
 
-    /// Updates until streaming has nothing left to do.
+    /// Updates until streaming has nothing left to do. If that never comes, it panics, so that no test can hang.
     pub fn settle(&self, shadows: &mut Shadows, frame: &Frame) {
-        loop {
+        for _ in 0..MAX_UPDATES_TO_SETTLE {
             shadows.update(frame);
             self.wait();
             if shadows.counters().pending_chunks == 0 {
@@ -72,6 +75,7 @@ impl GpuContext {
                 std::thread::sleep(Duration::from_micros(200));
             }
         }
+        panic!("streaming never settled: {:?}", shadows.counters());
     }
 
     /// Records a view's mask, and waits for it.

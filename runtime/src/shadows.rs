@@ -274,7 +274,7 @@ impl Shadows {
             feature = "maps" => self.passes.maps.bind_group(),
             _ => None,
         };
-        self.passes.mask.record(encoder, &mask::Inputs { gpu: &self.gpu, view, viewport, uniform, maps }, mask);
+        self.passes.mask.record(encoder, &mask::ViewInputs { gpu: &self.gpu, view, viewport, uniform, maps }, mask);
         self.scene.note_view(view.camera.eye);
         Ok(())
     }

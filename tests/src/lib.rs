@@ -175,6 +175,7 @@ pub fn clear(triangles: &[Triangle], hit: Hit, toward: DVec3, length: f64, margi
 impl Shot {
     /// Checks every pixel that `expected` has an answer for, and returns how many were lit and how many dark.
     #[track_caller]
+    #[must_use = "a check of no pixels passes, so assert the counts"]
     pub fn check(&self, picture: &[f32], expected: impl Fn(Hit) -> Option<bool>) -> [usize; 2] {
         let mut counts = [0; 2];
         let mut wrong = Vec::new();

@@ -114,7 +114,9 @@ fn bombs_and_huge_requests_are_refused() {
 #[test]
 fn a_chain_of_a_hundred_thousand_nodes_is_read() {
     let mut gltf = Gltf::of(&plate([0.0; 3], 1.0));
-    (0..100_000).for_each(|child| _ = gltf.push("nodes", json!({"children": [child], "translation": [0, 0.0001, 0]})));
+    for child in 0..100_000 {
+        gltf.push("nodes", json!({"children": [child], "translation": [0, 0.0001, 0]}));
+    }
     gltf.json["scenes"][0]["nodes"] = json!([100_000]);
     assert!(casts_at(&bake(&gltf), [0.0, 10.0, 0.0]));
 }

@@ -128,7 +128,8 @@ fn a_part_is_a_named_volume_that_moves_without_a_rebake() {
 fn an_unknown_required_extension_is_refused_only_if_it_could_change_what_casts() {
     let with = |name: &str, list: &str| {
         let gltf = scene(|gltf| {
-            (gltf.json["extensionsRequired"], gltf.json[list][0]["extensions"]) = (json!([name]), json!({name: {}}))
+            gltf.json["extensionsRequired"] = json!([name]);
+            gltf.json[list][0]["extensions"] = json!({name: {}});
         });
         try_bake(&gltf, &voxel(0.1)).map(drop).map_err(|error| error.to_string())
     };

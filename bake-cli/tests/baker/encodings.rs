@@ -30,13 +30,15 @@ fn quantized_interleaved_and_sparse_copies_agree() {
         let words: Vec<_> =
             corners.iter().map(|corner| corner.extend(0.0).to_array().map(|x| (x * 65535.0).round() as u16)).collect();
         let accessor = gltf.accessor(&words, 5123, "VEC3");
-        (gltf.json["accessors"][0]["normalized"], gltf.json["bufferViews"][0]["byteStride"]) = (true.into(), 8.into());
+        gltf.json["accessors"][0]["normalized"] = true.into();
+        gltf.json["bufferViews"][0]["byteStride"] = 8.into();
         accessor
     });
     let interleaved = positions(&|gltf| {
         let accessor =
             gltf.accessor(&corners.iter().map(|&corner| [Vec3::NAN, corner]).collect::<Vec<_>>(), 5126, "VEC3");
-        (gltf.json["accessors"][0]["byteOffset"], gltf.json["bufferViews"][0]["byteStride"]) = (12.into(), 24.into());
+        gltf.json["accessors"][0]["byteOffset"] = 12.into();
+        gltf.json["bufferViews"][0]["byteStride"] = 24.into();
         accessor
     });
     let sparse = positions(&|gltf| {
@@ -45,7 +47,9 @@ fn quantized_interleaved_and_sparse_copies_agree() {
         let sparse = json!({"count": corners.len(), "indices": {"bufferView": indices, "componentType": 5123}, "values": {"bufferView": values}});
         gltf.push("accessors", json!({"componentType": 5126, "type": "VEC3", "count": corners.len(), "sparse": sparse}))
     });
-    [quantized, interleaved, sparse].iter().for_each(|gltf| assert_holds(&bake(gltf), &shape(), 0.05));
+    for gltf in [quantized, interleaved, sparse] {
+        assert_holds(&bake(&gltf), &shape(), 0.05);
+    }
 }
 
 #[test]
@@ -210,8 +214,8 @@ fn card(image: &[u8], edit: impl FnOnce(&mut Gltf)) -> Vec<Triangle> {
 #[test]
 fn a_cut_out_follows_its_alpha_in_png_webp_and_ktx2() {
     assert_solid(&card(&png(200, |u, v| (u - 0.4).hypot(v - 0.6) < 0.3), |_| {}), 0.283, [0.4, 0.6]);
-    let (pixels, mut webp): (Vec<u8>, _) =
-        ((0..256).flat_map(|at| [9, 9, 9, 255 * u8::from(at % 16 < 4)]).collect(), Vec::new());
+    let pixels: Vec<u8> = (0..256).flat_map(|at| [9, 9, 9, 255 * u8::from(at % 16 < 4)]).collect();
+    let mut webp = Vec::new();
     image_webp::WebPEncoder::new(&mut webp).encode(&pixels, 16, 16, image_webp::ColorType::Rgba8).unwrap();
     for (image, name) in [(webp, "EXT_texture_webp"), (ktx2(), "KHR_texture_basisu")] {
         assert_solid(
@@ -245,7 +249,8 @@ fn factors_cutoffs_and_vertex_alpha_decide_what_is_solid() {
     let with = |mode: &str, alpha: f32, cutoff: f32| {
         card(&opaque, |gltf| {
             let material = &mut gltf.json["materials"][0];
-            (material["alphaMode"], material["alphaCutoff"]) = (mode.into(), cutoff.into());
+            material["alphaMode"] = mode.into();
+            material["alphaCutoff"] = cutoff.into();
             material["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 1, 1, alpha]);
         })
     };

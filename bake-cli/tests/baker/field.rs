@@ -33,7 +33,8 @@ proptest! {
                 let edge = random.between(0.0, 2.99) as usize;
                 let near = triangle[edge].lerp(triangle[(edge + 1) % 3], random.between(-0.1, 1.1)) + random.point(0.1);
                 let sample = ((near.as_dvec3() - anchor) / 0.05).round() * 0.05;
-                let (said, exact) = (field.sample(0, sample).unwrap().distance, truth::distance(&[triangle], sample + anchor));
+                let said = field.sample(0, sample).unwrap().distance;
+                let exact = truth::distance(&[triangle], sample + anchor);
                 prop_assert!(exact > 0.075 || (said - exact).abs() < 0.05 / 28.0, "{said} is not {exact} for {triangle:?}");
             }
         }
@@ -69,7 +70,8 @@ fn sheets_keep_curved_ground_and_slanted_walls_to_an_edge_voxel() {
     let pack = bake_within(&Gltf::of(&triangles), Some(ByteSize(6_000_000)));
     let edge_voxel = pack.volumes()[0].finest_voxel();
     assert!(edge_voxel <= 0.01, "{edge_voxel}");
-    let (mut field, mut random) = (field(&pack), Random(2));
+    let mut field = field(&pack);
+    let mut random = Random(2);
     for [a, b, c] in triangles.iter().copied().cycle().take(20_000) {
         let point = a.lerp(b, random.between(0.0, 1.0)).lerp(c, random.between(0.0, 1.0)).as_dvec3();
         assert!(field.distance(point).unwrap() < 0.75 * edge_voxel, "at {point}");
@@ -81,9 +83,12 @@ fn sheets_keep_curved_ground_and_slanted_walls_to_an_edge_voxel() {
 #[test]
 fn the_field_is_continuous_across_bricks_chunks_and_levels() {
     let pack = try_bake(&Gltf::of(&[pole([0.0; 3], 0.05, 6.0), plate([0.0; 3], 12.0)].concat()), &voxel(0.02)).unwrap();
-    let (mut field, mut random, mut voxels) = (field(&pack), Random(3), std::collections::BTreeSet::new());
+    let mut field = field(&pack);
+    let mut random = Random(3);
+    let mut voxels = std::collections::BTreeSet::new();
     for _ in 0..40 {
-        let (from, toward) = (DVec3::Y * 2.0, random.point(1.0).normalize().as_dvec3());
+        let from = DVec3::Y * 2.0;
+        let toward = random.point(1.0).normalize().as_dvec3();
         let samples: Vec<_> =
             (0..2000).map(|step| field.sample(0, from + toward * 0.001 * f64::from(step)).unwrap()).collect();
         for [a, b] in samples.array_windows() {
@@ -136,7 +141,9 @@ fn node_transforms_match_transformed_vertices() {
 fn joined_and_separate_meshes_give_the_same_volume() {
     let pieces = [plate([0.0; 3], 4.0), cuboid([0.0; 3], [1.0; 3]), pole([-1.0, 0.0, 0.0], 0.1, 2.0)];
     let mut separate = Gltf::default();
-    pieces.iter().for_each(|piece| _ = separate.add(piece, json!({})));
+    for piece in &pieces {
+        separate.add(piece, json!({}));
+    }
     let [joined, separate] =
         [Gltf::of(&pieces.concat()), separate].map(|gltf| try_bake(&gltf, &Settings::default()).unwrap());
     assert_eq!(joined.volumes()[0].base.checksum, separate.volumes()[0].base.checksum);
@@ -150,7 +157,8 @@ fn threads_and_instruction_sets_give_the_same_bytes() {
         let packs = [(Simd::Best, 1), (Simd::Best, 7), (Simd::Avx2, 2), (Simd::Sse4, 3), (Simd::Scalar, 2)].map(
             |(simd, threads)| {
                 let mut bake = Bake::new(&level).unwrap();
-                (bake.simd, bake.assets[0].settings) = (simd, settings.clone());
+                bake.simd = simd;
+                bake.assets[0].settings = settings.clone();
                 rayon::ThreadPoolBuilder::new()
                     .num_threads(threads)
                     .build()

@@ -103,7 +103,7 @@ fn the_documented_manifest_bakes_as_it_says() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     for path in ["levels", "props/crates", "assets"] {
-        std::fs::create_dir_all(folder.join(path)).unwrap();
+        fs::create_dir_all(folder.join(path)).unwrap();
     }
     let mut town = Gltf::of(&plate([0.0; 3], 1.0));
     town.add(&plate([0.0, 1.0, 0.0], 1.0), json!({"name": "Bulb.001"}));
@@ -113,7 +113,7 @@ fn the_documented_manifest_bakes_as_it_says() {
     small.save(folder.join("props/crates/small.glb"));
     let (_, from_sample) = include_str!("../../../docs/pipeline.md").split_once("```toml\n").unwrap();
     let (manifest, _) = from_sample.split_once("```").unwrap();
-    std::fs::write(folder.join("shadowbake.toml"), manifest).unwrap();
+    fs::write(folder.join("shadowbake.toml"), manifest).unwrap();
 
     run(folder, "");
     let pack = Pack::open(folder.join("assets/shadows.sdfv")).unwrap();

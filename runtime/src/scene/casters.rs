@@ -276,7 +276,9 @@ impl Casters {
     #[cfg(test)]
     pub fn validate(&self, instances: &Instances) {
         let bvhs = [&self.still, &self.moving, &self.proxies];
-        bvhs.into_iter().for_each(Bvh::validate);
+        for bvh in bvhs {
+            bvh.validate();
+        }
         assert!(bvhs.iter().map(|bvh| bvh.shapes.len()).sum::<usize>() <= self.limits.max_shapes);
 
         assert_eq!(self.homes.len(), instances.len());
@@ -284,7 +286,11 @@ impl Casters {
         let mut moving = 0;
         for id in instances.keys() {
             match &self.homes[id] {
-                Home::Still { shapes } => shapes.clone().for_each(|shape| owners[shape] += 1),
+                Home::Still { shapes } => {
+                    for shape in shapes.clone() {
+                        owners[shape] += 1;
+                    }
+                }
                 Home::Moving { .. } => {
                     assert!(self.movers.contains(&id));
                     moving += 1;

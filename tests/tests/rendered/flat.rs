@@ -140,7 +140,8 @@ fn many_lights_among_clutter_match_exact_ray_casts() {
                 let bare = (falloff * falloff - 0.01) / 0.99;
                 let is_dark = blocked(point(at), light.position);
                 if bare > 0.0 {
-                    (rays, dark) = (rays + 1, dark + usize::from(is_dark));
+                    rays += 1;
+                    dark += usize::from(is_dark);
                     exact += bare * if is_dark { 1.0 - strength } else { 1.0 };
                 }
             }

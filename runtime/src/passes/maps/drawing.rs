@@ -12,8 +12,8 @@ use shadowbake_shaders::maps::{DYNAMIC_LAYER, FACES, FIRST_FACE_MATRIX, PEEL_LAY
 use super::camera::{FACE_SPREAD, MapCamera};
 use super::caster::Caster;
 use super::frame::{Layer, MapCounters, MapFrame};
-use super::needs::{Lights, Needs};
-use super::painter::{Paint, Painter, Target};
+use super::needs::{Lights, NeededLayers};
+use super::painter::{LayerTarget, Paint, Painter};
 use super::textures::{self, GpuMaps, Textures};
 use crate::compat::wgpu;
 use crate::frame::Frame;
@@ -29,15 +29,15 @@ const NO_GLASS: f64 = 60_000.0;
 
 /// What a cached layer was drawn from.
 #[derive(Clone, Copy, PartialEq)]
-struct Contents {
+struct LayerContents {
     camera: MapCamera,
     casters_hash: u64,
 }
 
 #[derive(Default)]
-struct Cache {
-    static_layers: Option<Contents>,
-    glass: Option<Contents>,
+struct LayerCache {
+    static_layers: Option<LayerContents>,
+    glass: Option<LayerContents>,
 }
 
 pub struct Maps {
@@ -47,7 +47,7 @@ pub struct Maps {
     lights: Lights,
     painter: Painter,
     textures: Option<Textures>,
-    cache: Cache,
+    cache: LayerCache,
 }
 
 impl Maps {
@@ -59,7 +59,7 @@ impl Maps {
             lights: Lights::default(),
             painter: Painter::new(device),
             textures: None,
-            cache: Cache::default(),
+            cache: LayerCache::default(),
         }
     }
 
@@ -84,10 +84,10 @@ impl Maps {
         frame: MapFrame,
     ) -> (MapCounters, GpuFrame) {
         let settings = frame.settings;
-        let needs = Needs::of(uniform, &self.lights, &settings, frame.casters, frame.own_draws.is_some());
+        let needs = NeededLayers::of(uniform, &self.lights, &settings, frame.casters, frame.own_draws.is_some());
         let sizes = needs.sizes(&settings, self.device.limits().max_texture_dimension_2d);
         if self.textures.take_if(|textures| textures.sizes != sizes).is_some() {
-            self.cache = Cache::default();
+            self.cache = LayerCache::default();
         }
         let new_textures = || Textures::new(&self.device, sizes, &self.layout, self.painter.peel_layout());
         let textures = self.textures.get_or_insert_with(new_textures);
@@ -110,23 +110,12 @@ impl Maps {
                 ..Zeroable::zeroed()
             },
         };
-        let mut uniform = *uniform;
-        if let Some(sun) = needs.sun {
-            drawing.draw_sun(&uniform.lights[sun], &mut self.cache);
-            uniform.lights[sun].map = sun_bits(needs);
-            uniform.glass_layer = if needs.glass { 1 + uniform.lamp_count.div_ceil(4) } else { 0 };
-        }
-        if needs.dynamic_layer {
-            for (lamp, first_face) in needs.lamps().zip((0..).step_by(FACES)) {
-                drawing.draw_lamp(&uniform.lights[lamp], first_face);
-                uniform.lights[lamp].map = 1 + first_face as u32;
-            }
-        }
+        let uniform = drawing.draw_lights(*uniform, &mut self.cache);
         (drawing.finish(&self.queue), uniform)
     }
 }
 
-fn sun_bits(needs: Needs) -> u32 {
+fn sun_bits(needs: NeededLayers) -> u32 {
     let mut bits = HAS_MAP;
     if needs.static_layer {
         bits |= REPLACES_FIELD | HAS_STATIC_LAYER;
@@ -165,13 +154,30 @@ struct Drawing<'a, 'host> {
     textures: &'a Textures,
     lights: &'a Lights,
     frame: MapFrame<'host>,
-    needs: Needs,
+    needs: NeededLayers,
     counters: MapCounters,
     maps: GpuMaps,
 }
 
 impl Drawing<'_, '_> {
-    fn draw_sun(&mut self, sun: &GpuLight, cache: &mut Cache) {
+    /// Returns the frame's uniform with each light pointing at its maps.
+    fn draw_lights(&mut self, mut uniform: GpuFrame, cache: &mut LayerCache) -> GpuFrame {
+        let needs = self.needs;
+        if let Some(sun) = needs.sun {
+            self.draw_sun(&uniform.lights[sun], cache);
+            uniform.lights[sun].map = sun_bits(needs);
+            uniform.glass_layer = if needs.glass { 1 + uniform.lamp_count.div_ceil(4) } else { 0 };
+        }
+        if needs.dynamic_layer {
+            for (lamp, first_face) in needs.lamps().zip((0..).step_by(FACES)) {
+                self.draw_lamp(&uniform.lights[lamp], first_face);
+                uniform.lights[lamp].map = 1 + first_face as u32;
+            }
+        }
+        uniform
+    }
+
+    fn draw_sun(&mut self, sun: &GpuLight, cache: &mut LayerCache) {
         let settings = self.frame.settings;
         let camera = self.frame.camera;
         let ahead = f64::from(FOCUS_AHEAD * settings.radius_metres * self.lights.units_per_metre);
@@ -226,7 +232,7 @@ impl Drawing<'_, '_> {
     }
 
     /// Notes what a cached layer should hold now, and returns whether it must be drawn again for that.
-    fn refresh(&self, cached: &mut Option<Contents>, camera: MapCamera, holds: Holds) -> bool {
+    fn refresh(&self, cached: &mut Option<LayerContents>, camera: MapCamera, holds: Holds) -> bool {
         let mut hasher = DefaultHasher::new();
         self.frame.settings.revision.hash(&mut hasher);
         self.needs.fade.map(|fade| fade.x.to_bits()).hash(&mut hasher);
@@ -235,7 +241,7 @@ impl Drawing<'_, '_> {
             caster.hash_into(&mut hasher);
             any_moves |= caster.moves();
         }
-        let contents = Contents { camera, casters_hash: hasher.finish() };
+        let contents = LayerContents { camera, casters_hash: hasher.finish() };
         cached.replace(contents) != Some(contents) || any_moves
     }
 
@@ -253,7 +259,7 @@ impl Drawing<'_, '_> {
         }
         // The peel layer keeps what is behind the first surface by half the distance at which shadows start to fade.
         let peel_gap = self.needs.fade.map_or(0.0, |fade| fade.x / 2.0 / camera.to_distance.x);
-        let target = Target { paint, camera, peel_gap };
+        let target = LayerTarget { paint, camera, peel_gap };
         let moving = holds == Holds::Moving;
         let count = if moving { &mut self.counters.dynamic_draws } else { &mut self.counters.static_draws };
         for caster in self.frame.casters.iter().filter(|caster| holds.includes(caster) && !caster.range.is_empty()) {

@@ -5,7 +5,7 @@ use shadowbake_shaders::maps::{self, FACES};
 
 use super::caster::Caster;
 use super::settings::{MapSettings, Method};
-use super::textures::{ArraySize, Sizes};
+use super::textures::{ArraySize, MapSizes};
 use crate::frame::{Frame, MAX_LAMPS, MAX_SUNS};
 use crate::layout::GpuFrame;
 
@@ -35,7 +35,7 @@ impl Lights {
 }
 
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct NeededLayers {
     /// The sun that gets a map.
     pub sun: Option<usize>,
     pub dynamic_layer: bool,
@@ -48,7 +48,7 @@ pub struct Needs {
     lamps: u64,
 }
 
-impl Needs {
+impl NeededLayers {
     pub fn of(frame: &GpuFrame, lights: &Lights, settings: &MapSettings, casters: &[Caster], own_draws: bool) -> Self {
         let casts = |light: usize| frame.lights[light].reach > 0.0;
         let sun = lights.brightest_sun.filter(|&sun| settings.method != Method::Field && casts(sun));
@@ -74,11 +74,11 @@ impl Needs {
         (0..MAX_LAMPS).filter(is_mapped).take(maps::MAX_LAMPS).map(|lamp| MAX_SUNS + lamp)
     }
 
-    pub fn sizes(self, settings: &MapSettings, max_side: u32) -> Sizes {
+    pub fn sizes(self, settings: &MapSettings, max_side: u32) -> MapSizes {
         let side = settings.size.clamp(MIN_SIDE, max_side);
         let sun_layers = u32::from(self.sun.is_some()) + u32::from(self.static_layer) + u32::from(self.peel_layer);
         let lamp_side = settings.lamp_size.clamp(MIN_SIDE, max_side);
-        Sizes {
+        MapSizes {
             sun: ArraySize { side, layers: sun_layers },
             lamps: ArraySize { side: lamp_side, layers: (FACES * self.lamps().count()) as u32 },
             glass_side: if self.glass { side / 2 } else { 1 },

@@ -36,7 +36,7 @@ pub enum Paint {
 }
 
 /// How one layer is drawn.
-pub struct Target {
+pub struct LayerTarget {
     pub paint: Paint,
     pub camera: MapCamera,
     /// In depth.
@@ -101,7 +101,7 @@ impl Painter {
         }
     }
 
-    pub fn draw(&mut self, pass: &mut wgpu::RenderPass, target: &Target, caster: &Caster) {
+    pub fn draw(&mut self, pass: &mut wgpu::RenderPass, target: &LayerTarget, caster: &Caster) {
         let offset = self.draws.len();
         self.draws.extend_from_slice(bytemuck::bytes_of(&uniform(target, caster)));
         self.draws.resize(offset + DRAW_BYTES, 0);
@@ -131,7 +131,7 @@ impl Painter {
     }
 }
 
-fn uniform(target: &Target, caster: &Caster) -> GpuDraw {
+fn uniform(target: &LayerTarget, caster: &Caster) -> GpuDraw {
     let camera = target.camera;
     let to_origin = DAffine3::from_translation(-camera.origin) * caster.transform;
     GpuDraw {

@@ -31,13 +31,13 @@ pub struct ArraySize {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Sizes {
+pub struct MapSizes {
     pub sun: ArraySize,
     pub lamps: ArraySize,
     pub glass_side: u32,
 }
 
-impl Sizes {
+impl MapSizes {
     pub fn bytes(self) -> u64 {
         let texels = |size: ArraySize| u64::from(size.side).pow(2) * u64::from(size.layers);
         DEPTH_TEXEL_BYTES * (texels(self.sun) + texels(self.lamps))
@@ -46,7 +46,7 @@ impl Sizes {
 }
 
 pub struct Textures {
-    pub sizes: Sizes,
+    pub sizes: MapSizes,
     /// As many as are needed.
     pub sun_layers: Vec<wgpu::TextureView>,
     pub lamp_faces: Vec<wgpu::TextureView>,
@@ -84,7 +84,7 @@ pub fn layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 impl Textures {
     pub fn new(
         device: &wgpu::Device,
-        sizes: Sizes,
+        sizes: MapSizes,
         layout: &wgpu::BindGroupLayout,
         peel_layout: &wgpu::BindGroupLayout,
     ) -> Self {

@@ -13,7 +13,7 @@ pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
 use self::pipelines::Pipelines;
 use self::sizes::{corner_count, tile_count};
-use self::targets::{Layout, Shared, Targets};
+use self::targets::{MaskSize, Shared, Targets};
 use crate::compat::wgpu;
 use crate::error::Error;
 use crate::frame::MAX_SUNS;
@@ -47,7 +47,8 @@ struct LightGroup {
 }
 
 impl Mask {
-    /// The name and GPU milliseconds of each pass, a few frames late. Empty without [`Options::timing`](crate::Options::timing).
+    /// The name and GPU milliseconds of each pass, a few frames late. Empty without
+    /// [`Options::timing`](crate::Options::timing).
     pub fn pass_times(&self) -> &[(&'static str, f64)] {
         self.targets.as_ref().and_then(|targets| targets.timer.as_ref()).map_or(&[], Timer::latest)
     }
@@ -68,7 +69,7 @@ impl Mask {
 }
 
 /// What the passes read in one view.
-pub struct Inputs<'a> {
+pub struct ViewInputs<'a> {
     pub gpu: &'a Gpu,
     pub view: &'a View<'a>,
     pub viewport: Viewport,
@@ -130,16 +131,16 @@ impl MaskPasses {
         compilation
     }
 
-    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs, mask: &mut Mask) {
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &ViewInputs, mask: &mut Mask) {
         let gpu = inputs.gpu;
         let frame = gpu.frame();
-        let layout = Layout {
-            size: inputs.viewport.size(),
+        let size = MaskSize {
+            pixels: inputs.viewport.size(),
             mask_layers: 1 + frame.lamp_count.div_ceil(4).max(frame.glass_layer),
             lights: frame.sun_count.max(frame.lamp_count.next_multiple_of(4)).max(1),
         };
-        mask.targets.take_if(|targets| !targets.suits(&self.shared, layout));
-        let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, layout));
+        mask.targets.take_if(|targets| !targets.suits(&self.shared, size));
+        let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, size));
         targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, inputs.uniform);
         for group in light_groups(frame, inputs.view.variant()) {
             self.record_group(encoder, inputs, &group, targets);
@@ -150,7 +151,7 @@ impl MaskPasses {
     fn record_group(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        inputs: &Inputs,
+        inputs: &ViewInputs,
         group: &LightGroup,
         targets: &mut Targets,
     ) {

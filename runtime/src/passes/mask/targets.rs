@@ -26,16 +26,16 @@ const MAX_RAYS: u64 = (1 << 24) - 2;
 
 /// What targets are sized for.
 #[derive(Clone, Copy)]
-pub struct Layout {
-    pub size: [u32; 2],
+pub struct MaskSize {
+    pub pixels: [u32; 2],
     pub mask_layers: u32,
     /// The suns or the lamps, whichever are more. They take turns with the records.
     pub lights: u32,
 }
 
-impl Layout {
+impl MaskSize {
     fn listed_rays(self) -> u64 {
-        let pixels = u64::from(self.size[0]) * u64::from(self.size[1]);
+        let pixels = u64::from(self.pixels[0]) * u64::from(self.pixels[1]);
         let usual = pixels * u64::from(self.lights.div_ceil(8));
         usual.max(SMALL_VIEW_RAYS.min(4 * usual)).min(MAX_RAYS)
     }
@@ -71,7 +71,7 @@ pub struct Targets {
     /// As of the last frame that was recorded.
     pub viewport: Viewport,
     device: Arc<()>,
-    layout: Layout,
+    size: MaskSize,
     results: ViewResources,
     probes: wgpu::TextureView,
     corners: wgpu::TextureView,
@@ -93,22 +93,22 @@ struct Bound {
 }
 
 impl Targets {
-    pub fn new(gpu: &Gpu, shared: &Shared, layout: Layout) -> Self {
+    pub fn new(gpu: &Gpu, shared: &Shared, size: MaskSize) -> Self {
         let device = &gpu.device;
-        let [width, height] = layout.size;
-        let [across, down] = corner_count(layout.size);
+        let [width, height] = size.pixels;
+        let [across, down] = corner_count(size.pixels);
         let records = |label, format| {
-            bind::view(device, label, [across, down, layout.lights], Shape::D2Array, format, bind::WRITTEN_AND_READ)
+            bind::view(device, label, [across, down, size.lights], Shape::D2Array, format, bind::WRITTEN_AND_READ)
         };
-        let results = ViewResources::new(device, [width, height, layout.mask_layers], tile_count(layout.size));
-        let list_bytes = (RAY_BYTES * layout.listed_rays()).min(bind::max_storage_bytes(device));
+        let results = ViewResources::new(device, [width, height, size.mask_layers], tile_count(size.pixels));
+        let list_bytes = (RAY_BYTES * size.listed_rays()).min(bind::max_storage_bytes(device));
         let list_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         Self {
             timer: shared.timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
             rays_out_of_steps: 0,
             viewport: Viewport { x: 0, y: 0, width, height },
             device: shared.identity.clone(),
-            layout,
+            size,
             probes: records("shadowbake probes", PROBES_FORMAT),
             corners: records("shadowbake corners", PLANS_FORMAT),
             cells: records("shadowbake cells", PLANS_FORMAT),
@@ -122,11 +122,11 @@ impl Targets {
         }
     }
 
-    pub fn suits(&self, shared: &Shared, needed: Layout) -> bool {
+    pub fn suits(&self, shared: &Shared, needed: MaskSize) -> bool {
         Arc::ptr_eq(&self.device, &shared.identity)
-            && self.layout.size == needed.size
-            && self.layout.mask_layers >= needed.mask_layers
-            && self.layout.lights >= needed.lights
+            && self.size.pixels == needed.pixels
+            && self.size.mask_layers >= needed.mask_layers
+            && self.size.lights >= needed.lights
     }
 
     pub fn forget_earlier_frames(&mut self) {
