@@ -14,6 +14,7 @@ mod reads;
 mod receivers;
 mod streaming;
 mod styles;
+mod thin;
 mod views;
 
 use glam::DVec3;
