@@ -76,3 +76,10 @@ pub fn stretches(matrix: DMat3) -> (f64, f64) {
     let lengths = DVec3::from_array(columns.map(DVec3::length));
     (lengths.min_element(), lengths.max_element())
 }
+
+/// The rotation and translation of a transform. This is how a named part is placed, with its scale baked in.
+pub fn without_scale(transform: DAffine3) -> DAffine3 {
+    let x = transform.matrix3.x_axis.normalize_or(DVec3::X);
+    let y = transform.matrix3.y_axis.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
+    DAffine3::from_cols(x, y, x.cross(y), transform.translation)
+}

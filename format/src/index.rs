@@ -12,6 +12,9 @@ pub const MAX_DEPTH: u8 = 15;
 /// The most bricks in a volume's top grid.
 pub const MAX_TOP_BRICKS: usize = 32_768;
 
+/// The reason in [`Entry::skipped`] for what moves. An engine's own shadow maps should cast for that.
+pub const ANIMATED: &str = "animated, so give it proxies";
+
 /// The bake of one key.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {

@@ -36,10 +36,10 @@ pub use pack::{Pack, VERSION};
 pub use writer::PackWriter;
 #[doc(hidden)]
 pub use {
-    bounds::stretches,
+    bounds::{stretches, without_scale},
     brick::Brick,
     chunk::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Cover, SHEET_CELL, cell_index, cell_position},
     error::Printable,
-    index::{MAX_DEPTH, MAX_TOP_BRICKS},
+    index::{ANIMATED, MAX_DEPTH, MAX_TOP_BRICKS},
     link::{LINK_BYTES, Link, PAGE_WORDS, Subtree},
 };

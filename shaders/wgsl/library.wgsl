@@ -2,8 +2,14 @@
 
 @group(SB_GROUP) @binding(7) var sb_mask: texture_2d_array<f32>;
 @group(SB_GROUP) @binding(8) var sb_tiles: texture_2d<u32>;
-// Where the view starts in the host's target. The mask covers only the view.
-@group(SB_GROUP) @binding(9) var<uniform> sb_viewport_origin: vec2<u32>;
+@group(SB_GROUP) @binding(9) var<uniform> sb_masked_view: SbMaskedView;
+
+struct SbMaskedView {
+    // From the frame's eye to the view's camera.
+    camera: vec3<f32>,
+    // Where the view starts in the host's target. The mask covers only the view.
+    origin: vec2<u32>,
+}
 
 // A host's shader has no neighbours to share rays with, so in a penumbra it traces this many.
 const SB_HOST_SAMPLES = 16u;
@@ -13,7 +19,7 @@ fn sb_casts(light: u32) -> bool {
 }
 
 fn sb_mask_texel(pixel: vec2<f32>) -> vec2<u32> {
-    return min(vec2<u32>(pixel) - sb_viewport_origin, textureDimensions(sb_mask) - 1u);
+    return min(vec2<u32>(pixel) - sb_masked_view.origin, textureDimensions(sb_mask) - 1u);
 }
 
 fn sb_read_mask(pixel: vec2<f32>, light: u32) -> f32 {
@@ -37,13 +43,14 @@ fn sb_host_receiver(position: vec3<f32>, normal: vec3<f32>, light: u32) -> SbRec
     if all(normal == vec3(0.0)) {
         return SbReceiver(origin, toward, toward * 1e-6, 0.0);
     }
-    let receiver = SbReceiver(origin, normalize(normal), -position, 0.0);
+    let to_camera = sb_masked_view.camera - position;
+    let receiver = SbReceiver(origin, normalize(normal), to_camera, 0.0);
     if dot(normal, toward) <= 0.0 {
         return sb_far_side(receiver);
     }
     // The host may have turned the normal around itself, to light a leaf from behind.
-    if dot(normal, position) >= 0.0 {
-        return sb_far_side(SbReceiver(origin, -receiver.normal, -position, 0.0));
+    if dot(normal, to_camera) <= 0.0 {
+        return sb_far_side(SbReceiver(origin, -receiver.normal, to_camera, 0.0));
     }
     return receiver;
 }
@@ -91,6 +98,11 @@ fn shadow_sun_visibility(pixel: vec2<f32>, sun: u32) -> f32 {
 
 fn shadow_lamp_visibility(pixel: vec2<f32>, lamp: u32) -> f32 {
     return sb_read_mask(pixel, SB_SUNS + lamp);
+}
+
+// Where the camera of the bound mask is, relative to the frame's eye.
+fn shadow_camera_position() -> vec3<f32> {
+    return sb_masked_view.camera;
 }
 
 // Marched now, for surfaces that are not in the depth buffer. `normal` is the surface's own, not a bumped one,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::{DAffine3, DVec4};
 use rayon::prelude::*;
-use shadowbake_format::{Note, stretches};
+use shadowbake_format::{ANIMATED, Note, stretches};
 
 use super::animation::{Animations, Property};
 use super::document::Document;
@@ -20,7 +20,6 @@ use super::{names, pose, sky};
 use crate::error::Checked;
 
 const MAX_INSTANCES: usize = 2_000_000;
-const ANIMATED: &str = "animated, so give it proxies";
 
 /// What holds for a node, and passes to its children.
 #[derive(Clone, Copy, Default)]

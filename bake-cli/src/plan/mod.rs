@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 use glam::{DAffine3, DMat3, DVec3};
 use rayon::prelude::*;
-use shadowbake_format::{Bounds, Placement, stretches};
+use shadowbake_format::{Bounds, Placement, stretches, without_scale};
 
 use self::needs::Needs;
 use self::pieces::{Meshes, Piece};
@@ -132,12 +132,6 @@ fn divide(model: &Model, meshes: &Meshes, pieces: &[Piece], shape: DAffine3) -> 
         PlacedSoup { soup, transforms: vec![frame], name: part.name.clone() }
     }));
     Ok(volumes)
-}
-
-fn without_scale(transform: DAffine3) -> DAffine3 {
-    let x = transform.matrix3.x_axis.normalize_or(DVec3::X);
-    let y = transform.matrix3.y_axis.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
-    DAffine3::from_cols(x, y, x.cross(y), transform.translation)
 }
 
 /// Drops the rounding left by a transform and its inverse, so that a moved part bakes to the same bytes.

@@ -1,20 +1,24 @@
 //! The bind group that a host's own shaders read shadows through.
 
+use glam::Vec3;
 use wgpu::{BindingResource, BindingType, BufferUsages, ShaderStages, TextureFormat, TextureViewDimension as Shape};
 
 use crate::compat::wgpu;
 use crate::gpu::{Gpu, SCENE_BINDINGS, bind};
+use crate::layout::shared;
 
 pub const MASK_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 pub const TILES_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 pub const TILES: BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2);
 
+shared!(GpuMaskedView = "SbMaskedView" { camera: Vec3, _pad: u32, origin: [u32; 2], _end: [u32; 2] });
+
 /// What `library.wgsl` binds of one view, after the scene.
 pub struct ViewResources {
     pub mask: wgpu::TextureView,
     pub tiles: wgpu::TextureView,
-    /// Where the viewport starts in the host's target.
-    pub origin: wgpu::Buffer,
+    /// Holds a [`GpuMaskedView`].
+    pub masked_view: wgpu::Buffer,
 }
 
 impl ViewResources {
@@ -31,7 +35,7 @@ impl ViewResources {
                 TILES_FORMAT,
                 usage,
             ),
-            origin: bind::buffer(device, "shadowbake viewport", size_of::<[u32; 2]>(), BufferUsages::UNIFORM),
+            masked_view: bind::buffer(device, "shadowbake masked view", size_of::<GpuMaskedView>(), BufferUsages::UNIFORM),
         }
     }
 }
@@ -52,7 +56,7 @@ impl LibraryGroup {
         let own = [
             BindingResource::TextureView(&view.mask),
             BindingResource::TextureView(&view.tiles),
-            view.origin.as_entire_binding(),
+            view.masked_view.as_entire_binding(),
         ];
         let group = bind::group(&gpu.device, layout, gpu.scene_resources().chain(own));
         Self { group, scene_group: gpu.scene_group.clone() }
@@ -91,4 +95,9 @@ impl Library {
     pub fn maskless_group(&self) -> &wgpu::BindGroup {
         &self.maskless.group
     }
+}
+
+#[test]
+fn the_masked_view_matches_the_shaders() {
+    crate::layout::tests::assert_layouts(&shadowbake_shaders::library(0, None), &[GpuMaskedView::LAYOUT]);
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use shadowbake_shaders::Pass;
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 
-use super::library::{Library, LibraryGroup, MASK_FORMAT, ViewResources};
+use super::library::{GpuMaskedView, Library, LibraryGroup, MASK_FORMAT, ViewResources};
 use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT};
 use super::sizes::{corner_count, tile_count};
 use crate::compat::wgpu;
@@ -80,6 +81,7 @@ pub struct Targets {
     counter: Readback,
     uniform: wgpu::Buffer,
     written: Option<GpuView>,
+    masked_view: GpuMaskedView,
     library_group: LibraryGroup,
     bound: Vec<Bound>,
 }
@@ -116,6 +118,7 @@ impl Targets {
             counter: Readback::new(device, COUNTER_BYTES as usize),
             uniform: bind::buffer(device, "shadowbake view", size_of::<GpuView>(), BufferUsages::UNIFORM),
             written: None,
+            masked_view: Zeroable::zeroed(),
             library_group: LibraryGroup::new(gpu, &shared.library.layout, &results),
             bound: Vec::with_capacity(BINDINGS_KEPT),
             results,
@@ -152,8 +155,11 @@ impl Targets {
         if self.library_group.get(gpu).is_none() {
             self.library_group = LibraryGroup::new(gpu, &shared.library.layout, &self.results);
         }
-        if std::mem::replace(&mut self.viewport, viewport) != viewport {
-            bind::write(&gpu.queue, &self.results.origin, 0, bytemuck::bytes_of(&[viewport.x, viewport.y]));
+        self.viewport = viewport;
+        let camera = uniform.eye - gpu.frame().eye;
+        let masked_view = GpuMaskedView { camera, origin: [viewport.x, viewport.y], ..Zeroable::zeroed() };
+        if std::mem::replace(&mut self.masked_view, masked_view) != masked_view {
+            bind::write(&gpu.queue, &self.results.masked_view, 0, bytemuck::bytes_of(&masked_view));
         }
         if self.written.replace(uniform) != Some(uniform) {
             bind::write(&gpu.queue, &self.uniform, 0, bytemuck::bytes_of(&uniform));
