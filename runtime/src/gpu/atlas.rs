@@ -5,11 +5,12 @@ use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use glam::UVec3;
-use shadowbake_format::brick::{SAMPLES, SIDE};
+use shadowbake_format::brick::SIDE;
 use shadowbake_format::{Brick, PAGE_WORDS};
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::bind;
+use super::staging::Staging;
 use crate::compat::wgpu;
 use crate::stream::{Capacity, DeviceLimits, Move, slot_position};
 
@@ -17,9 +18,10 @@ use crate::stream::{Capacity, DeviceLimits, Move, slot_position};
 const MAX_BRICKS_ALONG: u32 = 256;
 /// A sheet's entry has 20 bits for its page.
 const MAX_PAGES: u64 = 1 << 20;
-/// Bricks are staged side by side, in blocks of as many as make a row that copies may use.
+/// Bricks are staged side by side, as one long row of the atlas would be. Its length must be a multiple of this many.
 const BRICKS_PER_BLOCK: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize / SIDE;
-const BLOCK_BYTES: usize = BRICKS_PER_BLOCK * SAMPLES;
+/// The lines of samples in a brick.
+const LINES: usize = SIDE * SIDE;
 /// One staging buffer takes this many bricks, which is well under any device's limit.
 const BRICKS_PER_BATCH: usize = 1024 * BRICKS_PER_BLOCK;
 
@@ -28,8 +30,6 @@ pub struct Atlas {
     pub pages: wgpu::Buffer,
     /// The bricks along a side of each layer.
     side: u32,
-    /// Scratch space for a batch of blocks.
-    staged: Vec<u8>,
 }
 
 trait Verdict: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
@@ -85,7 +85,7 @@ impl Atlas {
         let bricks = bind::view(device, "shadowbake atlas", size.into(), shape, wgpu::TextureFormat::R8Unorm, usage);
         let page_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         let pages = bind::buffer(device, "shadowbake pages", capacity.pages * 4 * PAGE_WORDS, page_usage);
-        Self { bricks, pages, side, staged: Vec::new() }
+        Self { bricks, pages, side }
     }
 
     pub fn size_in_texels(&self) -> UVec3 {
@@ -105,33 +105,23 @@ impl Atlas {
 
     /// All the bricks go through one staging buffer. A `write_texture` for each run of slots would allocate its own.
     pub fn write_bricks(
-        &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
+        &self,
+        staging: &mut Staging,
         encoder: &mut wgpu::CommandEncoder,
         slots: &[u32],
         bricks: &[Brick],
     ) {
         for (slots, bricks) in slots.chunks(BRICKS_PER_BATCH).zip(bricks.chunks(BRICKS_PER_BATCH)) {
-            stage_in_blocks(bricks, &mut self.staged);
-            let staging = bind::staging(device, queue, &self.staged);
-            for (block, slots) in slots.chunks(BRICKS_PER_BLOCK).enumerate() {
-                self.copy_block(encoder, &staging, block, slots);
+            let line_bytes = bricks.len().next_multiple_of(BRICKS_PER_BLOCK) * SIDE;
+            let staged = staging.stage(LINES * line_bytes, |view| stage_side_by_side(bricks, line_bytes, view));
+            let mut offset = staged.offset;
+            for run in slots.chunk_by(|&a, &b| self.are_side_by_side(a, b)) {
+                let bytes_per_row = Some(line_bytes as u32);
+                let layout = wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: Some(SIDE as u32) };
+                let source = wgpu::TexelCopyBufferInfo { buffer: &staged.buffer, layout };
+                encoder.copy_buffer_to_texture(source, self.at_slot(run[0]), row_of(run.len()));
+                offset += (run.len() * SIDE) as u64;
             }
-        }
-    }
-
-    fn copy_block(&self, encoder: &mut wgpu::CommandEncoder, staging: &wgpu::Buffer, block: usize, slots: &[u32]) {
-        let mut offset = block * BLOCK_BYTES;
-        for run in slots.chunk_by(|&a, &b| self.are_side_by_side(a, b)) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: offset as u64,
-                bytes_per_row: Some(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT),
-                rows_per_image: Some(SIDE as u32),
-            };
-            let source = wgpu::TexelCopyBufferInfo { buffer: staging, layout };
-            encoder.copy_buffer_to_texture(source, self.at_slot(run[0]), row_of(run.len()));
-            offset += run.len() * SIDE;
         }
     }
 
@@ -153,14 +143,19 @@ fn row_of(bricks: usize) -> wgpu::Extent3d {
     extent(UVec3::new(bricks as u32, 1, 1) * SIDE as u32)
 }
 
-fn stage_in_blocks(bricks: &[Brick], staged: &mut Vec<u8>) {
-    staged.resize(bricks.len().div_ceil(BRICKS_PER_BLOCK) * BLOCK_BYTES, 0);
-    for (bricks, block) in bricks.chunks(BRICKS_PER_BLOCK).zip(staged.as_chunks_mut::<BLOCK_BYTES>().0) {
-        let block_rows = block.as_chunks_mut::<SIDE>().0;
+/// A GPU's staging memory is slow to write a few bytes at a time, so each block is put together here first.
+fn stage_side_by_side(bricks: &[Brick], line_bytes: usize, view: &mut wgpu::QueueWriteBufferView) {
+    let mut block = [[[0; SIDE]; BRICKS_PER_BLOCK]; LINES];
+    for (index, bricks) in bricks.chunks(BRICKS_PER_BLOCK).enumerate() {
         for (column, brick) in bricks.iter().enumerate() {
-            for (row, samples) in brick.as_chunks::<SIDE>().0.iter().enumerate() {
-                block_rows[row * BRICKS_PER_BLOCK + column] = *samples;
+            for (line, samples) in brick.as_chunks::<SIDE>().0.iter().enumerate() {
+                block[line][column] = *samples;
             }
+        }
+        for (line, samples) in block.iter().enumerate() {
+            let bytes = samples.as_flattened();
+            let start = line * line_bytes + index * bytes.len();
+            view.slice(start..start + bytes.len()).copy_from_slice(bytes);
         }
     }
 }

@@ -68,14 +68,6 @@ pub fn write(queue: &wgpu::Queue, buffer: &wgpu::Buffer, offset: u64, bytes: &[u
     }
 }
 
-/// A buffer to copy these bytes from.
-pub fn staging(device: &wgpu::Device, queue: &wgpu::Queue, bytes: &[u8]) -> wgpu::Buffer {
-    // Mapping it at creation would panic on a lost device.
-    let staging = buffer(device, "shadowbake staging", bytes.len(), BufferUsages::COPY_SRC);
-    write(queue, &staging, 0, bytes);
-    staging
-}
-
 /// The largest storage buffer that can be bound.
 pub fn max_storage_bytes(device: &wgpu::Device) -> u64 {
     let limits = device.limits();

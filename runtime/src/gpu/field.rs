@@ -6,6 +6,7 @@ use wgpu::{BindingResource, BufferUsages};
 use super::atlas::{Allocation, Atlas, RequestedAtlas};
 use super::bind;
 use super::shapes::ShapeBuffers;
+use super::staging::Staging;
 use crate::compat::wgpu;
 use crate::scene::{BvhChanges, Casters};
 use crate::stream::{Capacity, Move, Stream, Uploads, WordWrites};
@@ -19,6 +20,7 @@ pub struct GpuField {
     filter: wgpu::Sampler,
     tops: wgpu::Buffer,
     shapes: ShapeBuffers,
+    staging: Staging,
     /// A texture or a buffer has been replaced since the last update.
     is_rebound: bool,
 }
@@ -43,6 +45,7 @@ impl GpuField {
             filter: bind::linear_sampler(device, None),
             tops: bind::buffer(device, "shadowbake tops", 0, BufferUsages::STORAGE),
             shapes: ShapeBuffers::new(device),
+            staging: Staging::new(device, queue),
             is_rebound: false,
         }
     }
@@ -106,22 +109,20 @@ impl GpuField {
             return;
         }
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        self.atlas.write_bricks(&self.device, &self.queue, &mut encoder, &uploads.slots, &uploads.bricks);
-        self.write_words(&mut encoder, &self.atlas.pages, &uploads.pages);
-        self.write_words(&mut encoder, &self.tops, &uploads.tops);
-        self.queue.submit([encoder.finish()]);
+        self.atlas.write_bricks(&mut self.staging, &mut encoder, &uploads.slots, &uploads.bricks);
+        write_words(&mut self.staging, &mut encoder, &self.atlas.pages, &uploads.pages);
+        write_words(&mut self.staging, &mut encoder, &self.tops, &uploads.tops);
+        self.staging.submit(encoder);
     }
+}
 
-    fn write_words(&self, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, writes: &WordWrites) {
-        if writes.words.is_empty() {
-            return;
-        }
-        let staging = bind::staging(&self.device, &self.queue, bytemuck::cast_slice(&writes.words));
-        let mut offset = 0;
-        for run in &writes.runs {
-            let bytes = 4 * run.length as u64;
-            encoder.copy_buffer_to_buffer(&staging, offset, buffer, 4 * run.first as u64, bytes);
-            offset += bytes;
-        }
+fn write_words(staging: &mut Staging, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, writes: &WordWrites) {
+    let words: &[u8] = bytemuck::cast_slice(&writes.words);
+    let staged = staging.stage(words.len(), |view| view.copy_from_slice(words));
+    let mut offset = staged.offset;
+    for run in &writes.runs {
+        let bytes = 4 * run.length as u64;
+        encoder.copy_buffer_to_buffer(&staged.buffer, offset, buffer, 4 * run.first as u64, bytes);
+        offset += bytes;
     }
 }

@@ -5,6 +5,7 @@ pub mod bind;
 mod field;
 pub mod readback;
 mod shapes;
+mod staging;
 pub mod timer;
 
 use bytemuck::Zeroable;

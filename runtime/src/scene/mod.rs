@@ -228,7 +228,7 @@ impl Scene {
             volumes: self.packs.take_changes(),
             bvhs,
             viewpoints: viewpoints_changed.then(|| self.viewpoints.all()),
-            event: is_newly_over_limit.then(|| Event::TooManyCasters { kept: self.casters.still.shapes.len() }),
+            event: is_newly_over_limit.then_some(Event::TooManyCasters { kept: self.casters.still.shapes.len() }),
         }
     }
 

@@ -53,6 +53,33 @@ pub struct Eviction {
     pub levels_kept: u8,
 }
 
+/// All that a plan needs to know of a chunk. It is small, because a plan goes over thousands of them three times.
+struct Bid {
+    ranks: [Rank; CHUNK_LEVELS],
+    /// What each level adds.
+    bricks: [u16; CHUNK_LEVELS],
+    /// The first level takes all of these.
+    pages: u16,
+    resident_levels: u8,
+}
+
+impl Bid {
+    fn new(chunk: &KnownChunk, viewpoints: &[Viewpoint]) -> Self {
+        let [first, second, third] = chunk.link.bricks;
+        Self {
+            ranks: rank_levels(chunk, viewpoints),
+            bricks: [first, second - first, third - second],
+            pages: chunk.size_at(1).pages as u16,
+            resident_levels: chunk.levels,
+        }
+    }
+
+    /// Each level's rank and bricks.
+    fn levels(&self) -> impl Iterator<Item = (Rank, usize)> {
+        self.ranks.into_iter().zip(self.bricks.map(usize::from))
+    }
+}
+
 #[derive(Default)]
 pub struct Demand {
     viewpoints: SecondaryMap<VolumeId, Vec<Viewpoint>>,
@@ -61,8 +88,8 @@ pub struct Demand {
     wanted_levels: SecondaryMap<ChunkId, u8>,
     evictions: Vec<Eviction>,
     is_short_of_room: bool,
-    /// Scratch space: the ranks of each chunk's levels, in the order of [`Residency::chunks`].
-    ranks: Vec<[Rank; CHUNK_LEVELS]>,
+    /// Scratch space, in the order of [`Residency::chunks`].
+    bids: Vec<Bid>,
 }
 
 impl Demand {
@@ -97,55 +124,54 @@ impl Demand {
 
     /// Chooses what the chunks should have of `room`, and returns what must go for that.
     pub fn plan(&mut self, residency: &Residency, room: Capacity) -> &[Eviction] {
-        let chunks = residency.chunks();
-        let mut ranks = std::mem::take(&mut self.ranks);
-        ranks.clear();
-        ranks.extend(chunks.values().map(|chunk| rank_levels(chunk, self.viewpoints_of(chunk.volume))));
-
-        // A chunk's first level takes all of its pages. When those run out, the chunks that have them still deepen.
-        let mut page_costs = Histogram::default();
-        for (chunk, ranks) in chunks.values().zip(&ranks) {
-            page_costs.add(ranks[0], chunk.size_at(1).pages);
-        }
-        let mut page_cutoff = page_costs.cutoff(room.pages);
-        let mut brick_costs = Histogram::default();
-        for (chunk, ranks) in chunks.values().zip(&mut ranks) {
-            if page_cutoff.admits(ranks[0], chunk.size_at(1).pages) {
-                for (rank, bricks) in ranks.iter().zip(bricks_by_level(chunk)) {
-                    brick_costs.add(*rank, bricks);
-                }
-            } else {
-                *ranks = [UNWANTED; CHUNK_LEVELS];
-            }
-        }
-        let mut brick_cutoff = brick_costs.cutoff(room.bricks);
-        self.is_short_of_room = page_cutoff.rank > SPARE || brick_cutoff.rank > SPARE;
+        let (ids, chunks) = residency.chunks().as_slices();
+        let mut bids = std::mem::take(&mut self.bids);
+        bids.clear();
+        bids.extend(chunks.iter().map(|chunk| Bid::new(chunk, self.viewpoints_of(chunk.volume))));
+        let mut brick_cutoff = self.share_out(&mut bids, room);
 
         self.missing.clear();
         self.wanted_levels.clear();
         self.evictions.clear();
-        for ((id, chunk), ranks) in chunks.iter().zip(&ranks) {
-            let levels = ranks.iter().zip(bricks_by_level(chunk));
-            let wanted = levels.take_while(|&(&rank, bricks)| brick_cutoff.admits(rank, bricks)).count() as u8;
-            if wanted < chunk.levels {
+        for (&id, bid) in ids.iter().zip(&bids) {
+            let wanted = bid.levels().take_while(|&(rank, bricks)| brick_cutoff.admits(rank, bricks)).count() as u8;
+            if wanted < bid.resident_levels {
                 self.evictions.push(Eviction { id, levels_kept: wanted });
-            } else if wanted > chunk.levels {
+            } else if wanted > bid.resident_levels {
                 self.wanted_levels.insert(id, wanted);
-                self.missing.push(Missing { rank: ranks[usize::from(chunk.levels)], id });
+                self.missing.push(Missing { rank: bid.ranks[usize::from(bid.resident_levels)], id });
             }
         }
-        self.ranks = ranks;
+        self.bids = bids;
         &self.evictions
+    }
+
+    /// Withdraws the bids that get no pages, and finds where the bricks run out for the rest. So when pages run out
+    /// first, the chunks that have them still deepen.
+    fn share_out(&mut self, bids: &mut [Bid], room: Capacity) -> Cutoff {
+        let mut page_costs = Histogram::default();
+        for bid in bids.iter() {
+            page_costs.add(bid.ranks[0], bid.pages.into());
+        }
+        let mut page_cutoff = page_costs.cutoff(room.pages);
+        let mut brick_costs = Histogram::default();
+        for bid in bids {
+            if page_cutoff.admits(bid.ranks[0], bid.pages.into()) {
+                for (rank, bricks) in bid.levels() {
+                    brick_costs.add(rank, bricks);
+                }
+            } else {
+                bid.ranks = [UNWANTED; CHUNK_LEVELS];
+            }
+        }
+        let brick_cutoff = brick_costs.cutoff(room.bricks);
+        self.is_short_of_room = page_cutoff.rank > SPARE || brick_cutoff.rank > SPARE;
+        brick_cutoff
     }
 
     fn viewpoints_of(&self, volume: VolumeId) -> &[Viewpoint] {
         self.viewpoints.get(volume).map_or(&[], Vec::as_slice)
     }
-}
-
-fn bricks_by_level(chunk: &KnownChunk) -> [usize; CHUNK_LEVELS] {
-    let [first, second, third] = chunk.link.bricks.map(usize::from);
-    [first, second - first, third - second]
 }
 
 fn distance_squared(from: &Viewpoint, point: Vec3A) -> f32 {

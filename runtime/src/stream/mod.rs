@@ -43,6 +43,11 @@ const URGENT_CAPS: u64 = 2;
 const URGENT_READS_PER_PLAN: usize = 16;
 /// Besides its bytes, a chunk takes the render thread about as long as this many do. It counts against the cap.
 const OVERHEAD_BYTES_PER_CHUNK: u64 = 8 << 10;
+/// A fast camera wants new detail in every frame, in bursts. It is all far off, and can wait a few frames. So a frame
+/// in which the viewpoints moved spends only this much,
+const MOVING_BYTES: u64 = 256 << 10;
+/// and this much more for each chunk that is missing, so that a real backlog still goes quickly.
+const MOVING_BYTES_PER_MISSING_CHUNK: u64 = 256;
 
 #[derive(Clone, Copy, Default)]
 struct VolumeStatus {
@@ -67,6 +72,8 @@ pub struct Stream {
     new_casters: Vec<VolumeId>,
     urgent: Vec<Missing>,
     upload_cap: u64,
+    /// The viewpoints changed in this frame.
+    is_moving: bool,
     /// What this frame's uploads have cost so far.
     spent_bytes: u64,
     /// Came when the frame's uploads were full.
@@ -91,6 +98,7 @@ impl Stream {
             new_casters: Vec::new(),
             urgent: Vec::new(),
             upload_cap: 0,
+            is_moving: false,
             spent_bytes: 0,
             held_answer: None,
             reported_packs: SecondaryMap::new(),
@@ -152,6 +160,7 @@ impl Stream {
     ) {
         self.uploads.clear();
         self.upload_cap = upload_cap;
+        self.is_moving = viewpoints.is_some();
         self.spent_bytes = 0;
         if !volumes.is_empty() {
             for change in volumes {
@@ -316,8 +325,7 @@ impl Stream {
     }
 
     fn accept_answers(&mut self, mut next_answer: impl FnMut() -> Option<Answer>) {
-        // Room is kept for the tables of what the next plan evicts.
-        let cap = self.upload_cap - self.upload_cap / 8;
+        let cap = self.bytes_for_answers();
         while let Some(answer) = self.held_answer.take().or_else(&mut next_answer) {
             let cost = self.upload_cost(&answer.read);
             if self.spent_bytes > 0 && self.spent_bytes + cost > cap {
@@ -327,6 +335,15 @@ impl Stream {
             self.spent_bytes += cost;
             self.accept(answer);
         }
+    }
+
+    fn bytes_for_answers(&self) -> u64 {
+        // Room is kept for the tables of what the next plan evicts.
+        let cap = self.upload_cap - self.upload_cap / 8;
+        if !self.is_moving {
+            return cap;
+        }
+        cap.min(MOVING_BYTES + MOVING_BYTES_PER_MISSING_CHUNK * self.demand.missing().len() as u64)
     }
 
     fn upload_cost(&self, read: &ChunkRead) -> u64 {

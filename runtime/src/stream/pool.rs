@@ -1,12 +1,15 @@
 //! The allocator for the atlas's brick slots and for the table's pages.
 
-/// Hands out numbered slots, lowest first, so that a chunk's bricks mostly lie in a row and upload together.
+/// A gap of this many slots is good enough for a request of any size.
+const LONG_GAP: usize = 16;
+
+/// Hands out numbered slots. Each run of them takes a copy command to upload, so it fills long gaps before short ones.
 #[derive(Default)]
 pub struct Pool {
     /// A set bit is a slot in use.
     used: Vec<u64>,
-    /// No word before this has a free slot.
-    first_open_word: usize,
+    /// For each length of gap, less one: no word before this has such a gap.
+    no_gap_before: [usize; LONG_GAP],
     capacity: usize,
     taken: usize,
 }
@@ -41,7 +44,21 @@ impl Pool {
                 self.give_back(slot);
             }
         }
-        slots.resize_with(count, || self.take());
+        slots.reserve(count - slots.len());
+        while slots.len() < count {
+            let needed = count - slots.len();
+            let first = (1..=needed.min(LONG_GAP)).rev().find_map(|length| self.find_gap(length)).expect("a free slot");
+            for slot in (first..self.capacity).take(needed) {
+                let word = &mut self.used[slot / 64];
+                let bit = 1 << (slot % 64);
+                if *word & bit != 0 {
+                    break;
+                }
+                *word |= bit;
+                self.taken += 1;
+                slots.push(slot as u32);
+            }
+        }
     }
 
     /// Exchanges those of `slots` that are past the capacity for ones within it, and returns whether there were any.
@@ -59,20 +76,39 @@ impl Pool {
         any_moved
     }
 
-    fn take(&mut self) -> u32 {
-        while self.used[self.first_open_word] == u64::MAX {
-            self.first_open_word += 1;
+    /// The first slot of `length` free ones in one word, if there are any within the capacity.
+    fn find_gap(&mut self, length: usize) -> Option<usize> {
+        for word in self.no_gap_before[length - 1]..self.capacity.div_ceil(64) {
+            self.no_gap_before[length - 1] = word;
+            if self.used[word] == u64::MAX {
+                continue;
+            }
+            // A bit stays set if the slots that follow it are free too.
+            let mut starts = !self.used[word];
+            for _ in 1..length {
+                starts &= starts >> 1;
+            }
+            if starts != 0 {
+                return Some(64 * word + starts.trailing_zeros() as usize)
+                    .filter(|first| first + length <= self.capacity);
+            }
         }
-        let bit = self.used[self.first_open_word].trailing_ones();
-        self.used[self.first_open_word] |= 1 << bit;
+        None
+    }
+
+    fn take(&mut self) -> u32 {
+        let slot = self.find_gap(1).expect("a free slot");
+        self.used[slot / 64] |= 1 << (slot % 64);
         self.taken += 1;
-        64 * self.first_open_word as u32 + bit
+        slot as u32
     }
 
     fn give_back(&mut self, slot: u32) {
         let word = slot as usize / 64;
         self.used[word] &= !(1 << (slot % 64));
-        self.first_open_word = self.first_open_word.min(word);
+        for first in &mut self.no_gap_before {
+            *first = word.min(*first);
+        }
         self.taken -= 1;
     }
 

@@ -216,6 +216,8 @@ impl Residency {
 
         let Chunk { cells, bricks, layers, links } = read;
         let resident = chunk.resident.get_or_insert_default();
+        // Deeper levels mostly follow, and growing the list each time would cost more than the room does.
+        resident.slots.reserve(bricks.len() - resident.slots.len());
         resident.layout = Chunk { cells, layers, ..Chunk::default() };
         self.bricks.resize(&mut resident.slots, after.bricks);
         self.pages.resize(&mut resident.pages, after.pages);

@@ -315,6 +315,27 @@ fn from_any_distance_a_tight_budget_is_mostly_used_and_then_left_alone() {
 }
 
 #[test]
+fn a_fast_camera_gets_the_same_detail_in_smaller_uploads() {
+    let pack = TestPack::new(&[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
+    let largest_upload = |metres_per_frame: f64| {
+        let mut bench = Bench::new(0, AMPLE_BYTES);
+        bench.load_and_place(&pack, Reader::Host);
+        bench.upload_cap = 4 << 20;
+        bench.frame(Mood::Reliable);
+        let mut largest = 0;
+        for _ in 0..300 {
+            bench.eye.x += metres_per_frame;
+            bench.frame(Mood::Reliable);
+            largest = largest.max(bench.stream.uploads().bytes());
+        }
+        assert_eq!((bench.stream.pending(), bench.check()), (0, 0));
+        largest
+    };
+    let [still, fast] = [0.0, 1.0].map(largest_upload);
+    assert!(fast <= 512 << 10 && still > 2 * fast, "{still} and {fast} bytes");
+}
+
+#[test]
 fn a_failing_pack_is_reported_once_is_not_hammered_and_recovers() {
     let mut bench = Bench::new(0, AMPLE_BYTES);
     bench.load_and_place(&TestPack::new(&[1, 2]), Reader::Host);
