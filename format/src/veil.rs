@@ -29,8 +29,13 @@ pub fn encode(optical_depth: f32, distance_sample: u8) -> u8 {
     CLEAR.saturating_add(((distance - CLEAR_VOXELS) * STEPS_PER_VOXEL) as u8)
 }
 
-/// The distance in voxels that a filtered sample stands for. Away from everything, it reads up to two voxels low.
+/// The distance in voxels that a filtered sample stands for. It is never over the truth by more than a voxel.
 pub fn distance(sample: f32) -> f32 {
     let steps = sample - f32::from(CLEAR);
-    if steps < 0.0 { 0.55 } else { 1.0 + steps / STEPS_PER_VOXEL }
+    if steps < 0.0 {
+        return 0.55;
+    }
+    // A sample of just `CLEAR` may be anywhere from one voxel to `CLEAR_VOXELS` away, so low readings count for less.
+    let voxels = steps / STEPS_PER_VOXEL;
+    (1.5 + 2.0 * voxels).min(CLEAR_VOXELS + voxels)
 }

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
+use shadowbake::format::VolumeKind;
 use shadowbake::glam::{Affine3A, DVec3, Quat, Vec3, vec3};
 use shadowbake::{Bake, Settings, Simd};
 use shadowbake_fixtures::shapes::*;
@@ -25,10 +26,20 @@ proptest! {
     fn samples_near_a_triangle_are_exact_whatever_its_shape(seed: u64, size in 0.05..1.5f32) {
         let mut random = Random(seed);
         let [a, b, c] = [(); 3].map(|()| random.point(size));
-        for triangle in [[a, b, c], [a, b, b], [a, a, b], [a, b, a.lerp(b, 0.3)], [a, b, b + c * 1e-3]] {
+        for triangle in [[a, b, c], [a, b, b], [a, a, b], [a, b, a.lerp(b, 0.3)], [a, b, b + c * 1e-3], [a, b, b + c * 0.2]] {
             let pack = bake(&Gltf::of(&[triangle]));
             let anchor = pack.entries()[0].placements[0].transform.translation;
             let mut field = field(&pack);
+            // What is thinner than a voxel goes into a veil, which keeps no exact distances.
+            if pack.volumes().iter().any(|volume| volume.kind == VolumeKind::Veil) {
+                let [a, b, c] = triangle;
+                let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
+                prop_assert!((b - a).cross(c - a).length() <= 0.05 * longest, "{triangle:?} is not thin");
+                for point in [a, b, c, (a + b + c) / 3.0] {
+                    prop_assert!(field.distance(point.as_dvec3()).unwrap() < 0.03, "{point} of {triangle:?} is lost");
+                }
+                continue;
+            }
             for _ in 0..200 {
                 let edge = random.between(0.0, 2.99) as usize;
                 let near = triangle[edge].lerp(triangle[(edge + 1) % 3], random.between(-0.1, 1.1)) + random.point(0.1);
