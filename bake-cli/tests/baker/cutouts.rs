@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
+use shadowbake::format::brick::SAFE_SHARE;
 use shadowbake::glam::{Affine3A, DVec3, Quat, Vec2, Vec3, vec3};
 use shadowbake::{ByteSize, Settings};
 use shadowbake_fixtures::shapes::*;
@@ -45,15 +46,24 @@ proptest! {
         let turn = Quat::from_scaled_axis(random.point(3.0));
         let [across, up] = [turn * Vec3::X * 3.0, turn * Vec3::Y * 3.0 * aspect];
         let gltf = tiled_cards(&quad(Vec3::ZERO, across, up), &png(1024, |u, v| is_solid(Vec2::new(u, v))), 1.0);
-        let mut field = field(&try_bake(&gltf, &voxel(VOXEL)).unwrap());
+        let pack = try_bake(&gltf, &voxel(VOXEL)).unwrap();
+        let anchor = pack.entries()[0].placements[0].transform.translation;
+        let mut field = field(&pack);
         for _ in 0..1000 {
             let uv = random.point(1.0).abs().truncate();
-            let distance = field.distance((across * uv.x + up * uv.y).as_dvec3()).unwrap();
-            // The points within two voxels.
-            let grid = (0..81).map(|at| Vec2::new((at % 9 - 4) as f32, (at / 9 - 4) as f32) * VOXEL as f32 / 2.0);
-            let nearby: Vec<bool> = grid.map(|offset| is_solid(uv + offset / Vec2::new(3.0, 3.0 * aspect))).collect();
-            prop_assert!(nearby.contains(&false) || distance < 0.55 * VOXEL, "a hole of {distance} at {uv}");
-            prop_assert!(nearby.contains(&true) || distance > VOXEL, "solid at {uv}: {distance}");
+            let point = (across * uv.x + up * uv.y).as_dvec3();
+            let solid_within = |voxels: i32| -> Vec<bool> {
+                let steps = -2 * voxels..=2 * voxels;
+                let grid = steps.clone().flat_map(|x| steps.clone().map(move |y| Vec2::new(x as f32, y as f32)));
+                grid.map(|half_voxels| is_solid(uv + half_voxels * VOXEL as f32 / Vec2::new(6.0, 6.0 * aspect))).collect()
+            };
+            let distance = field.distance(point).unwrap();
+            prop_assert!(solid_within(2).contains(&false) || distance < 0.55 * VOXEL, "a hole of {distance} at {uv}");
+            // Specks go into a veil, whose density is spread further than a surface is.
+            prop_assert!(solid_within(4).contains(&true) || distance > VOXEL, "veiled at {uv}: {distance}");
+            let to_surface = f64::from(SAFE_SHARE) * field.sample(0, point - anchor).unwrap().distance;
+            let is_outside = pack.volumes()[0].bounds.distance(point - anchor) > VOXEL;
+            prop_assert!(solid_within(2).contains(&true) || to_surface > VOXEL || is_outside, "solid at {uv}: {to_surface}");
         }
     }
 }
