@@ -75,6 +75,26 @@ fn every_cut_and_every_flipped_bit_is_an_error() {
     assert!(matches!(check([b"SDFV\x03", &bytes[5..]].concat()), Err(Error::Version { found: 3, .. })));
 }
 
+#[test]
+fn a_veil_is_written_only_right_after_its_volume() {
+    use VolumeKind::*;
+    let sound = Pack::from_bytes(pack_of([0; 512], [0; 64]).0).unwrap();
+    let frames = sound.read_subtree(&sound.volumes()[0].base).unwrap().bytes;
+    let write = |kinds: &[VolumeKind]| {
+        let mut writer = PackWriter::default();
+        for (source, &kind) in (0..).zip(kinds) {
+            writer.add_volume(Volume { source, kind, ..sound.volumes()[0].clone() }, frames.clone());
+        }
+        writer.add_entry(sound.entries()[0].clone());
+        writer.finish().map(|parts| Pack::from_bytes(parts.concat()).unwrap())
+    };
+    let pack = write(&[Veiled, Veil]).unwrap();
+    assert_eq!(Vec::from_iter(pack.volumes().iter().map(|volume| volume.kind)), [Veiled, Veil]);
+    for kinds in [&[Veiled][..], &[Veil], &[Veiled, Solid], &[Veiled, Veiled, Veil]] {
+        assert!(write(kinds).is_err(), "{kinds:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
