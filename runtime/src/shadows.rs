@@ -100,6 +100,14 @@ impl Shadows {
         }
     }
 
+    /// Another `Shadows` on the same device, with nothing loaded, as for a second world. The two compile each pass
+    /// only once.
+    pub fn sibling(&self, options: Options) -> Self {
+        let mut sibling = Self::new(&self.gpu.device, &self.gpu.queue, options);
+        sibling.passes.mask.share_pipelines_of(&self.passes.mask);
+        sibling
+    }
+
     /// Carries on with a new device after the old one was lost. Packs, instances and masks stay valid; fetch the
     /// layout again, and set any host field again.
     pub fn recover(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {

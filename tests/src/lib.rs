@@ -2,6 +2,8 @@
 
 pub mod canvas;
 
+use std::sync::LazyLock;
+
 use glam::{DAffine3, DVec2, DVec3, Vec3};
 use shadowbake::{Model, Settings};
 use shadowbake_fixtures::{Triangle, truth};
@@ -77,19 +79,18 @@ impl Default for Rig {
 }
 
 impl Rig {
-    /// Fails if there is no adapter.
+    /// Fails if there is no adapter. Compiling takes most of a test's time, so these rigs share a device and its passes.
     pub fn new(options: Options) -> Self {
-        Self::on(GpuContext::new().expect("a GPU adapter"), options)
+        static FIRST: LazyLock<Rig> =
+            LazyLock::new(|| Rig::on(GpuContext::new().expect("a GPU adapter"), Options::default()));
+        let shadows = FIRST.shadows.sibling(options);
+        Self { gpu: FIRST.gpu.clone(), shadows, mask: Mask::default(), with_normals: false }
     }
 
-    /// The same on a given device.
+    /// The same on a device of its own.
     pub fn on(gpu: GpuContext, options: Options) -> Self {
-        Self {
-            shadows: Shadows::new(&gpu.device, &gpu.queue, options),
-            gpu,
-            mask: Mask::default(),
-            with_normals: false,
-        }
+        let shadows = Shadows::new(&gpu.device, &gpu.queue, options);
+        Self { gpu, shadows, mask: Mask::default(), with_normals: false }
     }
 
     /// Loads a pack and places it at the origin.

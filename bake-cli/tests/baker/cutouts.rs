@@ -59,8 +59,9 @@ proptest! {
             };
             let distance = field.distance(point).unwrap();
             prop_assert!(solid_within(2).contains(&false) || distance < 0.55 * VOXEL, "a hole of {distance} at {uv}");
-            // Specks go into a veil, whose density is spread further than a surface is.
-            prop_assert!(solid_within(4).contains(&true) || distance > VOXEL, "veiled at {uv}: {distance}");
+            // Specks go into a veil, whose density is spread further than a surface is. The grid can miss one.
+            let is_near = |disc: &Vec3| (across * disc.x + up * disc.y).as_dvec3().distance(point) < 4.0 * VOXEL;
+            prop_assert!(solid_within(4).contains(&true) || discs.iter().any(is_near) || distance > VOXEL, "veiled at {uv}: {distance}");
             let to_surface = f64::from(SAFE_SHARE) * field.sample(0, point - anchor).unwrap().distance;
             let is_outside = pack.volumes()[0].bounds.distance(point - anchor) > VOXEL;
             prop_assert!(solid_within(2).contains(&true) || to_surface > VOXEL || is_outside, "solid at {uv}: {to_surface}");

@@ -47,7 +47,8 @@ fn every_wgsl_sample_compiles() {
 #[test]
 fn every_page_with_a_rust_sample_is_a_doctest() {
     for (name, text) in pages() {
-        let is_listed = include_str!("../../src/lib.rs").contains(&format!("docs/{name}"));
+        let lists = [include_str!("../../src/lib.rs"), include_str!("../../../bevy/src/lib.rs")];
+        let is_listed = lists.iter().any(|list| list.contains(&format!("docs/{name}")));
         assert!(is_listed || !text.contains("```rust"), "{name} is not listed");
         assert!(!text.contains("```rust,ignore"), "{name} has a sample that is not compiled");
     }

@@ -220,7 +220,7 @@ fn a_watched_pack_reloads_and_a_damaged_one_leaves_the_old_shadows() {
 
 #[test]
 fn shadows_come_back_after_the_device_is_lost() {
-    let mut rig = Rig::default();
+    let mut rig = Rig::on(GpuContext::new().unwrap(), Options::default());
     rig.cast(&block());
     let shot = floor_from_above(&rig);
     let before = rig.sunlit(&shot, hard_sun());
@@ -234,7 +234,7 @@ fn shadows_come_back_after_the_device_is_lost() {
 
 #[test]
 fn losing_the_device_in_mid_stream_stops_nothing() {
-    let mut rig = Rig::new(by_hand(16 << 20, 1 << 20));
+    let mut rig = Rig::on(GpuContext::new().unwrap(), by_hand(16 << 20, 1 << 20));
     rig.place(strip());
     for frame in 0..8 {
         if frame == 2 {

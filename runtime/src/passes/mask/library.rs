@@ -35,7 +35,12 @@ impl ViewResources {
                 TILES_FORMAT,
                 usage,
             ),
-            masked_view: bind::buffer(device, "shadowbake masked view", size_of::<GpuMaskedView>(), BufferUsages::UNIFORM),
+            masked_view: bind::buffer(
+                device,
+                "shadowbake masked view",
+                size_of::<GpuMaskedView>(),
+                BufferUsages::UNIFORM,
+            ),
         }
     }
 }

@@ -90,6 +90,10 @@ impl MaskPasses {
         Self { shared: Shared::new(gpu, timing), pipelines: Pipelines::default(), map_layout }
     }
 
+    pub fn share_pipelines_of(&mut self, sibling: &Self) {
+        self.pipelines = sibling.pipelines.sibling();
+    }
+
     pub fn host_field(&self) -> Option<&HostField> {
         self.pipelines.host_field()
     }
@@ -122,7 +126,7 @@ impl MaskPasses {
             for maps in [false, maps && self.map_layout.is_some()] {
                 for pass in group.passes() {
                     let variant = pass.narrow(Variant { maps, ..group.variant });
-                    compilation.passes.push(self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref()).clone());
+                    compilation.passes.push(self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref()));
                 }
             }
         }

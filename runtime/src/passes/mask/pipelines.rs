@@ -1,7 +1,7 @@
 //! The pipelines of the mask's passes. Each is compiled when it is first used, or earlier if the host asks.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use shadowbake_shaders::{Pass, Variant};
 use wgpu::{BindingType, ShaderStages, TextureFormat, TextureViewDimension as Shape};
@@ -76,14 +76,23 @@ impl Compilation {
 }
 
 #[derive(Default)]
+struct PassPipelines(Mutex<HashMap<(Pass, Variant), Arc<PassPipeline>>>);
+
+#[derive(Default)]
 pub struct Pipelines {
     host_field: Option<HostField>,
-    passes: HashMap<(Pass, Variant), Arc<PassPipeline>>,
+    /// Siblings share these.
+    without_host_field: Arc<PassPipelines>,
+    with_host_field: PassPipelines,
     layers: HashMap<TextureFormat, Arc<LayerPipeline>>,
 }
 
 #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync, reason = "they are Send and Sync elsewhere"))]
 impl Pipelines {
+    pub fn sibling(&self) -> Self {
+        Self { without_host_field: self.without_host_field.clone(), ..Self::default() }
+    }
+
     pub fn host_field(&self) -> Option<&HostField> {
         self.host_field.as_ref()
     }
@@ -94,21 +103,23 @@ impl Pipelines {
             (new, old) => new.is_none() && old.is_none(),
         };
         if !is_same_code {
-            self.passes.clear();
+            self.with_host_field = PassPipelines::default();
         }
         self.host_field = field;
     }
 
     /// `map_layout` is needed by the variants that sample shadow maps.
     pub fn pass(
-        &mut self,
+        &self,
         gpu: &Gpu,
         pass: Pass,
         variant: Variant,
         map_layout: Option<&wgpu::BindGroupLayout>,
-    ) -> &Arc<PassPipeline> {
+    ) -> Arc<PassPipeline> {
         let host_field = self.host_field.as_ref();
-        self.passes.entry((pass, variant)).or_insert_with(|| {
+        let passes = if host_field.is_some() { &self.with_host_field } else { &self.without_host_field };
+        let mut passes = passes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let pipeline = passes.entry((pass, variant)).or_insert_with(|| {
             let view_layout = view_layout(&gpu.device, pass, variant);
             let groups = [
                 Some(&gpu.scene_layout),
@@ -125,7 +136,8 @@ impl Pipelines {
                 host_wgsl: host_field.map(|field| field.wgsl.clone()),
                 compiled: OnceLock::new(),
             })
-        })
+        });
+        pipeline.clone()
     }
 
     pub fn layers(&mut self, gpu: &Gpu, library: &wgpu::BindGroupLayout, format: TextureFormat) -> &Arc<LayerPipeline> {
