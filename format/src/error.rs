@@ -7,7 +7,7 @@ use std::fmt::{self, Write};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what the fields are")]
 pub enum Error {
-    #[error("{}: {cause}; check the path and its permissions", Printable(.pack))]
+    #[error("{}: {}; {}", Printable(.pack), Printable(.cause), remedy(.pack))]
     Io { pack: String, cause: std::io::Error },
     #[error("{}: not a shadowbake pack; make one with `shadowbake LEVEL.glb -o PACK.sdfv`", Printable(.pack))]
     NotAPack { pack: String },
@@ -17,6 +17,10 @@ pub enum Error {
     Damaged { pack: String, offset: u64, fault: &'static str },
     #[error("{}: {}; choose one of: {}", Printable(.pack), Printable(.fault), Printable(.assets))]
     Asset { pack: String, fault: String, assets: String },
+}
+
+fn remedy(pack: &str) -> &'static str {
+    if pack.contains("://") { "check the server, and load it again" } else { "check the path and its permissions" }
 }
 
 /// Shows a user's text with its control characters escaped, so that it cannot drive a terminal.
