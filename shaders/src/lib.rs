@@ -134,7 +134,7 @@ const SB_BULBS = {lamps};
 "
     );
     let field = wgsl!("style", "penumbra", "march/scene", "march/field", "march/ray", "march/start");
-    let shapes = wgsl!("march/volume", "march/veil", "march/proxy", "march/traversal");
+    let shapes = wgsl!("march/path", "march/volume", "march/veil", "march/proxy", "march/traversal");
     let lights = wgsl!("march/light", "march/estimators");
     constants + &codes::wgsl() + field + shapes + lights + host_field.unwrap_or(NO_HOST_FIELD) + "\n"
 }

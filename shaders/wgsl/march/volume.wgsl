@@ -3,14 +3,6 @@
 //
 // It is sphere tracing (Hart, 1996): nothing is nearer than the field's distance, so the ray can step that far. It
 // works in the shape's own space, so that any transform casts.
-//
-//                              .  true ray
-//                           .
-//     start + - - - - - -.
-//           |  lift   .
-//     ------o------------------  receiver's plane
-//
-// A ray slides along at its lift until the true ray rises past it, so that distant shadows stay where they belong.
 
 // Filtered and chamfered distances read a little high, so a full step could cross a wall.
 const SB_SAFE_SHARE = 0.88;
@@ -26,46 +18,36 @@ const SB_WIDEST_CONE = 2.2;
 // A soft cone that spreads more than this does not sidestep, since rays that did and rays that did not would mottle.
 const SB_HARD_SPREAD = 0.008;
 
-// The line that a march follows, in the shape's space.
-struct SbPath {
-    origin: vec3<f32>,
-    toward: vec3<f32>,
-    normal: vec3<f32>,
-    // How fast the true ray leaves the receiver's plane. Negative if only the smooth normal faces the light.
-    rise: f32,
-    // How fast the path closes on the true ray.
-    closing: f32,
-    lift: f32,
-    ground: f32,
+// A march that is under way. Lengths are in the shape's units.
+struct SbMarch {
+    path: SbPath,
+    // The shape's units in one of the world's.
+    scale: f32,
+    // Where the ray leaves the shape's box.
+    end: f32,
+    // The last sample that was free, and how far past it the next one is.
+    free_at: f32,
+    step: f32,
+    // How far past a surface that step may go. It matters where the voxels become finer.
+    overshoot: f32,
+    // The share of a brick's blur that the ray may still sidestep.
+    sidestep: f32,
+    penumbra: SbPenumbra,
 }
 
-fn sb_path(start: SbStart, toward: vec3<f32>, normal: vec3<f32>) -> SbPath {
-    let rise = dot(normal, toward);
-    // A baked surface that is not the drawn one has another slope too, so the path climbs away from it as it slides.
-    let climbs = rise > 0.0 && start.ground > 0.5 * start.lift;
-    return SbPath(start.origin, toward, normal, rise, select(rise, 0.5 * rise, climbs), start.lift, start.ground);
-}
-
-// How far the path is from the true ray.
-fn sb_path_offset(path: SbPath, along: f32) -> f32 {
-    return max(path.lift - along * path.closing, 0.0);
-}
-
-// How far the path is over the baked surface that it started from.
-fn sb_path_height(path: SbPath, along: f32) -> f32 {
-    return along * path.rise + sb_path_offset(path, along) - path.ground;
-}
-
-fn sb_sample_path(shape: SbShape, path: SbPath, along: f32) -> SbSample {
-    let offset = sb_path_offset(path, along);
-    let is_sliding = offset > 0.01 * path.lift;
-    let heading = path.toward - path.normal * select(0.0, path.closing, is_sliding);
-    var found = sb_sample(shape, path.origin + path.toward * along + path.normal * offset, heading);
-    if is_sliding && path.closing > 0.0 {
-        // A leap holds for one heading, so it must end where the path turns up.
-        found.leap = min(found.leap, offset / path.closing);
-    }
-    return found;
+// What a march finds at one sample.
+struct SbPlace {
+    found: SbSample,
+    along: f32,
+    // To the nearest surface.
+    distance: f32,
+    // Over the surface that the ray started from.
+    height: f32,
+    cone_radius: f32,
+    // Whether the nearest surface is within a few voxels, where its thickness matters.
+    is_near: bool,
+    // Whether that surface is part of the lamp.
+    is_bulb: bool,
 }
 
 fn sb_local_receiver(shape: SbShape, receiver: SbReceiver, scale: f32) -> SbLocalReceiver {
@@ -103,6 +85,147 @@ fn sb_needs_short_steps(found: SbSample, cone_radius: f32, height: f32) -> bool 
     return found.blur > 0.0 && is_narrow && found.distance < min(2.0 * found.voxel, 0.7 * height);
 }
 
+fn sb_is_soft(ray: SbRay) -> bool {
+    return SB_SOFT_CONES && ray.is_soft;
+}
+
+fn sb_begin_march(shape: SbShape, ray: SbRay, receiver: SbLocalReceiver, toward: vec3<f32>, span: vec2<f32>) -> SbMarch {
+    var march: SbMarch;
+    march.scale = receiver.scale;
+    march.end = span.y;
+    march.free_at = span.x;
+    var start = SbStart(receiver.position, 0.0, 0.0, 0.0);
+    let box_distance = distance(receiver.position, clamp(receiver.position, shape.low, shape.high));
+    if ray.first == 0.0 && box_distance < sb_max_mismatch(ray.receiver.pixel_width) * receiver.scale {
+        start = sb_start(shape, receiver);
+        march.free_at = 0.0;
+    }
+    march.path = sb_path(start, toward, receiver.normal);
+    march.step = min(SB_SAFE_SHARE * start.free, span.y);
+    march.sidestep = select(1.0, saturate(2.0 - ray.spread / SB_HARD_SPREAD), sb_is_soft(ray));
+    return march;
+}
+
+fn sb_next_place(shape: SbShape, ray: SbRay, march: SbMarch) -> SbPlace {
+    let along = march.free_at + march.step;
+    let found = sb_sample_path(shape, march.path, along);
+    let distance = found.distance + found.outside;
+    let is_near = distance < max(SB_NEAR_VOXELS * found.voxel, march.overshoot);
+
+    let bulb_distance = sb_bulb_distance(ray.bulb, along / march.scale) * march.scale;
+    let bulb_margin = select(0.0, SB_BULB_VOXELS * found.voxel, is_near);
+    let is_bulb = SB_BULBS && !(is_near && found.coarse) && bulb_distance < distance + bulb_margin;
+
+    let widest_held = select(SB_WIDEST_CONE + found.outside, SB_FAR, sb_is_host(shape));
+    let cone_radius = min(sb_cone_radius(ray, along / march.scale) * march.scale, widest_held);
+    return SbPlace(found, along, distance, sb_path_height(march.path, along), cone_radius, is_near, is_bulb);
+}
+
+// The ground's thickness follows the size of its voxels, and so must the lift. Returns whether the path had to rise.
+fn sb_fit_lift(march: ptr<function, SbMarch>, place: SbPlace) -> bool {
+    let lift = sb_lift_over(place.found, (*march).scale);
+    let must_rise = place.height < 0.99 * lift && place.distance < lift;
+    let fitted = (*march).path.ground + lift;
+    (*march).path.lift = select(min((*march).path.lift, fitted), fitted, must_rise);
+    return must_rise;
+}
+
+// Once, a ray may sidestep a brick's blur, which takes outlines back to where they belong. It does so from its last
+// free sample, so a wall still stops it. Returns whether it did.
+fn sb_sidestep(march: ptr<function, SbMarch>, trace: ptr<function, SbTrace>, place: SbPlace) -> bool {
+    let found = place.found;
+    let blur = found.blur * (*march).sidestep;
+    if blur == 0.0 || found.coarse || (*march).step == 0.0 || place.distance >= found.thickness {
+        return false;
+    }
+    (*march).path.origin += sb_away(found.texel, (*march).path.toward) * blur;
+    sb_note_near(trace, place.along / (*march).scale);
+    (*march).penumbra = sb_penumbra_start((*march).penumbra.least);
+    (*march).sidestep = 0.0;
+    (*march).overshoot = 0.0;
+    (*march).step = 0.0;
+    return true;
+}
+
+// Notes what enters the ray's cone. Returns whether that leaves a soft cone in full shadow.
+fn sb_watch_cone(march: ptr<function, SbMarch>, trace: ptr<function, SbTrace>, ray: SbRay, place: SbPlace) -> bool {
+    let found = place.found;
+    var distance = place.distance;
+    var headroom = SB_CONE_OVER_HEIGHT * place.height;
+    if place.is_near {
+        distance = sb_thinned(distance, found.thickness - found.blur * (*march).sidestep, found.voxel);
+        headroom = SB_CONE_OVER_HEIGHT * max(sb_thinned(place.height, found.thickness, found.voxel), 0.0);
+    }
+    if SB_PROBES && distance < min(place.cone_radius + ray.guard * (*march).scale, headroom) {
+        sb_note_near(trace, place.along / (*march).scale);
+    }
+    if !sb_is_soft(ray) {
+        return false;
+    }
+    let clearance = distance / max(min(place.cone_radius, headroom), 1e-20);
+    (*march).penumbra = sb_penumbra_add((*march).penumbra, clearance, (*march).step);
+    (*trace).clearance = (*march).penumbra.least;
+    return (*march).penumbra.least <= SB_UMBRA;
+}
+
+fn sb_choose_step(march: ptr<function, SbMarch>, ray: SbRay, place: SbPlace) {
+    let found = place.found;
+    (*march).free_at = place.along;
+    if (*march).path.rise < 0.0 && place.distance > 1.5 * sb_path_offset((*march).path, place.along) {
+        // The ray has slid past the end of a facet that faces away, and the true ray is now in the open.
+        (*march).path.rise = 1.0;
+        (*march).path.closing = 1.0;
+        (*march).path.lift = 0.0;
+        (*march).step = 0.0;
+        return;
+    }
+    (*march).overshoot = select(0.0, 2.0 * SB_OVERSTEP * found.thickness, place.is_near);
+    var step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + 0.5 * (*march).overshoot, found.leap);
+    if sb_is_soft(ray) && ray.spread > SB_HARD_SPREAD && sb_needs_short_steps(found, place.cone_radius, place.height) {
+        step = max(place.distance - 0.7 * found.voxel, 0.4 * found.voxel);
+    }
+    if place.distance < SB_DOUBTFUL * found.thickness {
+        step *= 0.5;
+    }
+    (*march).step = min(step, 1.00001 * (*march).end - place.along);
+}
+
+fn sb_step_through(march: ptr<function, SbMarch>, trace: ptr<function, SbTrace>, shape: SbShape, ray: SbRay) {
+    for (var taken = 0u; ; taken++) {
+        if taken == ray.steps {
+            // The ray is hugging a wall, and dark is the safe guess.
+            sb_note_hit(trace, ((*march).free_at + (*march).step) / (*march).scale);
+            (*trace).ran_out = true;
+            break;
+        }
+        (*trace).steps++;
+        let place = sb_next_place(shape, ray, *march);
+        if place.is_near {
+            if sb_fit_lift(march, place) {
+                continue;
+            }
+            if place.distance < max(place.found.thickness, (*march).overshoot) {
+                if place.is_bulb {
+                    break;
+                }
+                if sb_sidestep(march, trace, place) {
+                    continue;
+                }
+                sb_note_hit(trace, place.along / (*march).scale);
+                break;
+            }
+        }
+        if !place.is_bulb && sb_watch_cone(march, trace, ray, place) {
+            sb_note_hit(trace, place.along / (*march).scale);
+            break;
+        }
+        if place.along >= (*march).end {
+            break;
+        }
+        sb_choose_step(march, ray, place);
+    }
+}
+
 fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
     let stretched = vec4(ray.toward, 0.0) * shape.to_local;
     let scale = length(stretched);
@@ -121,110 +244,9 @@ fn sb_march(shape: SbShape, ray: SbRay, so_far: SbTrace) -> SbTrace {
         let lifted = SbStart(receiver.position, sb_finest_voxel(shape), 0.0, 0.0);
         return sb_cross_veil(shape, ray, sb_path(lifted, toward, receiver.normal), span, scale, so_far);
     }
-    var start = SbStart(receiver.position, 0.0, 0.0, 0.0);
-    // The last sample that was free.
-    var free_at = span.x;
-    let box_distance = distance(receiver.position, clamp(receiver.position, shape.low, shape.high));
-    if ray.first == 0.0 && box_distance < sb_max_mismatch(ray.receiver.pixel_width) * scale {
-        start = sb_start(shape, receiver);
-        free_at = 0.0;
-    }
-    var path = sb_path(start, toward, receiver.normal);
-
-    let is_soft = SB_SOFT_CONES && ray.is_soft;
-    // The share of a brick's blur that the ray may still sidestep.
-    var sidestep = select(1.0, saturate(2.0 - ray.spread / SB_HARD_SPREAD), is_soft);
+    var march = sb_begin_march(shape, ray, receiver, toward, span);
+    march.penumbra = sb_penumbra_start(so_far.clearance);
     var trace = so_far;
-    var penumbra = sb_penumbra_start(so_far.clearance);
-    var step = min(SB_SAFE_SHARE * start.free, span.y);
-    // How far past a surface the last step may have gone. It matters where the voxels become finer.
-    var overshoot = 0.0;
-    for (var taken = 0u; ; taken++) {
-        let along = free_at + step;
-        if taken == ray.steps {
-            // The ray is hugging a wall, and dark is the safe guess.
-            sb_note_hit(&trace, along / scale);
-            trace.ran_out = true;
-            break;
-        }
-        trace.steps++;
-        let found = sb_sample_path(shape, path, along);
-        let distance = found.distance + found.outside;
-        let height = sb_path_height(path, along);
-        let bulb_distance = sb_bulb_distance(ray.bulb, along / scale) * scale;
-        var is_bulb = SB_BULBS && bulb_distance < distance;
-        var thinned = distance;
-        var headroom = SB_CONE_OVER_HEIGHT * height;
-
-        let is_near = distance < max(SB_NEAR_VOXELS * found.voxel, overshoot);
-        if is_near {
-            // The ground's thickness follows the size of its voxels, and so must the lift.
-            let lift = sb_lift_over(found, scale);
-            if height < 0.99 * lift && distance < lift {
-                path.lift = path.ground + lift;
-                continue;
-            }
-            path.lift = min(path.lift, path.ground + lift);
-
-            is_bulb = SB_BULBS && !found.coarse && bulb_distance < distance + SB_BULB_VOXELS * found.voxel;
-            let blur = found.blur * sidestep;
-            if distance < max(found.thickness, overshoot) {
-                if is_bulb {
-                    break;
-                }
-                if blur == 0.0 || found.coarse || step == 0.0 || distance >= found.thickness {
-                    sb_note_hit(&trace, along / scale);
-                    break;
-                }
-                // Once, a ray may sidestep the blur, which takes outlines back to where they belong. It does so
-                // from its last free sample, so a wall still stops it.
-                path.origin += sb_away(found.texel, toward) * blur;
-                sb_note_near(&trace, along / scale);
-                penumbra = sb_penumbra_start(penumbra.least);
-                sidestep = 0.0;
-                overshoot = 0.0;
-                step = 0.0;
-                continue;
-            }
-            thinned = sb_thinned(distance, found.thickness - blur, found.voxel);
-            headroom = SB_CONE_OVER_HEIGHT * max(sb_thinned(height, found.thickness, found.voxel), 0.0);
-        }
-
-        let widest_held = select(SB_WIDEST_CONE + found.outside, SB_FAR, sb_is_host(shape));
-        let cone_radius = min(sb_cone_radius(ray, along / scale) * scale, widest_held);
-        if SB_PROBES && !is_bulb && thinned < min(cone_radius + ray.guard * scale, headroom) {
-            sb_note_near(&trace, along / scale);
-        }
-        if is_soft && !is_bulb {
-            penumbra = sb_penumbra_add(penumbra, thinned / max(min(cone_radius, headroom), 1e-20), step);
-            trace.clearance = penumbra.least;
-            if penumbra.least <= SB_UMBRA {
-                sb_note_hit(&trace, along / scale);
-                break;
-            }
-        }
-        if along >= span.y {
-            break;
-        }
-
-        free_at = along;
-        if path.rise < 0.0 && distance > 1.5 * sb_path_offset(path, along) {
-            // The ray has slid past the end of a facet that faces away, and the true ray is now in the open.
-            path.rise = 1.0;
-            path.closing = 1.0;
-            path.lift = 0.0;
-            step = 0.0;
-            continue;
-        }
-        overshoot = select(0.0, 2.0 * SB_OVERSTEP * found.thickness, is_near);
-        step = max(SB_SAFE_SHARE * max(found.distance, found.outside) + 0.5 * overshoot, found.leap);
-        if is_soft && ray.spread > SB_HARD_SPREAD && sb_needs_short_steps(found, cone_radius, height) {
-            step = max(distance - 0.7 * found.voxel, 0.4 * found.voxel);
-        }
-        if distance < SB_DOUBTFUL * found.thickness {
-            step *= 0.5;
-        }
-        step = min(step, 1.00001 * span.y - along);
-    }
+    sb_step_through(&march, &trace, shape, ray);
     return trace;
 }
