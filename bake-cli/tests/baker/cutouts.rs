@@ -52,19 +52,22 @@ proptest! {
         for _ in 0..1000 {
             let uv = random.point(1.0).abs().truncate();
             let point = (across * uv.x + up * uv.y).as_dvec3();
-            let solid_within = |voxels: i32| -> Vec<bool> {
+            let around = |voxels: i32| -> Vec<Vec2> {
                 let steps = -2 * voxels..=2 * voxels;
                 let grid = steps.clone().flat_map(|x| steps.clone().map(move |y| Vec2::new(x as f32, y as f32)));
-                grid.map(|half_voxels| is_solid(uv + half_voxels * VOXEL as f32 / Vec2::new(6.0, 6.0 * aspect))).collect()
+                grid.map(|half_voxels| uv + half_voxels * VOXEL as f32 / Vec2::new(6.0, 6.0 * aspect)).collect()
             };
+            let nearby: Vec<bool> = around(2).into_iter().map(is_solid).collect();
             let distance = field.distance(point).unwrap();
-            prop_assert!(solid_within(2).contains(&false) || distance < 0.55 * VOXEL, "a hole of {distance} at {uv}");
-            // Specks go into a veil, whose density is spread further than a surface is. The grid can miss one.
+            prop_assert!(nearby.contains(&false) || distance < 0.55 * VOXEL, "a hole of {distance} at {uv}");
+            // Specks go into a veil, whose density is spread further than a surface is. A tiny disc makes one, and so
+            // does the texture's wrapping along the card's sides.
             let is_near = |disc: &Vec3| (across * disc.x + up * disc.y).as_dvec3().distance(point) < 4.0 * VOXEL;
-            prop_assert!(solid_within(4).contains(&true) || discs.iter().any(is_near) || distance > VOXEL, "veiled at {uv}: {distance}");
+            let may_be_veiled = discs.iter().any(is_near) || around(4).iter().any(|uv| is_solid(uv.fract_gl()));
+            prop_assert!(may_be_veiled || distance > VOXEL, "veiled at {uv}: {distance}");
             let to_surface = f64::from(SAFE_SHARE) * field.sample(0, point - anchor).unwrap().distance;
             let is_outside = pack.volumes()[0].bounds.distance(point - anchor) > VOXEL;
-            prop_assert!(solid_within(2).contains(&true) || to_surface > VOXEL || is_outside, "solid at {uv}: {to_surface}");
+            prop_assert!(nearby.contains(&true) || to_surface > VOXEL || is_outside, "solid at {uv}: {to_surface}");
         }
     }
 }

@@ -182,7 +182,7 @@ fn the_runtime_can_be_kept_where_send_and_sync_are_needed() {
 fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_frame() {
     let frame = Frame { suns: &[hard_sun()], lamps: &[Lamp::point([2.5, 3.0, 0.3], 20.0)], ..Frame::default() };
     let allocations = |compiles_ahead: bool| {
-        let mut rig = Rig::default();
+        let mut rig = Rig::on(shadowbake_headless::GpuContext::new().unwrap(), Default::default());
         if compiles_ahead {
             let compilation = rig.shadows.compilation(&frame, ViewSetup { normals: true, ..ViewSetup::default() });
             std::thread::spawn(|| compilation.run()).join().unwrap();
