@@ -11,6 +11,8 @@ use crate::{Bounds, Key, Link, Totals, brick};
 pub const MAX_DEPTH: u8 = 15;
 /// The most bricks in a volume's top grid.
 pub const MAX_TOP_BRICKS: usize = 32_768;
+/// A fetched pack's length is only what its index says. Up to this, no count or size that follows from it overflows.
+pub(crate) const MAX_PACK_BYTES: u64 = 1 << 40;
 
 /// The reason in [`Entry::skipped`] for what moves. An engine's own shadow maps should cast for that.
 pub const ANIMATED: &str = "animated, so give it proxies";
@@ -158,6 +160,7 @@ impl Volume {
             && self.bounds.is_valid()
             && self.sheet_voxel > 0.0
             && self.sheet_voxel <= voxel
+            && self.base.subtree_bytes <= MAX_PACK_BYTES
             && chunks <= self.base.subtree_bytes
             && bricks.max(pages) <= top_bricks as u64 + crate::CHUNK_CELLS as u64 * chunks
             && bricks >= self.base.bricks[2].into()

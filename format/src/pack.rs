@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::DMat3;
 
 use crate::bytes::{self, Record, record};
-use crate::index::Index;
+use crate::index::{Index, MAX_PACK_BYTES};
 use crate::{
     CHUNK_CELLS, CHUNK_LEVELS, Chunk, Entry, Error, Fit, Link, Placement, Subtree, Totals, Volume, chunk, key, link,
 };
@@ -128,7 +128,7 @@ impl Pack {
             let plain = bytes::expand(frame, header.index_checksum, MAX_INDEX_BYTES)?;
             let mut index = Index::take(&mut &plain[..], header.version)?;
             let end = length_by_index(header, &index);
-            if end == u64::MAX {
+            if end > MAX_PACK_BYTES {
                 return Err("a volume's sizes are impossible");
             }
             let bases = index.volumes.iter_mut().map(|volume| &mut volume.base);

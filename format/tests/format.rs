@@ -95,6 +95,20 @@ fn a_veil_is_written_only_right_after_its_volume() {
     }
 }
 
+#[test]
+fn a_volume_that_claims_an_absurd_size_is_an_error() {
+    let sound = Pack::from_bytes(pack_of([0; 512], [0; 64]).0).unwrap();
+    for size in [1 << 41, u64::MAX / 2] {
+        let mut volume = sound.volumes()[0].clone();
+        volume.base.subtree_bytes = size;
+        volume.totals.chunks = size;
+        let mut writer = PackWriter::default();
+        writer.add_volume(volume, Vec::new());
+        writer.add_entry(sound.entries()[0].clone());
+        assert!(writer.finish().is_err_and(|error| error.to_string().contains("impossible")));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
