@@ -6,6 +6,9 @@
 const SB_SITES = SB_TILE.x;
 // The widest filter's radius.
 const SB_APRON = 4;
+// A caster beside a lamp throws a penumbra as wide as a room. However wide it is, a neighbour that is more than this
+// many sites away in the world is on another surface, such as a dark room seen through a lit wall's window.
+const SB_FURTHEST_SITES = 12.0;
 
 fn sb_site_word(site: vec2<i32>, layer: u32) -> u32 {
     return bitcast<u32>(sb_site_visibility(site, layer));
@@ -32,7 +35,9 @@ fn sb_shared_visibility(site: vec2<i32>, layer: u32, spacing: i32, grades: vec2<
     let changes = centre.changes * (1.0 / (SB_SHARING_REACH * width));
     centre.changes = mat3x3(sb_view_offset(disc, changes[0]), sb_view_offset(disc, changes[1]), sb_view_offset(disc, changes[2]));
 
-    let steps = SB_SHARING_REACH * vec2(sb_site_step(centre, 1, 0), sb_site_step(centre, 0, 1));
+    let site_steps = vec2(sb_site_step(centre, 1, 0), sb_site_step(centre, 0, 1));
+    let furthest = select(1.0, min(SB_FURTHEST_SITES * max(site_steps.x, site_steps.y), 1.0), SB_LAMPS);
+    let steps = SB_SHARING_REACH * site_steps;
     let exact_grades = sb_exact_grades(f32(spacing) / max(steps, vec2(1e-9))) - select(0.0, f32(SB_SMOOTH_GRADE), spacing > 1);
     let period = vec2<f32>(sb_periods(grades));
     let blur = sb_blur_widths(grades, saturate(exact_grades - vec2<f32>(grades)));
@@ -48,7 +53,7 @@ fn sb_shared_visibility(site: vec2<i32>, layer: u32, spacing: i32, grades: vec2<
             let other = sb_neighbour(centre, x, y);
             let visibility = bitcast<f32>(other.word);
             let overlap = clamp(reach.x - abs(f32(x)), 0.0, most_overlap.x);
-            let is_shared = visibility >= 0.0 && dot(other.offset, other.offset) <= 1.0;
+            let is_shared = visibility >= 0.0 && dot(other.offset, other.offset) <= furthest * furthest;
             row_sums += vec2(visibility, 1.0) * select(0.0, overlap, is_shared);
         }
         sums += row_sums * min(reach.y - abs(f32(y)), most_overlap.y);

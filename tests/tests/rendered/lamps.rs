@@ -147,3 +147,21 @@ fn contact_shadows_work_for_lamps() {
         x => (-0.16..-0.04).contains(&x).then_some(false),
     });
 }
+
+#[test]
+fn under_a_lamps_arm_a_lit_wall_does_not_share_the_dark_behind_its_window() {
+    let mut rig = Rig::default();
+    let lamp = Lamp { radius: 0.08, ..Lamp::point([1.0, 2.0, 5.0], 30.0) };
+    let piece = |[left, right]: [f32; 2], [low, high]: [f32; 2]| {
+        quad(Vec3::new(left, low, 0.0), Vec3::X * (right - left), Vec3::Y * (high - low))
+    };
+    let beside_window = [piece([-6.0, -0.3], [-4.0, 6.0]), piece([0.3, 6.0], [-4.0, 6.0])].concat();
+    let over_and_under = [piece([-0.3, 0.3], [-4.0, 0.7]), piece([-0.3, 0.3], [1.3, 6.0])].concat();
+    let back_wall = quad(Vec3::new(-6.0, -4.0, -4.0), Vec3::X * 12.0, Vec3::Y * 10.0);
+    let arm = cuboid([0.9, 2.09, 4.0], [1.1, 2.15, 5.1]);
+    let scene = [beside_window, over_and_under, back_wall, arm].concat();
+    rig.place(bake(&scene, Some(0.02)));
+    let eye = DVec3::new(-3.0, 1.0, 8.0);
+    let shot = rig.shoot(&scene, shadowbake_headless::look_at(eye, DVec3::Y, 10.0, SIZE, 0.05));
+    shot.assert_both(&lamplit(&mut rig, &shot, lamp), |hit| Some(hit.point.z > -1.0));
+}
