@@ -9,6 +9,7 @@ mod headless;
 use std::path::{Path, PathBuf};
 
 use bevy::asset::RenderAssetUsages;
+use bevy::camera::visibility::RenderLayers;
 use bevy::light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
@@ -21,7 +22,7 @@ use shadowbake_runtime::Pack;
 use crate::headless::Headless;
 
 const NEAR_METRES: f32 = 0.05;
-const TIMED_FRAMES: usize = 15;
+const TIMED_FRAMES: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Show {
@@ -105,7 +106,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     spawn_lights(&mut headless, &args);
     let view = Transform::from_translation(args.eye.into()).looking_at(args.target.into(), Vec3::Y);
     let lens = PerspectiveProjection { fov: args.fov.to_radians(), near: NEAR_METRES, far: 1e9, ..default() };
-    headless.spawn_camera(view, lens.into());
+    let camera = headless.spawn_camera(view, lens.into());
+    stream_unseen(&mut headless, camera);
 
     if let Some(output) = &args.output {
         let pixels = if args.show == Show::Shaded { shaded(&mut headless) } else { grey(&mut headless) };
@@ -123,6 +125,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         print_times(&mut headless);
     }
     Ok(())
+}
+
+/// Streaming takes many frames, which are quick while the camera sees nothing.
+fn stream_unseen(headless: &mut Headless, camera: Entity) {
+    headless.world().entity_mut(camera).insert(RenderLayers::none());
+    headless.settle();
+    headless.world().entity_mut(camera).insert(RenderLayers::default());
 }
 
 fn spawn_model(headless: &mut Headless, model: &Model) -> Entity {

@@ -15,6 +15,7 @@ use crate::components::BakedShadows;
 use crate::maps::{Baked, BakedMeshes};
 use crate::math;
 use crate::pack::ShadowPack;
+use crate::stopwatch::Stopwatch;
 
 /// A [`BakedShadows`] whose pack has loaded.
 #[derive(Component)]
@@ -145,6 +146,7 @@ impl Nodes<'_, '_> {
     }
 }
 
+#[expect(clippy::too_many_arguments, reason = "it is a system")]
 pub fn bind_levels(
     roots: Query<(Entity, &BakedShadows, Option<&Level>)>,
     changed: Query<Entity, Changed<BakedShadows>>,
@@ -153,7 +155,9 @@ pub fn bind_levels(
     nodes: Nodes,
     mut unbound: ResMut<Unbound>,
     mut commands: Commands,
+    stopwatch: Res<Stopwatch>,
 ) {
+    let _lap = stopwatch.lap();
     let entry_of = |baked: &BakedShadows| {
         let pack = packs.get(&baked.pack)?.0.pack();
         Some(pack.find(baked.asset.as_deref(), DMat3::IDENTITY).map(|fit| &pack.entries()[fit.entry]))

@@ -24,6 +24,7 @@ mod math;
 mod pack;
 mod render;
 mod settings;
+mod stopwatch;
 
 use bevy::asset::AssetEventSystems;
 use bevy::core_pipeline::prepass::{DepthPrepass, NormalPrepass};
@@ -60,6 +61,7 @@ impl Plugin for ShadowbakePlugin {
             error!("shadowbake cannot run on this GPU, which has {lack}; Bevy's own shadows are used");
             return;
         }
+        app.init_resource::<stopwatch::Stopwatch>();
         hook::install(app);
         levels::install(app);
         render::install(app);

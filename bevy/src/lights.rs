@@ -10,6 +10,7 @@ use crate::hook::Hook;
 use crate::levels::Level;
 use crate::math;
 use crate::settings::ShadowbakeSettings;
+use crate::stopwatch::Stopwatch;
 
 #[derive(Clone, Copy)]
 pub struct ShadedLight<Light> {
@@ -89,7 +90,9 @@ pub fn choose(
     settings: Res<ShadowbakeSettings>,
     hook: Res<Hook>,
     mut chosen: ResMut<ShadedLights>,
+    stopwatch: Res<Stopwatch>,
 ) {
+    let _lap = stopwatch.lap();
     let ShadedLights { eye, suns, lamps } = &mut *chosen;
     suns.clear();
     lamps.clear();

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 
 use crate::components::ShadowProxy;
 use crate::lights::ShadedLights;
+use crate::stopwatch::Stopwatch;
 
 /// A mesh whose shadow is in a pack, or that the baker left out on purpose, as it does a sky.
 #[derive(Component)]
@@ -37,7 +38,9 @@ pub fn leave_out_baked_meshes(
     proxies: Query<(), With<ShadowProxy>>,
     baked: Res<BakedMeshes>,
     mut lights: ResMut<ShadedLights>,
+    stopwatch: Res<Stopwatch>,
 ) {
+    let _lap = stopwatch.lap();
     let is_baked = |mesh: Entity| baked.0.get(mesh.index_u32() as usize) == Some(&true);
     let mut thin_lists_of = |light: Entity| {
         let Ok((mut cascades, mut cubemap, mut spot)) = lists.get_mut(light) else { return true };

@@ -1,5 +1,7 @@
 //! The resources that a game may change or read.
 
+use std::time::Duration;
+
 use bevy::prelude::*;
 use shadowbake_runtime::Options;
 
@@ -39,4 +41,6 @@ pub struct ShadowbakeStatus {
     pub pending_chunks: usize,
     /// The GPU memory that packs take.
     pub allocated_bytes: u64,
+    /// What its systems took in a frame.
+    pub cpu_time: Duration,
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc::channel;
 
 use bevy::asset::{RenderAssetUsages, UnapprovedPathMode};
-use bevy::camera::{Hdr, RenderTarget};
+use bevy::camera::{Hdr, RenderTarget, Viewport};
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
@@ -141,6 +141,19 @@ impl Headless {
         });
     }
 
+    /// The same in a corner of each camera, since a software adapter is slow to draw whole frames.
+    fn settle_in_a_corner(&mut self) {
+        let world = self.app.world_mut();
+        let mut cameras = world.query::<&mut Camera>();
+        let corner = || Some(Viewport { physical_size: UVec2::splat(4), ..default() });
+        let shrink = |mut camera: Mut<Camera>| std::mem::replace(&mut camera.viewport, corner());
+        let viewports: Vec<_> = cameras.iter_mut(world).map(shrink).collect();
+        self.settle();
+        for (mut camera, viewport) in cameras.iter_mut(self.app.world_mut()).zip(viewports) {
+            camera.viewport = viewport;
+        }
+    }
+
     /// The linear colour of each pixel of the next frame, row by row.
     pub fn picture(&mut self) -> Vec<Vec3> {
         let (sender, receiver) = channel();
@@ -160,10 +173,10 @@ impl Headless {
 
     /// The share of light that each pixel gets: the lit picture, over the same with no light casting shadows.
     pub fn visibility(&mut self) -> Vec<f32> {
-        self.settle();
+        self.settle_in_a_corner();
         let shadowed = self.picture();
         self.set_shadows(false);
-        self.settle();
+        self.settle_in_a_corner();
         let unshadowed = self.picture();
         self.set_shadows(true);
         let share = |(some, all): (&Vec3, &Vec3)| if all.y > 0.0 { (some.y / all.y).min(1.0) } else { 0.0 };

@@ -12,6 +12,7 @@ use shadowbake_runtime::{Lamp, Sun};
 
 use crate::lights::{ShadedLight, ShadedLights};
 use crate::math;
+use crate::stopwatch::Stopwatch;
 
 /// They hold the number plus one, or 0 for a light that we do not shade.
 pub const NUMBER_BITS: u32 = 0x7f;
@@ -29,7 +30,8 @@ pub struct Numbered {
     pub needs_map: bool,
 }
 
-pub fn extract(chosen: Extract<Res<ShadedLights>>, mut frame: ResMut<FrameLights>) {
+pub fn extract(chosen: Extract<Res<ShadedLights>>, mut frame: ResMut<FrameLights>, stopwatch: Res<Stopwatch>) {
+    let _lap = stopwatch.lap();
     let FrameLights { eye, suns, lamps, numbered } = &mut *frame;
     *eye = math::position(chosen.eye);
     numbered.clear();
@@ -53,7 +55,9 @@ pub fn number(
     mut suns: Query<(&MainEntity, &mut ExtractedDirectionalLight)>,
     mut lamps: Query<(&MainEntity, &mut ExtractedPointLight)>,
     frame: Res<FrameLights>,
+    stopwatch: Res<Stopwatch>,
 ) {
+    let _lap = stopwatch.lap();
     // Bevy extracts a light with a map anew in each frame, so these changes do not last.
     let stamp = |entity: &MainEntity, depth_bias: &mut f32, has_map: &mut bool| {
         let ours = frame.numbered.get(entity);

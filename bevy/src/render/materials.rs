@@ -27,13 +27,15 @@ use shadowbake_runtime::Shadows;
 use super::lights::NUMBER_BITS;
 use super::views::ViewGroup;
 use crate::hook::{Failure, GROUP, SHADER_DEF};
+use crate::stopwatch::Stopwatch;
 
 /// Each type of material's own `specialize`. Bevy takes a bare function in its place, which can capture nothing.
 static OWN_SPECIALIZERS: RwLock<BTreeMap<TypeId, UserSpecializeFn>> = RwLock::new(BTreeMap::new());
 /// Ours, for surfaces that are in the mask and for those that are not.
 static SPECIALIZERS: [UserSpecializeFn; 2] = [specialize::<false>, specialize::<true>];
 
-pub fn hook_new_materials(mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>) {
+pub fn hook_new_materials(mut materials: ResMut<ErasedRenderAssets<PreparedMaterial>>, stopwatch: Res<Stopwatch>) {
+    let _lap = stopwatch.lap();
     for (id, material) in materials.iter_mut() {
         let Some(own) = material.properties.user_specialize else { continue };
         if SPECIALIZERS.iter().any(|&ours| std::ptr::fn_addr_eq(ours, own)) {
@@ -108,7 +110,8 @@ impl<Phase: PhaseItem> RenderCommand<Phase> for SetViewGroup {
 }
 
 /// A mesh whose pipeline fails is not drawn at all, so the edit is undone if it may be the cause.
-pub fn watch_pipelines(cache: Res<PipelineCache>, failure: Res<Failure>) {
+pub fn watch_pipelines(cache: Res<PipelineCache>, failure: Res<Failure>, stopwatch: Res<Stopwatch>) {
+    let _lap = stopwatch.lap();
     for pipeline in cache.pipelines() {
         if let CachedPipelineState::Err(error) = &pipeline.state
             && let ShaderCacheError::ProcessShaderError(cause) | ShaderCacheError::CreateShaderModule(cause) = error

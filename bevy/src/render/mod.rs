@@ -14,6 +14,7 @@ use bevy::render::renderer::RenderDevice;
 use bevy::render::{Render, RenderApp, RenderStartup, RenderSystems};
 
 use crate::hook::{Failure, GROUP};
+use crate::stopwatch::Stopwatch;
 
 /// Bevy's fragment shaders may use twelve, and ours add four.
 const STORAGE_BUFFERS: u32 = 16;
@@ -29,9 +30,11 @@ pub fn what_the_device_lacks(device: &RenderDevice) -> Option<String> {
 
 pub fn install(app: &mut App) {
     let failure = app.world().resource::<Failure>().clone();
+    let stopwatch = app.world().resource::<Stopwatch>().clone();
     let app = app.sub_app_mut(RenderApp);
     materials::replace_draw_functions(app.world_mut());
     app.insert_resource(failure);
+    app.insert_resource(stopwatch);
     app.init_resource::<lights::FrameLights>();
     app.add_systems(RenderStartup, (runtime::start, deferred::start));
     app.add_systems(

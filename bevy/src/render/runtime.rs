@@ -11,6 +11,7 @@ use super::lights::FrameLights;
 use super::views::ViewGroup;
 use crate::pack::ShadowPack;
 use crate::settings::{ShadowbakeSettings, ShadowbakeStatus};
+use crate::stopwatch::Stopwatch;
 
 #[derive(Resource)]
 pub struct Runtime {
@@ -39,7 +40,13 @@ pub fn start(device: Res<RenderDevice>, queue: Res<RenderQueue>, mut commands: C
 }
 
 /// Takes the game's settings, and gives it the status of the last frame.
-pub fn exchange_settings(mut main_world: ResMut<MainWorld>, mut runtime: ResMut<Runtime>, lights: Res<FrameLights>) {
+pub fn exchange_settings(
+    mut main_world: ResMut<MainWorld>,
+    mut runtime: ResMut<Runtime>,
+    lights: Res<FrameLights>,
+    stopwatch: Res<Stopwatch>,
+) {
+    let _lap = stopwatch.lap();
     let ShadowbakeSettings { vram_bytes, upload_bytes_per_frame, units_per_metre, .. } = *main_world.resource();
     let options = Options { vram_bytes, units_per_metre, ..default() };
     if options != runtime.options && units_per_metre > 0.0 {
@@ -54,10 +61,12 @@ pub fn exchange_settings(mut main_world: ResMut<MainWorld>, mut runtime: ResMut<
         instances: counters.instances,
         pending_chunks: counters.pending_chunks,
         allocated_bytes: counters.allocated_bytes,
+        cpu_time: stopwatch.take(),
     });
 }
 
-pub fn update(mut runtime: ResMut<Runtime>, lights: Res<FrameLights>) {
+pub fn update(mut runtime: ResMut<Runtime>, lights: Res<FrameLights>, stopwatch: Res<Stopwatch>) {
+    let _lap = stopwatch.lap();
     let Runtime { shadows, proxies, .. } = &mut *runtime;
     shadows.update(&Frame { eye: lights.eye, suns: &lights.suns, lamps: &lights.lamps, proxies, ..default() });
     for event in shadows.events() {

@@ -11,12 +11,15 @@ use crate::components::{BakedShadows, ShadowProxy};
 use crate::levels::{Level, Part};
 use crate::math;
 use crate::pack::ShadowPack;
+use crate::stopwatch::Stopwatch;
 
 pub fn extract_packs(
     mut events: Extract<MessageReader<AssetEvent<ShadowPack>>>,
     packs: Extract<Res<Assets<ShadowPack>>>,
     mut runtime: ResMut<Runtime>,
+    stopwatch: Res<Stopwatch>,
 ) {
+    let _lap = stopwatch.lap();
     for event in events.read() {
         let (AssetEvent::Modified { id } | AssetEvent::Removed { id }) = *event else { continue };
         let Some(&loaded) = runtime.packs.get(&id) else { continue };
@@ -50,7 +53,13 @@ pub struct Changes<'w, 's> {
     removed_parts: RemovedComponents<'w, 's, Part>,
 }
 
-pub fn extract_instances(levels: Extract<Levels>, mut changes: Extract<Changes>, mut runtime: ResMut<Runtime>) {
+pub fn extract_instances(
+    levels: Extract<Levels>,
+    mut changes: Extract<Changes>,
+    mut runtime: ResMut<Runtime>,
+    stopwatch: Res<Stopwatch>,
+) {
+    let _lap = stopwatch.lap();
     let Changes { bound, changed, casting_again, removed_levels, removed_parts } = &mut *changes;
     for entity in removed_levels.read().chain(removed_parts.read()) {
         if let Some(instance) = runtime.instances.remove(&entity) {
@@ -112,7 +121,8 @@ type CastingProxies<'w, 's> = Query<
     Without<NotShadowCaster>,
 >;
 
-pub fn extract_proxies(proxies: Extract<CastingProxies>, mut runtime: ResMut<Runtime>) {
+pub fn extract_proxies(proxies: Extract<CastingProxies>, mut runtime: ResMut<Runtime>, stopwatch: Res<Stopwatch>) {
+    let _lap = stopwatch.lap();
     runtime.proxies.clear();
     for (proxy, transform, visibility) in &proxies {
         if visibility.get() {

@@ -12,6 +12,7 @@ use shadowbake_runtime::{Camera, Mask, View, Viewport};
 use super::lights::FrameLights;
 use super::runtime::Runtime;
 use crate::math;
+use crate::stopwatch::Stopwatch;
 
 /// Our bind group for the view that is being drawn. Bevy draws one view after another.
 #[derive(Resource)]
@@ -35,7 +36,9 @@ pub fn record_mask(
     mut group: ResMut<ViewGroup>,
     mut context: RenderContext,
     mut commands: Commands,
+    stopwatch: Res<Stopwatch>,
 ) {
+    let _lap = stopwatch.lap();
     let entity = view.entity();
     let (view, prepass, jitter, resolution, kept_mask) = view.into_inner();
     let Some(depth) = prepass.and_then(ViewPrepassTextures::depth_only_view).filter(|_| !lights.numbered.is_empty())
