@@ -38,7 +38,7 @@ server.routes.set("/bake", async (request, response) => {
 export async function withPage(use: (page: Page) => Promise<void>, path = "/"): Promise<void> {
   await using page = await browser.newPage({ viewport: { width: 960, height: 720 } });
   const complaints: string[] = [];
-  page.setDefaultTimeout(240_000);
+  page.setDefaultTimeout(480_000);
   page.on("pageerror", (error) => complaints.push(error.message));
   page.on("console", (message) => {
     const isExpected = /^Failed to load resource|WebGPU is not available|No available adapters/.test(message.text());

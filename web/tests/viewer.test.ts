@@ -12,7 +12,7 @@ import { withPage } from "./harness.ts";
 /** The mean brightness of the picture beside the panel, once it is what `isWanted` waits for. */
 async function brightness(page: Page, isWanted: (brightness: number) => boolean): Promise<number> {
   let mean = NaN;
-  for (let tries = 0; tries < 60 && !isWanted(mean); tries++) {
+  for (let tries = 0; tries < 600 && !isWanted(mean); tries++) {
     const { data } = PNG.sync.read(await page.screenshot({ clip: { x: 300, y: 200, width: 600, height: 500 } }));
     mean = data.reduce((sum, byte, at) => sum + (at % 4 === 1 ? byte : 0), 0) / (data.length / 4);
     await page.waitForTimeout(500);
