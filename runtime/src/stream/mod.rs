@@ -34,7 +34,7 @@ pub use self::uploads::{Uploads, WordWrites};
 use crate::error::Event;
 use crate::scene::{PackId, Viewpoint, VolumeChange, VolumeId};
 
-/// A volume that starts to cast with only its base would darken everything near it. So where its voxels look wider
+/// A volume that starts to cast with only its base would blur every shadow near it. So where its voxels look wider
 /// than this rank's, it gets detail in that same frame.
 const URGENT_RANK: Rank = demand::rank_of(1.0 / 64.0);
 /// That frame may upload this many times the cap.

@@ -15,7 +15,8 @@
 // not crossed, and keeps its shadow.
 //
 // On the right, the receiver is in a corner, where the point above it is inside a wall or through a roof. The start
-// backs toward the eye until it is clear, and then returns as far as it stays clear.
+// backs toward the eye until it is clear, and then returns as far as it stays clear. Where detail has yet to stream in,
+// a voxel may be as tall as a room. Every start toward a sun is then found in that way, so it cannot jump a roof.
 
 // A ray keeps this many voxels off the surface that it starts from, or that surface would stop it.
 const SB_LIFT = 0.87;
@@ -33,6 +34,10 @@ const SB_MISMATCH_VOXEL_SHARE = 0.1;
 const SB_WEDGE_PROBE = 2.5;
 // A way to the eye that rises more slowly than this is tilted up, as it would take too long to get clear.
 const SB_LEAST_EYE_RISE = 0.08;
+// Over coarse voxels that tilt could take it through a roof, so it only has to rise at all.
+const SB_LEAST_COARSE_EYE_RISE = 0.001;
+// A start that is further than this many coarse voxels from its receiver would cast some other place's shadow.
+const SB_COARSE_START_VOXELS = 3.0;
 const SB_START_STEPS = 8;
 
 // A receiver in a shape's own space.
@@ -55,6 +60,25 @@ struct SbStart {
     free: f32,
 }
 
+// A start, or what it takes to find one along the way to the eye.
+struct SbStartPlan {
+    // If the way to the eye is needed, this is where the start should get as near to as it can.
+    start: SbStart,
+    needs_eye: bool,
+    // How far along that way it crosses the baked surface.
+    crossing: f32,
+    is_coarse: bool,
+    voxel: f32,
+}
+
+fn sb_settled(start: SbStart) -> SbStartPlan {
+    return SbStartPlan(start, false, 0.0, false, 0.0);
+}
+
+fn sb_unmoved(receiver: SbLocalReceiver, under: SbSample) -> SbStartPlan {
+    return sb_settled(SbStart(receiver.position, 0.0, 0.0, max(under.distance, under.outside)));
+}
+
 fn sb_distance_at(shape: SbShape, point: vec3<f32>) -> f32 {
     let found = sb_sample(shape, point, vec3(0.0));
     return found.distance + found.outside;
@@ -65,7 +89,7 @@ fn sb_max_mismatch(pixel_width: f32) -> f32 {
     return max(sb_frame.max_mismatch, SB_MISMATCH_PIXELS * pixel_width);
 }
 
-// Where detail is missing, the lift is capped so that it cannot jump a roof.
+// Where detail is missing, a lift that is taken on trust is capped, so that it cannot jump a roof.
 fn sb_lift_over(found: SbSample, scale: f32) -> f32 {
     return min(SB_LIFT * found.voxel, select(SB_FAR, sb_frame.max_lift * scale, found.coarse));
 }
@@ -101,17 +125,22 @@ fn sb_eye_crossing(shape: SbShape, receiver: SbLocalReceiver, under: SbSample) -
     return select(-1.0, along, under.distance < receiver.pixel_width);
 }
 
-// Backs toward the eye from `first` until clear, then returns toward `goal` as far as it stays clear.
-fn sb_start_from_eye(shape: SbShape, receiver: SbLocalReceiver, first: f32, goal: vec3<f32>, voxel: f32) -> vec3<f32> {
+// Backs toward the eye until clear, then returns toward the planned start as far as it stays clear.
+fn sb_start_from_eye(shape: SbShape, receiver: SbLocalReceiver, plan: SbStartPlan) -> vec3<f32> {
+    let voxel = plan.voxel;
+    let goal = receiver.position + receiver.normal * plan.start.lift;
     var way = normalize(receiver.to_eye);
-    way += receiver.normal * max(SB_LEAST_EYE_RISE - dot(way, receiver.normal), 0.0);
-    var along = first + SB_LIFT * voxel / dot(way, receiver.normal);
+    let least_rise = select(SB_LEAST_EYE_RISE, SB_LEAST_COARSE_EYE_RISE, plan.is_coarse);
+    way += receiver.normal * max(least_rise - dot(way, receiver.normal), 0.0);
+    var along = plan.crossing + SB_LIFT * voxel / dot(way, receiver.normal);
     var start = goal;
     var is_clear = false;
     var next = receiver.position + way * min(along, length(receiver.to_eye));
     for (var step = 0; step < 2 * SB_START_STEPS; step++) {
-        let distance = sb_distance_at(shape, next);
-        if distance >= SB_CLEAR * voxel {
+        let found = sb_sample(shape, next, vec3(0.0));
+        let distance = found.distance + found.outside;
+        // A coarser brick on the way blurs a wall by more.
+        if distance >= SB_CLEAR * max(voxel, select(0.0, found.voxel, found.coarse)) {
             is_clear = true;
             start = next;
             let left = length(goal - start);
@@ -138,22 +167,11 @@ fn sb_start_from_eye(shape: SbShape, receiver: SbLocalReceiver, first: f32, goal
     return start;
 }
 
-fn sb_start(shape: SbShape, receiver: SbLocalReceiver) -> SbStart {
+// `voxel` is the one that a start must keep clear by.
+fn sb_plan_over_detail(shape: SbShape, receiver: SbLocalReceiver, under: SbSample, voxel: f32) -> SbStartPlan {
     let position = receiver.position;
     let normal = receiver.normal;
-    let under = sb_sample(shape, position, vec3(0.0));
     let gap = under.distance + under.outside;
-    let is_near = gap < SB_NEAR_VOXELS * under.voxel;
-    let baked_voxel = select(min(under.voxel, sb_finest_voxel(shape)), under.voxel, is_near);
-    let voxel = max(baked_voxel, SB_MISMATCH_VOXEL_SHARE * gap);
-    let mismatch = max(sb_max_mismatch(receiver.pixel_width / receiver.scale) * receiver.scale, SB_MISMATCH_VOXELS * voxel);
-    let unmoved = SbStart(position, 0.0, 0.0, max(under.distance, under.outside));
-    if gap > mismatch {
-        return unmoved;
-    }
-    if under.coarse {
-        return SbStart(position, select(0.0, sb_lift_over(under, receiver.scale), is_near), 0.0, 0.0);
-    }
 
     // Seen from a point above both, the nearest surface is this far over the receiver.
     let lift = SB_LIFT * voxel;
@@ -162,7 +180,7 @@ fn sb_start(shape: SbShape, receiver: SbLocalReceiver) -> SbStart {
     let ground = max(gap, 0.0) + lift - distance_above;
     let touches = gap < under.thickness;
     if !touches && ground < 0.5 * gap && gap >= SB_CLEAR * voxel {
-        return unmoved;
+        return sb_unmoved(receiver, under);
     }
 
     var is_open = ground < (SB_LIFT - SB_CLEAR) * voxel;
@@ -175,18 +193,51 @@ fn sb_start(shape: SbShape, receiver: SbLocalReceiver) -> SbStart {
         is_open = sb_distance_at(shape, beside) >= SB_CLEAR * voxel;
     }
     if is_open {
-        return SbStart(position, max(ground, 0.0) + lift, max(ground, 0.0), 0.0);
+        return sb_settled(SbStart(position, max(ground, 0.0) + lift, max(ground, 0.0), 0.0));
     }
 
     let crossing = sb_eye_crossing(shape, receiver, under);
     if crossing < 0.0 && gap >= SB_CLEAR * voxel {
-        return unmoved;
+        return sb_unmoved(receiver, under);
     }
     if crossing > 0.0 && distance_above >= SB_CLEAR * voxel && ground > 0.8 * gap {
-        return SbStart(position, ground + lift, ground, 0.0);
+        return sb_settled(SbStart(position, ground + lift, ground, 0.0));
     }
     let buried = select(0.0, clamp(ground, 0.0, gap + 0.1 * voxel), crossing >= 0.0);
-    let start = sb_start_from_eye(shape, receiver, max(crossing, 0.0), position + normal * (buried + lift), voxel);
-    let height = dot(start - position, normal);
-    return SbStart(start - normal * height, height, max(height - lift, 0.0), 0.0);
+    return SbStartPlan(SbStart(position, buried + lift, buried, 0.0), true, max(crossing, 0.0), false, voxel);
+}
+
+fn sb_plan_start(shape: SbShape, receiver: SbLocalReceiver) -> SbStartPlan {
+    let under = sb_sample(shape, receiver.position, vec3(0.0));
+    let gap = under.distance + under.outside;
+    let is_near = gap < SB_NEAR_VOXELS * under.voxel;
+    let baked_voxel = select(min(under.voxel, sb_finest_voxel(shape)), under.voxel, is_near);
+    let voxel = max(baked_voxel, SB_MISMATCH_VOXEL_SHARE * gap);
+    let mismatch = max(sb_max_mismatch(receiver.pixel_width / receiver.scale) * receiver.scale, SB_MISMATCH_VOXELS * voxel);
+    if gap > mismatch {
+        return sb_unmoved(receiver, under);
+    }
+    if under.coarse {
+        let lift = select(0.0, SB_LIFT * under.voxel, is_near);
+        return SbStartPlan(SbStart(receiver.position, lift, 0.0, 0.0), is_near, 0.0, true, voxel);
+    }
+    return sb_plan_over_detail(shape, receiver, under, voxel);
+}
+
+fn sb_start(shape: SbShape, receiver: SbLocalReceiver, is_to_lamp: bool) -> SbStart {
+    let plan = sb_plan_start(shape, receiver);
+    if !plan.needs_eye {
+        return plan.start;
+    }
+    let on_trust = SbStart(receiver.position, min(plan.start.lift, sb_frame.max_lift * receiver.scale), 0.0, 0.0);
+    // A lamp's ray has an end. Moved by whole coarse voxels, it could end short of a wall.
+    if plan.is_coarse && is_to_lamp {
+        return on_trust;
+    }
+    let start = sb_start_from_eye(shape, receiver, plan);
+    if plan.is_coarse && distance(start, receiver.position) > SB_COARSE_START_VOXELS * plan.voxel {
+        return on_trust;
+    }
+    let height = dot(start - receiver.position, receiver.normal);
+    return SbStart(start - receiver.normal * height, height, max(height - SB_LIFT * plan.voxel, 0.0), 0.0);
 }

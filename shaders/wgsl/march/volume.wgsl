@@ -97,11 +97,14 @@ fn sb_begin_march(shape: SbShape, ray: SbRay, receiver: SbLocalReceiver, toward:
     var start = SbStart(receiver.position, 0.0, 0.0, 0.0);
     let box_distance = distance(receiver.position, clamp(receiver.position, shape.low, shape.high));
     if ray.first == 0.0 && box_distance < sb_max_mismatch(ray.receiver.pixel_width) * receiver.scale {
-        start = sb_start(shape, receiver);
+        start = sb_start(shape, receiver, SB_BULBS && ray.bulb.radius >= 0.0);
         march.free_at = 0.0;
+        // A ray that starts from another place may leave the box later.
+        let moved = sb_span(start.origin, sb_inverse(toward), shape.low, shape.high, vec2(0.0, ray.last * receiver.scale));
+        march.end = max(span.y, moved.y);
     }
     march.path = sb_path(start, toward, receiver.normal);
-    march.step = min(SB_SAFE_SHARE * start.free, span.y);
+    march.step = min(SB_SAFE_SHARE * start.free, march.end);
     march.sidestep = select(1.0, saturate(2.0 - ray.spread / SB_HARD_SPREAD), sb_is_soft(ray));
     return march;
 }
@@ -125,8 +128,9 @@ fn sb_next_place(shape: SbShape, ray: SbRay, march: SbMarch) -> SbPlace {
 fn sb_fit_lift(march: ptr<function, SbMarch>, place: SbPlace) -> bool {
     let lift = sb_lift_over(place.found, (*march).scale);
     let must_rise = place.height < 0.99 * lift && place.distance < lift;
-    let fitted = (*march).path.ground + lift;
-    (*march).path.lift = select(min((*march).path.lift, fitted), fitted, must_rise);
+    let ground = (*march).path.ground;
+    let lowered = min((*march).path.lift, ground + SB_LIFT * place.found.voxel);
+    (*march).path.lift = select(lowered, ground + lift, must_rise);
     return must_rise;
 }
 

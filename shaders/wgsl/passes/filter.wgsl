@@ -36,7 +36,7 @@ fn sb_shared_visibility(site: vec2<i32>, layer: u32, spacing: i32, grades: vec2<
     centre.changes = mat3x3(sb_view_offset(disc, changes[0]), sb_view_offset(disc, changes[1]), sb_view_offset(disc, changes[2]));
 
     let site_steps = vec2(sb_site_step(centre, 1, 0), sb_site_step(centre, 0, 1));
-    let furthest = select(1.0, min(SB_FURTHEST_SITES * max(site_steps.x, site_steps.y), 1.0), SB_LAMPS);
+    let furthest = min(SB_FURTHEST_SITES * max(site_steps.x, site_steps.y), 1.0);
     let steps = SB_SHARING_REACH * site_steps;
     let exact_grades = sb_exact_grades(f32(spacing) / max(steps, vec2(1e-9))) - select(0.0, f32(SB_SMOOTH_GRADE), spacing > 1);
     let period = vec2<f32>(sb_periods(grades));

@@ -6,20 +6,29 @@ use glam::{DAffine3, DVec3};
 use shadowbake_fixtures::shapes::*;
 use shadowbake_fixtures::{Triangle, truth};
 use shadowbake_headless::Target;
-use shadowbake_runtime::{Frame, Mask, Options, Pack};
+use shadowbake_runtime::{Frame, Lamp, Mask, Options, Pack};
 use shadowbake_tests::*;
 
 use crate::instances::next_frame;
 use crate::streaming::{HUT, by_hand, hut, strip, strip_triangles};
 use crate::*;
 
-/// The strip and a far peak. The level is then so wide that its coarsest voxels are too large to shade with.
+/// The strip, with slats over its far end. Coarse voxels close their gaps, so the ground there shows what is resident.
+fn level_triangles() -> Vec<Triangle> {
+    let slat = |number: u8| {
+        let x = 322.0 + 5.0 * f32::from(number);
+        cuboid([x, 7.0, 2.0], [x + 0.2, 7.1, 22.0])
+    };
+    strip_triangles().into_iter().chain((0..4).flat_map(slat)).collect()
+}
+
+/// That and a far peak. The level is then so wide that its coarsest voxels are too large to shade with.
 static LEVEL: LazyLock<Pack> =
-    LazyLock::new(|| bake(&[strip_triangles(), plate([1500.0, 100.0, -1500.0], 1.0)].concat(), Some(0.05)));
+    LazyLock::new(|| bake(&[level_triangles(), plate([1500.0, 100.0, -1500.0], 1.0)].concat(), Some(0.05)));
 
 /// The triangles that a player `x` metres down the strip sees, or gets shadows from.
 fn triangles_ahead_of(x: f64) -> Vec<Triangle> {
-    let mut triangles = strip_triangles();
+    let mut triangles = level_triangles();
     triangles.retain(|triangle| (x - 5.0..x + 45.0).contains(&triangle[0].x.into()));
     triangles
 }
@@ -69,6 +78,29 @@ fn a_sealed_room_is_dark_in_the_first_frame_after_loading() {
 }
 
 #[test]
+fn with_little_detail_a_long_sealed_hall_is_dark_and_its_roof_is_lit() {
+    let mut random = shadowbake_fixtures::Random(1);
+    let hall = cuboid([0.0, 0.0, -4.0], [120.0, 3.0, 4.0]);
+    let pack = bake(&[hall.clone(), plate([900.0, 100.0, -900.0], 1.0)].concat(), Some(0.1));
+    for vram_bytes in [1 << 20, 2 << 20, 4 << 20] {
+        let mut rig = Rig::new(by_hand(vram_bytes, 4 << 20));
+        rig.place(pack.clone());
+        for _ in 0..6 {
+            let eye = DVec3::new(20.0, 1.5, 0.0) + random.point(1.3).as_dvec3();
+            let lens = shadowbake_headless::look_at(eye, DVec3::new(120.0, 1.5, 0.0), 15.0, SIZE, 0.05);
+            let shot = rig.shoot(&hall, lens);
+            shot.assert_all(&rig.sunlit(&shot, sun(random.point(1.0), 3.0)), false);
+            let outside = Lamp::point([random.between(40.0, 110.0).into(), 1.5, 4.5], 30.0);
+            shot.assert_all(&lamplit(&mut rig, &shot, outside), false);
+        }
+        // Detail stays around the first eye, so this end of the roof is coarse.
+        let roof = rig.shoot(&hall, overhead([110.0, 40.0, 0.0], 2.0));
+        rig.shadows.set_upload_cap(0);
+        roof.assert_all(&next_frame(&mut rig, &roof), true);
+    }
+}
+
+#[test]
 fn a_second_player_gets_detail_for_being_recorded() {
     let mut rig = Rig::new(by_hand(4 << 20, 4 << 20));
     rig.place(LEVEL.clone());
@@ -94,7 +126,7 @@ fn a_second_player_gets_detail_for_being_recorded() {
 #[test]
 fn a_prefetched_place_is_right_in_the_frame_of_the_cut() {
     let wrong_after_cut = |prefetches: bool| {
-        let mut rig = Rig::new(by_hand(4 << 20, 4 << 20));
+        let mut rig = Rig::new(by_hand(6 << 20, 4 << 20));
         rig.place(LEVEL.clone());
         let shot = player_view(&rig, 320.0);
         if prefetches {
@@ -125,11 +157,11 @@ fn hidden_copies_take_no_detail_from_one_that_casts() {
     let pack = rig.shadows.load(LEVEL.clone()).unwrap();
     rig.shadows.place(pack, None, DAffine3::IDENTITY).unwrap();
     for copy in 0..4 {
-        let around_the_eye = DAffine3::from_translation(DVec3::new(-330.0 + f64::from(copy), 0.0, 0.0));
+        let around_the_eye = DAffine3::from_translation(DVec3::new(300.0 + f64::from(copy), 0.0, 0.0));
         let hidden = rig.shadows.place(pack, None, around_the_eye).unwrap();
         rig.shadows.set_visible(hidden, false).unwrap();
     }
-    let shot = player_view(&rig, 20.0);
+    let shot = player_view(&rig, 320.0);
     let wrong = wrong_share(&shot, &rig.sunlit(&shot, hard_sun()));
     assert!(wrong < 0.05, "{wrong} of the pixels are wrong");
 }
