@@ -328,7 +328,9 @@ fn a_fast_camera_gets_its_detail_in_smaller_uploads() {
             bench.frame(Mood::Reliable);
             largest = largest.max(bench.stream.uploads().bytes());
         }
+        // The device's limits hold less than the pack, so some of it stays coarse.
         bench.check();
+        assert_eq!(bench.stream.pending(), 0);
         assert!(bench.stream.resident_bytes() > bench.stream.allocated_bytes() * 8 / 10);
         largest
     };
