@@ -7,8 +7,10 @@ use std::fmt::{self, Write};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what the fields are")]
 pub enum Error {
-    #[error("{}: {}; {}", Printable(.pack), Printable(.cause), remedy(.pack))]
+    #[error("{}: {}; check the path and its permissions", Printable(.pack), Printable(.cause))]
     Io { pack: String, cause: std::io::Error },
+    #[error("{}: {}; check where it is fetched from, and load it again", Printable(.pack), Printable(.cause))]
+    Fetch { pack: String, cause: std::io::Error },
     #[error("{}: not a shadowbake pack; make one with `shadowbake LEVEL.glb -o PACK.sdfv`", Printable(.pack))]
     NotAPack { pack: String },
     #[error("{}: format version {found} is not one that this build reads; upgrade shadowbake", Printable(.pack))]
@@ -17,10 +19,6 @@ pub enum Error {
     Damaged { pack: String, offset: u64, fault: &'static str },
     #[error("{}: {}; choose one of: {}", Printable(.pack), Printable(.fault), Printable(.assets))]
     Asset { pack: String, fault: String, assets: String },
-}
-
-fn remedy(pack: &str) -> &'static str {
-    if pack.contains("://") { "check the server, and load it again" } else { "check the path and its permissions" }
 }
 
 /// Shows a user's text with its control characters escaped, so that it cannot drive a terminal.

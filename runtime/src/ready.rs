@@ -77,7 +77,7 @@ pub fn checked_reply<Bytes: AsRef<[u8]>>(
     range: Range<u64>,
     reply: io::Result<Bytes>,
 ) -> Result<Bytes, Error> {
-    let unreadable = |cause| Error::Io { pack: pack.into(), cause };
+    let unreadable = |cause| Error::Fetch { pack: pack.into(), cause };
     let bytes = reply.map_err(unreadable)?;
     let given = bytes.as_ref().len() as u64;
     if given == range.end - range.start {

@@ -1,12 +1,11 @@
 //! Writes every variant of every shader to a folder, so that another compiler can check them.
 
-use std::collections::BTreeSet;
+#[path = "../tests/sources/mod.rs"]
+mod sources;
+
 use std::path::PathBuf;
 
-use shadowbake_shaders::maps::{Attributes, caster};
-use shadowbake_shaders::{Pass, Variant, flat, layers, library, pass};
-
-const HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return length(point); }";
+use shadowbake_shaders::Variant;
 
 fn variants() -> Vec<Variant> {
     let mut variants = Vec::new();
@@ -21,14 +20,7 @@ fn variants() -> Vec<Variant> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder")?);
-    let mut sources = BTreeSet::from([library(1, None), library(1, Some(HOST_FIELD)), layers()]);
-    sources.extend([Attributes::default(), Attributes::ALL].map(caster));
-    sources.extend([flat::SPRITES.into(), flat::flood(), flat::library(1), flat::survey(), flat::accumulate()]);
-    for each in Pass::ALL {
-        sources.insert(pass(each, Variant::default(), Some(HOST_FIELD)));
-        sources.extend(variants().into_iter().map(|variant| pass(each, each.narrow(variant), None)));
-    }
-    for (number, source) in sources.iter().enumerate() {
+    for (number, source) in sources::for_variants(&variants()).iter().enumerate() {
         std::fs::write(folder.join(format!("{number}.wgsl")), source)?;
     }
     Ok(())

@@ -1,11 +1,13 @@
 //! Every shader is valid WGSL, by naga and by the one rule of the grammar that naga does not enforce.
 
-use shadowbake_shaders::maps::{Attributes, caster};
-use shadowbake_shaders::{Pass, Variant, flat, layers, library, pass};
+mod sources;
+
+use std::collections::BTreeSet;
+
+use shadowbake_shaders::Variant;
 
 /// Each shader, with each option both on and off.
-fn sources() -> Vec<String> {
-    let host = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return length(point); }";
+fn sources() -> BTreeSet<String> {
     let all_on = Variant {
         lamps: true,
         multisampled: true,
@@ -14,13 +16,7 @@ fn sources() -> Vec<String> {
         soft_cones: true,
         maps: true,
     };
-    let mut sources = vec![library(1, None), library(3, Some(host)), layers()];
-    sources.extend([Attributes::default(), Attributes::ALL].map(caster));
-    sources.extend([flat::SPRITES.into(), flat::flood(), flat::library(1), flat::survey(), flat::accumulate()]);
-    for each in Pass::ALL {
-        sources.extend([pass(each, Variant::default(), None), pass(each, all_on, Some(host))]);
-    }
-    sources
+    sources::for_variants(&[Variant::default(), all_on])
 }
 
 /// The first line that mixes operators which WGSL gives no order. A shift or a bitwise operator takes only unary
