@@ -13,8 +13,10 @@ export type * from "./types.ts";
 export const MAX_SUNS = 4;
 /** Lamps past this many get no shadows. */
 export const MAX_LAMPS = 64;
-/** Enough to keep a connection busy, and few enough that a turn of the camera soon reorders them. */
-const MAX_CHUNKS_IN_FLIGHT = 128;
+/** A chunk that comes uncovers finer ones, which may be needed sooner than the rest. So little is asked for at first. */
+const FIRST_BYTES_IN_FLIGHT = 64 << 10;
+/** Later, this share of what has come may be in flight, which soon keeps a connection busy. */
+const SHARE_IN_FLIGHT = 0.25;
 
 let wasm: Promise<unknown> | undefined;
 
@@ -26,7 +28,7 @@ export class Shadows {
   readonly #report: (error: Error) => void;
   readonly #packs = new Set<Pack>();
   readonly #reads = new Set<Promise<void>>();
-  #chunksInFlight = 0;
+  #bytesInFlight = 0;
   #lastFrame = toJson({});
   #isLost = false;
 
@@ -110,7 +112,9 @@ export class Shadows {
     for (const message of this.#runtime.update(this.#lastFrame)) {
       this.#report(new Error(message));
     }
-    for (const read of this.#runtime.reads(MAX_CHUNKS_IN_FLIGHT - this.#chunksInFlight)) {
+    const bytesRead = this.#packs.values().reduce((sum, pack) => sum + pack.bytesRead, 0);
+    const room = Math.max(FIRST_BYTES_IN_FLIGHT, SHARE_IN_FLIGHT * bytesRead) - this.#bytesInFlight;
+    for (const read of this.#runtime.reads(room)) {
       const task = this.#answer(read).finally(() => this.#reads.delete(task));
       this.#reads.add(task);
     }
@@ -118,12 +122,12 @@ export class Shadows {
 
   async #answer(read: Read): Promise<void> {
     const pack = this.#packs.values().find((each) => read.is_of(each.handle))!;
-    const chunks = read.chunks();
-    this.#chunksInFlight += chunks;
+    const length = read.end() - read.start();
+    this.#bytesInFlight += length;
     await pack.source.read(read.start(), read.end()).then(
       (bytes) => read.answer(bytes),
       (cause: unknown) => read.fail(messageOf(cause)),
     );
-    this.#chunksInFlight -= chunks;
+    this.#bytesInFlight -= length;
   }
 }

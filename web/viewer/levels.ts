@@ -46,7 +46,7 @@ function countTriangles(level: THREE.Object3D): number {
 }
 
 /** A pack may have less than its level, such as no sky. It cannot have more, and seldom has another name as well. */
-export function findMismatch(level: THREE.Object3D, levelName: string, asset: Asset): string | undefined {
+export function findMismatch(level: THREE.Object3D, asset: Asset): string | undefined {
   const drawn = new THREE.Box3().setFromObject(level);
   const slack = 0.02 * drawn.getSize(new THREE.Vector3()).length();
   const baked = new THREE.Box3(new THREE.Vector3(...asset.min), new THREE.Vector3(...asset.max));
@@ -54,7 +54,7 @@ export function findMismatch(level: THREE.Object3D, levelName: string, asset: As
   if (!drawn.expandByScalar(slack).containsBox(baked)) {
     return "its shadows reach outside the level";
   }
-  if (asset.triangles > triangles || (asset.triangles < triangles && asset.name.split("/").pop() !== levelName)) {
+  if (asset.triangles > triangles || (asset.triangles < triangles && asset.name.split("/").pop() !== level.name)) {
     return `it has ${asset.triangles} triangles of "${asset.name}", and the level has ${triangles}`;
   }
   return undefined;

@@ -52,6 +52,7 @@ export class Viewer {
     release(this.ours.level);
     this.#pack = undefined;
     this.#levelName = name;
+    level.name = name.replace(/\.glb$/i, "");
     this.ours.setLevel(level);
     this.#theirs.setLevel(clone(level));
     this.rig.frame(this.ours.box);
@@ -61,25 +62,15 @@ export class Viewer {
 
   async setPack(place: PackPlace, packName: string): Promise<void> {
     const { level } = this.ours;
-    const name = this.#levelName.replace(/\.glb$/i, "");
-    const pack = await this.#shadows.add(level, place, await this.#assetFor(place, name));
-    const asset = pack && (pack.assets.find((each) => each.name === name) ?? pack.assets[0]);
-    const mismatch = asset && findMismatch(level, name, asset);
+    const pack = await this.#shadows.add(level, place);
+    const asset = pack && (pack.assets.find((each) => each.name === level.name) ?? pack.assets[0]);
+    const mismatch = asset && findMismatch(level, asset);
     if (mismatch) {
       this.#shadows.remove(level);
       showMessage(`${packName} was not baked from this level: ${mismatch}. Run: shadowbake ${this.#levelName}`);
     }
     this.#pack = mismatch ? undefined : pack;
     this.#invalidate();
-  }
-
-  /** A pack of several assets should have one that is named for the level. */
-  async #assetFor(place: PackPlace, name: string): Promise<string | undefined> {
-    const pack = await this.#shadows.core?.load(place).catch(() => undefined);
-    if (pack) {
-      this.#shadows.core?.unload(pack);
-    }
-    return pack?.assets.find((asset) => asset.name === name)?.name;
   }
 
   setSun({ toward, degrees }: SunState): void {

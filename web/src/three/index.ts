@@ -59,8 +59,8 @@ export class ThreeShadows {
 
   /**
    * Makes a level or a prop cast from its pack, and switches on `castShadow` and `receiveShadow` throughout it. Objects
-   * may share a pack, and a pack of one asset needs no name. If the pack cannot be used, `onError` is told why, and
-   * this gives nothing.
+   * may share a pack. If it has several assets, name one, or else the object's own name is used. If the pack cannot be
+   * used, `onError` is told why, and this gives nothing.
    */
   async add(object: THREE.Object3D, place: PackPlace, asset?: string): Promise<Pack | undefined> {
     object.traverse((node) => {

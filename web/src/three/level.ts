@@ -5,7 +5,6 @@ import type { Asset, Instance, Pack } from "../index.ts";
 
 /** A node that was baked as a part of its own, such as a door. */
 interface Part {
-  node: THREE.Object3D;
   instance: Instance;
   /** From the part's space to its node's. It undoes the scale that was baked in. */
   toNode: THREE.Matrix4;
@@ -23,23 +22,25 @@ function isRigid(mesh: THREE.Mesh): boolean {
 }
 
 export class Level {
-  readonly pack: Pack;
+  readonly #pack: Pack;
   readonly #root: THREE.Object3D;
   readonly #asset: Asset;
   /** One, or as many as an `InstancedMesh` has. */
   readonly #copies: Instance[];
-  readonly #parts: Part[] = [];
+  readonly #parts = new Map<THREE.Object3D, Part>();
   /** The baked nodes that should stand still, and how they stood. */
   readonly #poses = new Map<THREE.Object3D, THREE.Matrix4>();
   readonly #baked: WeakSet<THREE.Object3D>;
 
   /** It keeps its meshes in `baked` for as long as they are where they were baked. */
   constructor(root: THREE.Object3D, pack: Pack, asset: string | undefined, baked: WeakSet<THREE.Object3D>) {
+    const named = pack.assets.find(({ name }) => name === (asset ?? nameOf(root)));
     root.updateWorldMatrix(true, true);
-    this.#copies = [pack.place(root.matrixWorld.elements, asset)];
-    this.pack = pack;
+    // It fails if the pack has no such asset, or if there is no name to choose by.
+    this.#copies = [pack.place(root.matrixWorld.elements, asset ?? named?.name)];
+    this.#pack = pack;
     this.#root = root;
-    this.#asset = pack.assets.find(({ name }) => name === asset) ?? pack.assets[0]!;
+    this.#asset = named ?? pack.assets[0]!;
     this.#baked = baked;
     if (!(root instanceof THREE.InstancedMesh)) {
       this.#findParts();
@@ -68,7 +69,7 @@ export class Level {
         const gap = (node: THREE.Object3D): number => node.getWorldPosition(new THREE.Vector3()).distanceTo(origin);
         const node = namesakes.reduce((nearest, other) => (gap(other) < gap(nearest) ? other : nearest));
         free.delete(node);
-        this.#parts.push({ node, instance, toNode: node.matrixWorld.clone().invert().multiply(placed) });
+        this.#parts.set(node, { instance, toNode: node.matrixWorld.clone().invert().multiply(placed) });
       }
     }
   }
@@ -78,7 +79,7 @@ export class Level {
       this.#baked.add(node);
     }
     for (const child of node.children) {
-      const isPart = this.#parts.some((part) => part.node === child);
+      const isPart = this.#parts.has(child);
       if (isPart || !animated.has(nameOf(child))) {
         this.#markBaked(child, animated);
       }
@@ -94,7 +95,7 @@ export class Level {
     const casts = drawn.has(root) && root.castShadow;
     const count = root instanceof THREE.InstancedMesh ? root.count : 1;
     while (this.#copies.length < count) {
-      this.#copies.push(this.pack.place(undefined, this.#asset.name));
+      this.#copies.push(this.#pack.place(undefined, this.#asset.name));
     }
     for (const [index, copy] of this.#copies.entries()) {
       copy.setCasts(casts && index < count);
@@ -104,7 +105,7 @@ export class Level {
       }
       copy.setTransform(scratch.premultiply(root.matrixWorld).elements);
     }
-    for (const { node, instance, toNode } of this.#parts) {
+    for (const [node, { instance, toNode }] of this.#parts) {
       instance.setCasts(casts && drawn.has(node) && node.castShadow);
       instance.setTransform(scratch.multiplyMatrices(node.matrixWorld, toNode).elements);
     }
@@ -125,7 +126,7 @@ export class Level {
 
   remove(): void {
     this.#root.traverse((node) => void this.#baked.delete(node));
-    for (const instance of [...this.#copies, ...this.#parts.map((part) => part.instance)]) {
+    for (const instance of [...this.#copies, ...this.#parts.values().map((part) => part.instance)]) {
       instance.remove();
     }
   }

@@ -95,9 +95,9 @@ impl Runtime {
         Ok(self.shadows.events().map(|event| event.to_string()).collect())
     }
 
-    /// The reads for at most this many of the most needed chunks.
-    pub fn reads(&mut self, chunks: usize) -> Vec<Read> {
-        reads::join(self.shadows.read_requests().take(chunks).collect())
+    /// The reads for the most needed chunks, until they come to this many bytes.
+    pub fn reads(&mut self, bytes: f64) -> Vec<Read> {
+        reads::join(reads::take(self.shadows.read_requests(), bytes as u64))
     }
 
     /// Makes a view's mask, writes it to plain layers, and submits that work.

@@ -17,6 +17,18 @@ pub struct Read {
     requests: Vec<ReadRequest>,
 }
 
+/// Takes no request that it does not give, since dropping one counts as a failure.
+pub fn take(mut offered: impl Iterator<Item = ReadRequest>, mut bytes: u64) -> Vec<ReadRequest> {
+    let mut taken = Vec::new();
+    while bytes > 0
+        && let Some(request) = offered.next()
+    {
+        bytes = bytes.saturating_sub(request.range().end - request.range().start);
+        taken.push(request);
+    }
+    taken
+}
+
 /// Takes and gives the most needed first.
 pub fn join(requests: Vec<ReadRequest>) -> Vec<Read> {
     let mut ranked: Vec<(usize, ReadRequest)> = requests.into_iter().enumerate().collect();
@@ -50,11 +62,6 @@ impl Read {
     /// Whether it is of this pack.
     pub fn is_of(&self, pack: &PackHandle) -> bool {
         self.last().pack() == pack.0
-    }
-
-    /// How many chunks it has.
-    pub fn chunks(&self) -> usize {
-        self.requests.len()
     }
 
     /// Its first byte.
