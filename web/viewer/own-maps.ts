@@ -10,8 +10,8 @@ export interface Biases {
   normal: number;
 }
 
-/** Enough to keep acne off most surfaces. */
-export const DEFAULT_BIASES: Biases = { depth: 1, normal: 1 };
+/** Of nine pairs, these gave the fewest wrong pixels on the levels that the manual's figures are from. */
+export const DEFAULT_BIASES: Biases = { depth: 3, normal: 0 };
 
 /** Fits a sun's map around a box, and keeps its direction. */
 export function fitMap(sun: THREE.DirectionalLight, box: THREE.Box3, biases: Biases = DEFAULT_BIASES): void {
