@@ -6,19 +6,22 @@ import { element, setText } from "./page.ts";
 
 const HINTS = { orbit: "Drag to turn, and scroll to zoom.", fly: "Drag to look. WASD, Q and E move." };
 const RADIANS_PER_PIXEL = 0.003;
-/** Flying across a level takes this long. */
-const CROSSING_SECONDS = 12;
+/** Flying as far as the point that was last orbited takes this long. A level's size says little, as its ground may be vast. */
+const APPROACH_SECONDS = 3;
 
 export class CameraRig {
   readonly camera = new THREE.PerspectiveCamera(55);
   readonly #orbit: OrbitControls;
   readonly #keys = new Set<string>();
-  #levelWidth = 1;
+  #orbitDistance = 1;
 
   constructor(canvas: HTMLElement, onChange: () => void) {
     this.#orbit = new OrbitControls(this.camera, canvas);
     this.#orbit.zoomToCursor = true;
-    this.#orbit.addEventListener("change", onChange);
+    this.#orbit.addEventListener("change", () => {
+      this.#orbitDistance = this.#orbit.getDistance();
+      onChange();
+    });
     element("orbit").onclick = () => this.#setMode("orbit");
     element("fly").onclick = () => this.#setMode("fly");
     addEventListener("keydown", (event) => this.#keys.add(event.code));
@@ -37,10 +40,7 @@ export class CameraRig {
 
   #setMode(mode: keyof typeof HINTS): void {
     if (mode === "orbit" && !this.#orbit.enabled) {
-      this.camera
-        .getWorldDirection(this.#orbit.target)
-        .setLength(this.#levelWidth / 8)
-        .add(this.camera.position);
+      this.camera.getWorldDirection(this.#orbit.target).setLength(this.#orbitDistance).add(this.camera.position);
     }
     this.#orbit.enabled = mode === "orbit";
     for (const each of Object.keys(HINTS)) {
@@ -51,10 +51,10 @@ export class CameraRig {
 
   /** Without an eye, it steps back to see all of the box. */
   frame(box: THREE.Box3, target = box.getCenter(new THREE.Vector3()), eye?: THREE.Vector3): void {
-    this.#levelWidth = box.getSize(new THREE.Vector3()).length() || 1;
-    this.camera.near = this.#levelWidth / 5000;
-    this.camera.far = this.#levelWidth * 100;
-    this.camera.position.copy(eye ?? new THREE.Vector3(0.45, 0.4, 0.55).multiplyScalar(this.#levelWidth).add(target));
+    const levelWidth = box.getSize(new THREE.Vector3()).length() || 1;
+    this.camera.near = levelWidth / 5000;
+    this.camera.far = levelWidth * 100;
+    this.camera.position.copy(eye ?? new THREE.Vector3(0.45, 0.4, 0.55).multiplyScalar(levelWidth).add(target));
     this.#orbit.target.copy(target);
     this.#orbit.update();
   }
@@ -67,7 +67,7 @@ export class CameraRig {
     if (this.#orbit.enabled || way.lengthSq() === 0) {
       return false;
     }
-    this.camera.position.add(way.setLength((seconds * this.#levelWidth) / CROSSING_SECONDS));
+    this.camera.position.add(way.setLength((seconds * this.#orbitDistance) / APPROACH_SECONDS));
     return true;
   }
 }
