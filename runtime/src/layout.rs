@@ -3,9 +3,10 @@
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec3};
 use shadowbake_shaders::codes::{FAST_QUALITY, HIGH_QUALITY};
+use shadowbake_shaders::debug;
 
 use crate::frame::DEFAULT_STEPS;
-use crate::{Frame, Lamp, MAX_LAMPS, MAX_SUNS, Quality, Style, Sun};
+use crate::{DebugView, Frame, Lamp, MAX_LAMPS, MAX_SUNS, Quality, Style, Sun};
 
 /// Where detail is missing, a ray is lifted no further than this, so that it stays under the lowest roof.
 const MAX_LIFT_METRES: f32 = 0.5;
@@ -45,7 +46,7 @@ shared!(GpuLight = "SbLight" {
 shared!(GpuFrame = "SbFrame" {
     eye: Vec3, max_lift: f32, trees: [[u32; 4]; 3], atlas_texel: Vec3, lamp_count: u32,
     contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32, glass_layer: u32,
-    max_mismatch: f32, _pad: [u32; 2],
+    max_mismatch: f32, metre: f32, sky_reach: f32, sky_layer: u32, debug_view: u32, debug_layer: u32, _pad: u32,
     lights: [GpuLight; MAX_SUNS + MAX_LAMPS],
 });
 shared!(GpuNode = "SbNode" { low: Vec3, skip: u32, high: Vec3, shape: u32 });
@@ -115,6 +116,7 @@ impl GpuFrame {
             eye: (frame.eye - anchor).as_vec3(),
             max_lift: MAX_LIFT_METRES * units_per_metre,
             max_mismatch: MAX_MISMATCH_METRES * units_per_metre,
+            metre: units_per_metre,
             sun_count: frame.suns.len().min(MAX_SUNS) as u32,
             lamp_count: frame.lamps.len().min(MAX_LAMPS) as u32,
             contact_reach: frame.contact.map_or(0.0, |contact| contact.reach_metres * units_per_metre),
@@ -129,7 +131,30 @@ impl GpuFrame {
         for (light, lamp) in lamps.iter_mut().zip(frame.lamps) {
             *light = GpuLight::of_lamp(lamp, anchor).unwrap_or_else(Zeroable::zeroed);
         }
+        if let Some(sky) = frame.sky.filter(|sky| sky.reach_metres > 0.0) {
+            gpu.sky_reach = (sky.reach_metres * units_per_metre).min(MAX_LENGTH);
+            gpu.sky_layer = gpu.mask_layers();
+        }
+        if let Some(view) = frame.debug_view {
+            gpu.debug_view = view.in_shader().code;
+            gpu.debug_layer = gpu.mask_layers();
+        }
         gpu
+    }
+
+    /// The suns have the first layer of a mask, and each four lamps have one. Whatever else the frame has follows.
+    pub fn mask_layers(&self) -> u32 {
+        1 + self.lamp_count.div_ceil(4).max(self.sky_layer).max(self.debug_layer).max(self.glass_layer)
+    }
+
+    /// The layers that a mask is resolved to.
+    pub fn plain_layers(&self) -> u32 {
+        self.sun_count + self.lamp_count + u32::from(self.sky_layer != 0)
+    }
+
+    pub fn debug_view(&self) -> Option<debug::View> {
+        let mut views = DebugView::ALL.iter().map(|view| view.in_shader());
+        views.find(|view| self.debug_layer != 0 && view.code == self.debug_view)
     }
 }
 

@@ -54,7 +54,7 @@ pub use passes::maps;
 pub use passes::mask::{Compilation, Mask};
 pub use ready::ReadyPack;
 pub use scene::{HostShape, InstanceId, PackId};
-pub use settings::{Contact, Options, Quality, Softness, Style};
+pub use settings::{Contact, DebugView, Options, Quality, Sky, Softness, Style};
 pub use shadowbake_format::{Bounds, Key, Pack};
 pub use shadows::{Counters, Shadows};
 pub use view::{Camera, View, ViewSetup, Viewport};

@@ -1,6 +1,7 @@
 //! Settings that serialize. Any field may be left out.
 
 use serde::{Deserialize, Serialize};
+use shadowbake_shaders::debug;
 
 /// Memory and streaming limits.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,5 +134,60 @@ pub struct Contact {
 impl Default for Contact {
     fn default() -> Self {
         Self { reach_metres: 0.35, steps: 12, strength: 0.9 }
+    }
+}
+
+/// How much of the sky each pixel sees, for ambient light.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sky {
+    /// Nothing further than this hides the sky. A metre or two gives ambient occlusion, which leaves rooms lit.
+    pub reach_metres: f32,
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { reach_metres: 30.0 }
+    }
+}
+
+/// A picture that helps to tell why a shadow is wrong. Each has its legend in a corner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum DebugView {
+    /// What casts, as rays meet it, in place of what is drawn.
+    Field,
+    /// The size of the resident voxels at each surface.
+    Voxels,
+    /// Where the pack has finer voxels than those that are resident.
+    Resident,
+    /// The most steps that a ray to any light takes.
+    Steps,
+    /// Where a ray runs out of steps.
+    OutOfSteps,
+    /// Where the drawn surface is off the baked one.
+    Mismatch,
+}
+
+impl DebugView {
+    /// Every view, for menus.
+    pub const ALL: &[Self] =
+        &[Self::Field, Self::Voxels, Self::Resident, Self::Steps, Self::OutOfSteps, Self::Mismatch];
+
+    /// Each colour of the view, as sRGB, and what it means. Surfaces are shaded darker than that.
+    pub fn legend(self) -> &'static [([u8; 3], &'static str)] {
+        self.in_shader().legend
+    }
+
+    pub(crate) fn in_shader(self) -> debug::View {
+        match self {
+            Self::Field => debug::FIELD,
+            Self::Voxels => debug::VOXELS,
+            Self::Resident => debug::RESIDENT,
+            Self::Steps => debug::STEPS,
+            Self::OutOfSteps => debug::OUT_OF_STEPS,
+            Self::Mismatch => debug::MISMATCH,
+        }
     }
 }

@@ -206,8 +206,9 @@ impl Shadows {
         self.options.upload_bytes_per_frame = bytes_per_frame;
     }
 
-    /// Streams detail in around these places too, until they are changed. Call it ahead of a cut or a teleport;
-    /// the detail is there once [`Counters::pending_chunks`] is 0. They share the budget with the views.
+    /// Streams detail in around these places too, until they are changed. Call it ahead of a cut or a teleport,
+    /// or for particles that collide far from the eye. The detail is there once [`Counters::pending_chunks`] is 0. They
+    /// share the budget with the views.
     pub fn prefetch(&mut self, places: &[DVec3]) {
         self.scene.set_prefetched(places);
     }
@@ -289,8 +290,8 @@ impl Shadows {
 
     /// Writes a mask that was recorded in this frame to plain layers, for shaders that cannot include our WGSL.
     ///
-    /// `layers` is a 2D array the size of the depth buffer, with `RENDER_ATTACHMENT`. Its layers are the frame's suns
-    /// and then its lamps, and any more are white. A texel has the styled term in RGB and the bare visibility in
+    /// `layers` is a 2D array the size of the depth buffer, with `RENDER_ATTACHMENT`. Its layers are the frame's suns,
+    /// its lamps and its sky, and any more are white. A texel has the styled term in RGB and the bare visibility in
     /// alpha, so `R8Unorm` is enough unless shadows are tinted. Only the mask's viewport is written.
     pub fn resolve_layers(
         &mut self,
@@ -299,6 +300,19 @@ impl Shadows {
         layers: &wgpu::Texture,
     ) -> Result<(), Error> {
         self.passes.mask.resolve_layers(&self.gpu, encoder, mask, layers)
+    }
+
+    /// Draws the frame's [`debug_view`](Frame::debug_view) over a mask's viewport, or nothing if the frame has none.
+    ///
+    /// `target` is the size of the depth buffer, with `RENDER_ATTACHMENT` and one sample. Draw it after tone mapping,
+    /// so that its colours are those of the legend.
+    pub fn draw_debug_view(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &Mask,
+        target: &wgpu::Texture,
+    ) -> Result<(), Error> {
+        self.passes.mask.draw_debug_view(&self.gpu, encoder, mask, target)
     }
 
     /// The pipelines that recording such a frame and view would compile. Run it while loading, on any thread, and the

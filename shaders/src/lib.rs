@@ -10,6 +10,7 @@ macro_rules! wgsl {
 }
 
 pub mod codes;
+pub mod debug;
 pub mod flat;
 pub mod maps;
 
@@ -21,6 +22,9 @@ pub const CELL: u32 = 4;
 
 /// The side of a workgroup of the passes that probe corners and plan cells.
 pub const GROUP_SIDE: u32 = 8;
+
+/// The directions of the rays to the sky repeat after this many sites, each way.
+pub const SKY_PERIOD: u32 = 8;
 
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
 
@@ -41,8 +45,16 @@ pub struct Variant {
     pub maps: bool,
 }
 
-/// The compute passes, in the order that they run. Each has the entry point `main`, the scene in group 0 and the view
-/// in group 1.
+/// An axis of the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// From left to right.
+    Across,
+    /// From top to bottom.
+    Down,
+}
+
+/// The compute passes. Each has the entry point `main`, the scene in group 0 and the view in group 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
     /// Lists the lamps that reach each tile.
@@ -61,11 +73,21 @@ pub enum Pass {
     WriteMask,
     /// Traces what the list had no room for.
     LeftOvers,
+    /// Traces one ray to the sky from each site.
+    TraceSky,
+    /// Averages the rays of a period of sites.
+    FilterSky(Axis),
+    /// Blurs the grain that is left.
+    SmoothSky(Axis),
+    /// Writes the sky's layer of the mask.
+    WriteSky,
+    /// Paints a debug view.
+    DebugView,
 }
 
 impl Pass {
-    /// Every pass.
-    pub const ALL: [Self; 8] = [
+    /// The passes of the lamps, in the order that they run.
+    pub const OF_LAMPS: &[Self] = &[
         Self::LampTiles,
         Self::Probe,
         Self::PlanCorners,
@@ -75,6 +97,22 @@ impl Pass {
         Self::WriteMask,
         Self::LeftOvers,
     ];
+    /// Those of the suns, which reach every tile.
+    pub const OF_SUNS: &[Self] = Self::OF_LAMPS.split_at(1).1;
+    /// Those of the sky.
+    pub const OF_SKY: &[Self] = &[
+        Self::TraceSky,
+        Self::FilterSky(Axis::Across),
+        Self::FilterSky(Axis::Down),
+        Self::SmoothSky(Axis::Across),
+        Self::SmoothSky(Axis::Down),
+        Self::WriteSky,
+    ];
+
+    /// Every pass.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::OF_LAMPS.iter().chain(Self::OF_SKY).chain(&[Self::DebugView]).copied()
+    }
 
     /// `variant` without what makes no difference to this pass, so that it is compiled less often.
     pub fn narrow(self, variant: Variant) -> Variant {
@@ -85,6 +123,16 @@ impl Pass {
             soft_cones: variant.soft_cones && marches,
             maps: variant.maps && (marches || writes_mask),
             ..variant
+        }
+    }
+
+    /// Declares what only this pass needs.
+    fn constants(self) -> String {
+        match self {
+            Self::FilterSky(Axis::Across) | Self::SmoothSky(Axis::Across) => "const SB_SKY_AXIS = vec2(1, 0);\n".into(),
+            Self::FilterSky(Axis::Down) | Self::SmoothSky(Axis::Down) => "const SB_SKY_AXIS = vec2(0, 1);\n".into(),
+            Self::DebugView => debug::wgsl(),
+            _ => String::new(),
         }
     }
 
@@ -109,6 +157,11 @@ impl Pass {
                     "passes/left_overs"
                 )
             }
+            Self::TraceSky => wgsl!("march/sky", "passes/sky/sites", "passes/sky/trace"),
+            Self::FilterSky(_) => wgsl!("passes/sky/sites", "passes/sky/filter"),
+            Self::SmoothSky(_) => wgsl!("passes/sky/sites", "passes/sky/smooth"),
+            Self::WriteSky => wgsl!("passes/sky/sites", "passes/sky/write_mask"),
+            Self::DebugView => wgsl!("march/closest", "passes/shade", "passes/debug_view"),
         }
     }
 }
@@ -118,10 +171,12 @@ struct Abilities {
     probes: bool,
     soft_cones: bool,
     lamps: bool,
+    /// Rays may start in the air.
+    air: bool,
 }
 
 fn march(group: u32, abilities: Abilities, host_field: Option<&str>) -> String {
-    let Abilities { probes, soft_cones, lamps } = abilities;
+    let Abilities { probes, soft_cones, lamps, air } = abilities;
     let [across, down] = TILE;
     let has_host = host_field.is_some();
     let constants = format!(
@@ -131,6 +186,7 @@ const SB_HAS_HOST = {has_host};
 const SB_PROBES = {probes};
 const SB_SOFT_CONES = {soft_cones};
 const SB_BULBS = {lamps};
+const SB_AIR = {air};
 "
     );
     let field = wgsl!("style", "penumbra", "march/scene", "march/field", "march/ray", "march/start");
@@ -142,10 +198,12 @@ const SB_BULBS = {lamps};
 /// The functions for a host's own shaders, with their bindings in `group`. `host_field` is WGSL that defines
 /// `shadow_host_distance`.
 pub fn library(group: u32, host_field: Option<&str>) -> String {
-    march(group, Abilities { probes: true, soft_cones: true, lamps: true }, host_field) + wgsl!("library")
+    let abilities = Abilities { probes: true, soft_cones: true, lamps: true, air: true };
+    march(group, abilities, host_field) + wgsl!("march/sky", "march/closest", "library")
 }
 
-/// Resolves a mask to plain layers: entry points `vertex` and `fragment`, with the library's bindings in group 0.
+/// Draws from a mask, with the library's bindings in group 0. The entry points are `vertex`; `fragment` for plain layers;
+/// and `debug_view` and `linear_debug_view`.
 pub fn layers() -> String {
     library(0, None) + wgsl!("passes/layers")
 }
@@ -160,6 +218,7 @@ pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
         "alias SbNormalTexture = {normal_texture};
 const SB_CELL = {CELL};
 const SB_GROUP_SIDE = {GROUP_SIDE}u;
+const SB_SKY_PERIOD = {SKY_PERIOD}u;
 const SB_MULTISAMPLED = {multisampled};
 const SB_HAS_NORMALS = {has_normals};
 const SB_NORMALS_MULTISAMPLED = {normals_multisampled};
@@ -168,9 +227,10 @@ const SB_SCREEN_TRACES = {screen_traces};
 const SB_MAPS = {maps};
 "
     );
-    let march = march(0, Abilities { probes: pass == Pass::Probe, soft_cones, lamps }, host_field);
+    let abilities = Abilities { probes: pass == Pass::Probe, soft_cones, lamps, air: pass == Pass::DebugView };
+    let march = march(0, abilities, host_field);
     let view = wgsl!("passes/depth", "passes/surface", "passes/records", "passes/list", "passes/sharing");
     let maps = if maps { maps::sampling() } else { wgsl!("passes/no_maps").into() };
     let samples = if multisampled { wgsl!("passes/multisampled") } else { wgsl!("passes/single_sampled") };
-    constants + &march + view + samples + &maps + pass.files()
+    constants + &pass.constants() + &march + view + samples + &maps + pass.files()
 }

@@ -13,6 +13,8 @@ struct SbMaskedView {
 
 // A host's shader has no neighbours to share rays with, so in a penumbra it traces this many.
 const SB_HOST_SAMPLES = 16u;
+// The points of a light that a ray through the air can go to.
+const SB_AIR_SAMPLES = 64u;
 
 fn sb_casts(light: u32) -> bool {
     return light < SB_LIGHTS && sb_frame.lights[light].reach > 0.0;
@@ -36,10 +38,17 @@ fn sb_read_mask(pixel: vec2<f32>, light: u32) -> f32 {
     return textureLoad(sb_mask, place, light / 4u, 0)[light % 4u];
 }
 
-// A point in the air, which has no normal, faces every light.
-fn sb_host_receiver(position: vec3<f32>, normal: vec3<f32>, light: u32) -> SbReceiver {
+// Layer 0 stands for one that this frame does not have.
+fn sb_read_layer(pixel: vec2<f32>, layer: u32, if_absent: vec4<f32>) -> vec4<f32> {
+    if layer == 0u || layer >= textureNumLayers(sb_mask) {
+        return if_absent;
+    }
+    return textureLoad(sb_mask, sb_mask_texel(pixel), layer, 0);
+}
+
+// A point that has no normal faces the light, which lies along `toward`.
+fn sb_host_receiver(position: vec3<f32>, normal: vec3<f32>, toward: vec3<f32>) -> SbReceiver {
     let origin = position + sb_frame.eye;
-    let toward = sb_disc(light, origin).toward;
     if all(normal == vec3(0.0)) {
         return SbReceiver(origin, toward, toward * 1e-6, 0.0);
     }
@@ -59,7 +68,7 @@ fn sb_march_light(position: vec3<f32>, normal: vec3<f32>, light: u32) -> f32 {
     if !sb_casts(light) {
         return 1.0;
     }
-    let receiver = sb_host_receiver(position, normal, light);
+    let receiver = sb_host_receiver(position, normal, sb_disc(light, position + sb_frame.eye).toward);
     let has_normal = any(normal != vec3(0.0));
     if !sb_reaches(light, receiver.position) || (has_normal && sb_faces_away(light, receiver.position, normal)) {
         return 0.0;
@@ -81,6 +90,19 @@ fn sb_march_light(position: vec3<f32>, normal: vec3<f32>, light: u32) -> f32 {
         ray = sb_shortened(sb_ray_to(light, receiver, sb_disc_point(SB_HOST_SAMPLES + traced)), near_first, SB_FAR);
     }
     return sum / f32(SB_HOST_SAMPLES);
+}
+
+fn sb_light_in_air(position: vec3<f32>, light: u32, sample: u32) -> f32 {
+    if !sb_casts(light) {
+        return 1.0;
+    }
+    let origin = position + sb_frame.eye;
+    if !sb_reaches(light, origin) {
+        return 0.0;
+    }
+    let point = sb_disc_point(SB_AIR_SAMPLES + sample % SB_AIR_SAMPLES);
+    let receiver = sb_in_air(origin, sb_disc(light, origin).toward);
+    return sb_visibility(sb_trace(sb_ray_to(light, receiver, point), false));
 }
 
 fn sb_sun(sun: u32) -> u32 {
@@ -105,14 +127,51 @@ fn shadow_camera_position() -> vec3<f32> {
     return sb_masked_view.camera;
 }
 
+// The cosine-weighted share of the sky that a pixel sees. Multiply ambient light by it. It is 1 if the frame has no sky.
+fn shadow_sky_visibility(pixel: vec2<f32>) -> f32 {
+    return sb_read_layer(pixel, sb_frame.sky_layer, vec4(1.0)).a;
+}
+
+// The mean direction of the sky that it sees, or `normal` if the frame has no sky.
+fn shadow_sky_bent_normal(pixel: vec2<f32>, normal: vec3<f32>) -> vec3<f32> {
+    return normalize(2.0 * sb_read_layer(pixel, sb_frame.sky_layer, vec4(0.5 * normal + 0.5, 1.0)).xyz - 1.0);
+}
+
 // Marched now, for surfaces that are not in the depth buffer. `normal` is the surface's own, not a bumped one,
-// or zero for a point in the air.
+// or zero if it has none.
 fn shadow_march_sun(position: vec3<f32>, normal: vec3<f32>, sun: u32) -> f32 {
     return sb_march_light(position, normal, sb_sun(sun));
 }
 
 fn shadow_march_lamp(position: vec3<f32>, normal: vec3<f32>, lamp: u32) -> f32 {
     return sb_march_light(position, normal, SB_SUNS + lamp);
+}
+
+fn shadow_march_sky(position: vec3<f32>, normal: vec3<f32>) -> f32 {
+    if sb_frame.sky_layer == 0u {
+        return 1.0;
+    }
+    var sum = 0.0;
+    for (var sample = SB_HOST_SAMPLES; sample < 2u * SB_HOST_SAMPLES; sample++) {
+        let toward = sb_sky_direction(sb_unit_or_zero(normal), sample);
+        sum += sb_visibility(sb_trace(sb_sky_ray(sb_host_receiver(position, normal, toward), toward), false));
+    }
+    return sum / f32(SB_HOST_SAMPLES);
+}
+
+// One ray from a point in the air, for fog and particles. `sample` is any number, and picks a point of the light; the
+// mean over neighbours or frames that count it up is the penumbra.
+fn shadow_sun_in_air(position: vec3<f32>, sun: u32, sample: u32) -> f32 {
+    return sb_light_in_air(position, sb_sun(sun), sample);
+}
+
+fn shadow_lamp_in_air(position: vec3<f32>, lamp: u32, sample: u32) -> f32 {
+    return sb_light_in_air(position, SB_SUNS + lamp, sample);
+}
+
+// The closest surface that casts. If there is none within `reach`, the distance is `reach`.
+fn shadow_closest_surface(position: vec3<f32>, reach: f32) -> ShadowSurface {
+    return sb_closest(position + sb_frame.eye, reach).surface;
 }
 
 // A visibility in the light's style. Multiply that light's diffuse and specular by it, and nothing else.
@@ -127,11 +186,8 @@ fn shadow_style_lamp(visibility: f32, pixel: vec2<f32>, lamp: u32) -> vec3<f32> 
 // The styled term from the mask.
 fn shadow_sun(pixel: vec2<f32>, sun: u32) -> vec3<f32> {
     let term = shadow_style_sun(shadow_sun_visibility(pixel, sun), pixel, sun);
-    let layer = sb_frame.glass_layer;
-    if layer == 0u || layer >= textureNumLayers(sb_mask) || sb_frame.lights[sun % SB_SUNS].map == 0u {
-        return term;
-    }
-    let glass = textureLoad(sb_mask, sb_mask_texel(pixel), layer, 0).rgb;
+    let has_map = sb_frame.lights[sun % SB_SUNS].map != 0u;
+    let glass = sb_read_layer(pixel, select(0u, sb_frame.glass_layer, has_map), vec4(1.0)).rgb;
     return term * mix(vec3(1.0), glass, shadow_sun_visibility(pixel, sun));
 }
 

@@ -12,7 +12,7 @@ pub fn for_variants(variants: &[Variant]) -> BTreeSet<String> {
     let mut sources = BTreeSet::from([library(1, None), library(3, Some(HOST_FIELD)), layers()]);
     sources.extend([Attributes::default(), Attributes::ALL].map(caster));
     sources.extend([flat::SPRITES.into(), flat::flood(), flat::library(1), flat::survey(), flat::accumulate()]);
-    for each in Pass::ALL {
+    for each in Pass::all() {
         sources.extend(variants.iter().map(|&variant| pass(each, each.narrow(variant), None)));
         sources.extend(variants.last().map(|&variant| pass(each, variant, Some(HOST_FIELD))));
     }

@@ -32,6 +32,16 @@ struct SbSample {
     texel: vec3<f32>,
     // The ray meets nothing within this distance, which over a sheet can be far more than `distance`.
     leap: f32,
+    // On the side of the sheet that the point is on, or zero if `distance` is a brick's.
+    sheet_normal: vec3<f32>,
+}
+
+// A layer of a sheet, as one point sees it. Lengths are in the sheet's voxels.
+struct SbLayer {
+    distance: f32,
+    // How far a ray can go before it could meet the layer.
+    leap: f32,
+    normal: vec3<f32>,
 }
 
 fn sb_is_kind(entry: u32, kind: u32) -> bool {
@@ -86,7 +96,7 @@ fn sb_sample_volume(shape: SbShape, point: vec3<f32>, toward: vec3<f32>, may_hav
     let has_sheet = may_have_sheets && sb_is_kind(entry, SB_SHEET);
     let axis = (entry >> SB_AXIS_SHIFT) & 3u;
     var about = 0u;
-    var sheet = vec2(0.0);
+    var sheet: SbLayer;
     if has_sheet {
         let record = sb_record(entry);
         entry = sb_pages[record];
@@ -98,13 +108,21 @@ fn sb_sample_volume(shape: SbShape, point: vec3<f32>, toward: vec3<f32>, may_hav
     let voxels = sb_atlas_voxels(texel);
     let outside = distance(point, position);
     if !has_sheet {
-        return SbSample(voxels * voxel, outside, voxel, SB_BRICK_THICKNESS * voxel, sb_is_kind(entry, SB_COARSE), SB_BLUR * voxel, texel, 0.0);
+        let is_coarse = sb_is_kind(entry, SB_COARSE);
+        return SbSample(voxels * voxel, outside, voxel, SB_BRICK_THICKNESS * voxel, is_coarse, SB_BLUR * voxel, texel, 0.0, vec3(0.0));
     }
     if (about & SB_HAS_SECOND_LAYER) != 0u && voxels < SB_SHEET_REACH {
-        sheet = min(sheet, sb_layer(sb_record(about), about, axis, position * scale, toward, sheet_voxel / voxel));
+        sheet = sb_nearer_layer(sheet, sb_layer(sb_record(about), about, axis, position * scale, toward, sheet_voxel / voxel));
     }
-    sheet = select(vec2(voxels, 0.0), 0.5 * sheet, voxels < SB_SHEET_REACH) * voxel;
-    return SbSample(sheet.x, outside, sheet_voxel, SB_SHEET_THICKNESS * sheet_voxel, false, 0.0, texel, sheet.y);
+    let is_near = voxels < SB_SHEET_REACH;
+    let lengths = select(vec2(voxels, 0.0), 0.5 * vec2(sheet.distance, sheet.leap), is_near) * voxel;
+    let normal = select(vec3(0.0), sheet.normal, is_near);
+    return SbSample(lengths.x, outside, sheet_voxel, SB_SHEET_THICKNESS * sheet_voxel, false, 0.0, texel, lengths.y, normal);
+}
+
+fn sb_nearer_layer(first: SbLayer, second: SbLayer) -> SbLayer {
+    let normal = select(first.normal, second.normal, second.distance < first.distance);
+    return SbLayer(min(first.distance, second.distance), min(first.leap, second.leap), normal);
 }
 
 // A layer's record is the entry of the brick above it; flags and the place of any second layer; and its heights.
@@ -112,9 +130,8 @@ fn sb_record(place: u32) -> u32 {
     return ((place >> 4u) & 0xfffffu) * SB_PAGE_WORDS + (place & 15u) * SB_RECORD_WORDS;
 }
 
-// The distance to a layer, and how far a ray can go before it could meet it, in the sheet's voxels. `bricks` and
-// `tolerance` are in those of the brick above it.
-fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<f32>, tolerance: f32) -> vec2<f32> {
+// `bricks` and `tolerance` are in the units of the brick above the sheet.
+fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<f32>, tolerance: f32) -> SbLayer {
     let position = fract(2.0 * select(select(bricks, bricks.yzx, axis == 1u), bricks.zxy, axis == 2u)) * 7.0;
     let heading = select(select(toward, toward.yzx, axis == 1u), toward.zxy, axis == 2u);
     let cell = min(vec2<u32>(position.yz), vec2(6u));
@@ -131,7 +148,8 @@ fn sb_layer(record: u32, about: u32, axis: u32, bricks: vec3<f32>, toward: vec3<
     // The slope may change this much within a leap: by rounding if it is flat, or else as the tolerance allows.
     let bend = tolerance * select(8.0, 0.3, (about & SB_IS_FLAT) != 0u);
     let closing = bend - sign(above) * dot(normal, heading);
-    return vec2(abs(above), min(abs(above) / max(closing, 1e-6), SB_LEAP));
+    let away = select(select(normal, normal.zxy, axis == 1u), normal.yzx, axis == 2u) * sign(above);
+    return SbLayer(abs(above), min(abs(above) / max(closing, 1e-6), SB_LEAP), away);
 }
 
 fn sb_is_host(shape: SbShape) -> bool {
@@ -149,5 +167,5 @@ fn sb_sample(shape: SbShape, point: vec3<f32>, toward: vec3<f32>) -> SbSample {
     let exact = shadow_host_distance(point);
     // The thickness ends a ray in a finite number of steps. Adding it to the distance keeps the outline true.
     let thickness = SB_SHEET_THICKNESS * shape.voxel;
-    return SbSample(exact + thickness, 0.0, shape.voxel, thickness, false, 0.0, vec3(0.0), 0.0);
+    return SbSample(exact + thickness, 0.0, shape.voxel, thickness, false, 0.0, vec3(0.0), 0.0, vec3(0.0));
 }

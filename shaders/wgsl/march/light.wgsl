@@ -65,7 +65,7 @@ fn sb_ray_to(light: u32, receiver: SbReceiver, point: vec2<f32>) -> SbRay {
     toward += receiver.normal * max(least_rise - dot(toward, receiver.normal), 0.0);
     toward = normalize(toward);
 
-    var ray = SbRay(receiver, toward, 0.0, disc.distance, SB_NO_BULB, 0.0, SB_FAR, false, 0.0, (*source).steps);
+    var ray = sb_plain_ray(receiver, toward, disc.distance, (*source).steps);
     if sb_is_lamp(light) {
         let along = disc.distance * dot(disc.toward, toward);
         let beside = disc.distance * length(cross(disc.toward, toward));

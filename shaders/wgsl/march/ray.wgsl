@@ -15,6 +15,15 @@ struct SbReceiver {
     pixel_width: f32,
 }
 
+// A point with no surface to get out of, which has no way to the eye.
+fn sb_in_air(position: vec3<f32>, toward: vec3<f32>) -> SbReceiver {
+    return SbReceiver(position, toward, vec3(0.0), 0.0);
+}
+
+fn sb_is_in_air(receiver: SbReceiver) -> bool {
+    return SB_AIR && all(receiver.to_eye == vec3(0.0));
+}
+
 // The sphere of a lamp, as one ray sees it. What lies inside it casts nothing.
 struct SbBulb {
     // How far along the ray its centre is, and how far beside it.
@@ -40,6 +49,11 @@ struct SbRay {
     // A probe also stands for its neighbours, and notes what comes this near to its cone.
     guard: f32,
     steps: u32,
+}
+
+// A hard ray.
+fn sb_plain_ray(receiver: SbReceiver, toward: vec3<f32>, length: f32, steps: u32) -> SbRay {
+    return SbRay(receiver, toward, 0.0, length, SB_NO_BULB, 0.0, SB_FAR, false, 0.0, steps);
 }
 
 struct SbTrace {

@@ -40,6 +40,14 @@ struct SbFrame {
     glass_layer: u32,
     // How far a drawn surface may be under its baked one.
     max_mismatch: f32,
+    // The host's units in a metre.
+    metre: f32,
+    // The length of rays to the sky, and its layer of the mask. Both are 0 if the frame has no sky.
+    sky_reach: f32,
+    sky_layer: u32,
+    // Which debug view is painted, and in which layer. That is 0 if there is none.
+    debug_view: u32,
+    debug_layer: u32,
     lights: array<SbLight, SB_LIGHTS>,
 }
 

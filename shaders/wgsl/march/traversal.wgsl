@@ -22,6 +22,17 @@ fn sb_cone_meets_node(ray: SbRay, inverse: vec3<f32>, node: SbNode) -> bool {
     return span.x <= span.y;
 }
 
+// Into a node's children, or past them.
+fn sb_node_after(index: u32, node: SbNode, descends: bool) -> u32 {
+    // A fragment's helper invocations may read zeros, and must still get to the end.
+    return max(select(node.skip, 0u, descends), index + 1u);
+}
+
+fn sb_is_present(shape: SbShape) -> bool {
+    // A host's shader may have been compiled before the host's field was set.
+    return shape.kind != SB_REMOVED && (SB_HAS_HOST || shape.kind != SB_HOST);
+}
+
 // The next shape on the ray's way, or `SB_NO_SHAPE` when there are no more.
 fn sb_next_shape(cursor: ptr<function, SbCursor>, ray: SbRay) -> u32 {
     let inverse = sb_inverse(ray.toward);
@@ -35,8 +46,7 @@ fn sb_next_shape(cursor: ptr<function, SbCursor>, ray: SbRay) -> u32 {
         }
         let node = sb_nodes[(*cursor).nodes.x + (*cursor).next_node];
         let is_met = sb_cone_meets_node(ray, inverse, node);
-        // A fragment's helper invocations may read zeros, and must still get to the end.
-        (*cursor).next_node = max(select(node.skip, 0u, is_met), (*cursor).next_node + 1u);
+        (*cursor).next_node = sb_node_after((*cursor).next_node, node, is_met);
         shape = select(SB_NO_SHAPE, node.shape, is_met);
     }
     return shape;
@@ -53,9 +63,7 @@ fn sb_trace(ray: SbRay, only_host: bool) -> SbTrace {
             break;
         }
         let shape = sb_shapes[index];
-        // A host's shader may have been compiled before the host's field was set.
-        let is_unknown = shape.kind == SB_HOST && !SB_HAS_HOST;
-        if shape.kind == SB_REMOVED || is_unknown || (only_host && shape.kind != SB_HOST) {
+        if !sb_is_present(shape) || (only_host && shape.kind != SB_HOST) {
             continue;
         }
         if shape.kind == SB_PROXY {

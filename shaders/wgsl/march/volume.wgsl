@@ -96,7 +96,8 @@ fn sb_begin_march(shape: SbShape, ray: SbRay, receiver: SbLocalReceiver, toward:
     march.free_at = span.x;
     var start = SbStart(receiver.position, 0.0, 0.0, 0.0);
     let box_distance = distance(receiver.position, clamp(receiver.position, shape.low, shape.high));
-    if ray.first == 0.0 && box_distance < sb_max_mismatch(ray.receiver.pixel_width) * receiver.scale {
+    let is_on_surface = ray.first == 0.0 && !sb_is_in_air(ray.receiver);
+    if is_on_surface && box_distance < sb_max_mismatch(ray.receiver.pixel_width) * receiver.scale {
         start = sb_start(shape, receiver, SB_BULBS && ray.bulb.radius >= 0.0);
         march.free_at = 0.0;
         // A ray that starts from another place may leave the box later.
@@ -205,7 +206,7 @@ fn sb_step_through(march: ptr<function, SbMarch>, trace: ptr<function, SbTrace>,
         (*trace).steps++;
         let place = sb_next_place(shape, ray, *march);
         if place.is_near {
-            if sb_fit_lift(march, place) {
+            if !sb_is_in_air(ray.receiver) && sb_fit_lift(march, place) {
                 continue;
             }
             if place.distance < max(place.found.thickness, (*march).overshoot) {

@@ -19,6 +19,8 @@ struct SbView {
     depth_step: f32,
     // Where the view starts in the host's buffers. Pixels count from there.
     origin: vec2<i32>,
+    // The pixels from one of the sky's sites to the next.
+    sky_spacing: i32,
 }
 
 @group(1) @binding(0) var<uniform> sb_view: SbView;

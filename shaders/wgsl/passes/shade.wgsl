@@ -22,9 +22,7 @@ fn sb_shade(light: u32, ray: SbRay) -> SbShaded {
         trace = sb_trace(ray, false);
         visibility = min(visibility, mix(sb_visibility(trace), 1.0, mapped));
     }
-    if trace.ran_out {
-        atomicAdd(&sb_list.out_of_steps, 1u);
-    }
+    sb_count_if_ran_out(trace);
     return SbShaded(visibility, trace);
 }
 

@@ -1,5 +1,6 @@
 //! Rendered probes. Each asserts both light and shadow, pixel by pixel, or has a control frame beside it.
 
+mod debug_views;
 mod engines;
 mod flat;
 mod hosts;
@@ -10,8 +11,10 @@ mod maps;
 mod march;
 mod movers;
 mod penumbra;
+mod queries;
 mod reads;
 mod receivers;
+mod sky;
 mod streaming;
 mod styles;
 mod thin;

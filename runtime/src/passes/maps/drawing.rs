@@ -166,7 +166,10 @@ impl Drawing<'_, '_> {
         if let Some(sun) = needs.sun {
             self.draw_sun(&uniform.lights[sun], cache);
             uniform.lights[sun].map = sun_bits(needs);
-            uniform.glass_layer = if needs.glass { 1 + uniform.lamp_count.div_ceil(4) } else { 0 };
+            uniform.glass_layer = 0;
+            if needs.glass {
+                uniform.glass_layer = uniform.mask_layers();
+            }
         }
         if needs.dynamic_layer {
             for (lamp, first_face) in needs.lamps().zip((0..).step_by(FACES)) {

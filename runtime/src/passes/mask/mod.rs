@@ -1,18 +1,19 @@
 //! One view's shadow mask, and the passes that fill it.
 
 mod layers;
+mod legend;
 mod library;
 mod pipelines;
 mod sizes;
 mod targets;
 
-use shadowbake_shaders::{GROUP_SIDE, Pass, Variant};
+use shadowbake_shaders::{GROUP_SIDE, Pass, SKY_PERIOD, Variant};
 
-use self::layers::LayerViews;
+use self::layers::{Drawing, LayerViews};
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
 use self::pipelines::Pipelines;
-use self::sizes::{corner_count, tile_count};
+use self::sizes::{corner_count, sky_site_count, tile_count};
 use self::targets::{MaskSize, Shared, Targets};
 use crate::compat::wgpu;
 use crate::error::Error;
@@ -23,6 +24,7 @@ use crate::host_field::{HOST_FIELD_GROUP, HostField};
 use crate::layout::{GpuFrame, GpuLight};
 use crate::view::{GpuView, View, ViewSetup, Viewport};
 
+const UNRECORDED: Error = Error::Input("the mask has not been recorded in this frame; call `record` first");
 const MAPS_GROUP: u32 = 3;
 /// The tracing pass has a thread for this many pixels. In a view that lists more rays, they loop.
 const PIXELS_PER_TRACER: u32 = 8;
@@ -39,9 +41,10 @@ pub struct Mask {
     layers: Option<LayerViews>,
 }
 
-/// The suns or the lamps of a frame.
+/// The suns, the lamps, the sky or the debug view of a frame.
 struct LightGroup {
     name: &'static str,
+    passes: &'static [Pass],
     count: u32,
     variant: Variant,
 }
@@ -124,14 +127,14 @@ impl MaskPasses {
         for group in light_groups(frame, buffers) {
             // Whether a light has a map can change from frame to frame.
             for maps in [false, maps && self.map_layout.is_some()] {
-                for pass in group.passes() {
+                for &pass in group.passes {
                     let variant = pass.narrow(Variant { maps, ..group.variant });
                     compilation.passes.push(self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref()));
                 }
             }
         }
         let library = &self.shared.library.layout;
-        compilation.layers = layers.map(|format| self.pipelines.layers(gpu, library, format).clone());
+        compilation.layers = layers.map(|format| self.pipelines.layers(gpu, library, Drawing::Lights, format).clone());
         compilation
     }
 
@@ -140,8 +143,9 @@ impl MaskPasses {
         let frame = gpu.frame();
         let size = MaskSize {
             pixels: inputs.viewport.size(),
-            mask_layers: 1 + frame.lamp_count.div_ceil(4).max(frame.glass_layer),
+            mask_layers: frame.mask_layers(),
             lights: frame.sun_count.max(frame.lamp_count.next_multiple_of(4)).max(1),
+            has_sky: frame.sky_layer != 0,
         };
         mask.targets.take_if(|targets| !targets.suits(&self.shared, size));
         let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, size));
@@ -149,7 +153,7 @@ impl MaskPasses {
         for group in light_groups(frame, inputs.view.variant()) {
             self.record_group(encoder, inputs, &group, targets);
         }
-        targets.end_frame(encoder);
+        targets.end_frame(gpu, encoder);
     }
 
     fn record_group(
@@ -162,7 +166,7 @@ impl MaskPasses {
         let gpu = inputs.gpu;
         let mut commands = timer::compute_pass(encoder, &mut targets.timer, group.name);
         commands.set_bind_group(0, &gpu.scene_group, &[]);
-        for pass in group.passes() {
+        for &pass in group.passes {
             let variant = pass.narrow(group.variant);
             let pipeline = self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref());
             commands.set_pipeline(pipeline.compiled());
@@ -174,7 +178,7 @@ impl MaskPasses {
             if variant.maps {
                 commands.set_bind_group(MAPS_GROUP, inputs.maps, &[]);
             }
-            let [x, y, z] = group.workgroups(pass, inputs.viewport.size());
+            let [x, y, z] = group.workgroups(pass, inputs.viewport);
             commands.dispatch_workgroups(x, y, z);
         }
     }
@@ -186,16 +190,33 @@ impl MaskPasses {
         mask: &mut Mask,
         texture: &wgpu::Texture,
     ) -> Result<(), Error> {
-        const UNRECORDED: Error = Error::Input("the mask has not been recorded in this frame; call `record` first");
         let targets = mask.targets.as_ref().ok_or(UNRECORDED)?;
         let library_group = targets.library_group(gpu).ok_or(UNRECORDED)?;
-        let lights = gpu.frame().sun_count + gpu.frame().lamp_count;
+        let lights = gpu.frame().plain_layers();
         layers::check_target(texture, targets.viewport, lights)?;
 
         mask.layers.take_if(|layers| !layers.is_of(texture));
         let layers = mask.layers.get_or_insert_with(|| LayerViews::new(texture));
-        let pipeline = self.pipelines.layers(gpu, &self.shared.library.layout, texture.format());
+        let pipeline = self.pipelines.layers(gpu, &self.shared.library.layout, Drawing::Lights, texture.format());
         layers.draw(encoder, pipeline.compiled(), library_group, targets.viewport, lights);
+        Ok(())
+    }
+
+    pub fn draw_debug_view(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &Mask,
+        texture: &wgpu::Texture,
+    ) -> Result<(), Error> {
+        if gpu.frame().debug_layer == 0 {
+            return Ok(());
+        }
+        let targets = mask.targets.as_ref().ok_or(UNRECORDED)?;
+        let library_group = targets.library_group(gpu).ok_or(UNRECORDED)?;
+        layers::check_target(texture, targets.viewport, 1)?;
+        let pipeline = self.pipelines.layers(gpu, &self.shared.library.layout, Drawing::DebugView, texture.format());
+        LayerViews::of_first(texture).draw(encoder, pipeline.compiled(), library_group, targets.viewport, 1);
         Ok(())
     }
 }
@@ -211,18 +232,23 @@ fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = Ligh
     };
     let (suns, lamps) = frame.lights.split_at(MAX_SUNS);
     let groups = [
-        LightGroup { name: "sun", count: frame.sun_count, variant: variant(suns, false) },
-        LightGroup { name: "lamps", count: frame.lamp_count, variant: variant(lamps, true) },
+        LightGroup { name: "sun", passes: Pass::OF_SUNS, count: frame.sun_count, variant: variant(suns, false) },
+        LightGroup { name: "lamps", passes: Pass::OF_LAMPS, count: frame.lamp_count, variant: variant(lamps, true) },
+        LightGroup { name: "sky", passes: Pass::OF_SKY, count: frame.sky_layer.min(1), variant: buffers },
+        LightGroup {
+            name: "debug view",
+            passes: &[Pass::DebugView],
+            count: frame.debug_layer.min(1),
+            variant: Variant { lamps: true, ..buffers },
+        },
     ];
     groups.into_iter().filter(|group| group.count > 0)
 }
 
 impl LightGroup {
-    fn passes(&self) -> impl Iterator<Item = Pass> {
-        Pass::ALL.into_iter().filter(|&pass| pass != Pass::LampTiles || self.variant.lamps)
-    }
-
-    fn workgroups(&self, pass: Pass, [width, height]: [u32; 2]) -> [u32; 3] {
+    fn workgroups(&self, pass: Pass, viewport: Viewport) -> [u32; 3] {
+        let [width, height] = viewport.size();
+        let [sites_across, sites_down] = sky_site_count(viewport).map(|sites| sites.div_ceil(GROUP_SIDE));
         let [tiles_across, tiles_down] = tile_count([width, height]);
         let [corners_across, corners_down] = corner_count([width, height]);
         match pass {
@@ -243,6 +269,10 @@ impl LightGroup {
             }
             Pass::WriteMask => [tiles_across, tiles_down, self.count.div_ceil(4)],
             Pass::LeftOvers => [LEFT_OVER_GROUPS, LEFT_OVER_GROUPS, self.count.div_ceil(4)],
+            Pass::TraceSky => [sites_across.next_multiple_of(SKY_PERIOD), sites_down.next_multiple_of(SKY_PERIOD), 1],
+            Pass::FilterSky(_) | Pass::SmoothSky(_) => [sites_across, sites_down, 1],
+            Pass::WriteSky => [tiles_across, tiles_down, 1],
+            Pass::DebugView => [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), 1],
         }
     }
 }

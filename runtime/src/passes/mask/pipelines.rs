@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use shadowbake_shaders::{Pass, Variant};
 use wgpu::{BindingType, ShaderStages, TextureFormat, TextureViewDimension as Shape};
 
-use super::layers;
+use super::layers::{self, Drawing};
 use super::library::{MASK_FORMAT, TILES, TILES_FORMAT};
 use crate::compat::wgpu;
 use crate::gpu::{Gpu, bind};
@@ -15,6 +15,7 @@ use crate::host_field::HostField;
 pub const PROBES_FORMAT: TextureFormat = TextureFormat::R32Uint;
 /// Of the records of corners and of cells.
 pub const PLANS_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
+pub const SKY_SITES_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
 const RECORDS: BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2Array);
 
 /// All that it takes to compile one pass, on any thread.
@@ -38,17 +39,18 @@ impl PassPipeline {
     }
 }
 
-/// The same for the pass that resolves a mask to layers of one format.
+/// The same for a pass that draws from a mask into a texture of one format.
 pub struct LayerPipeline {
     device: wgpu::Device,
     library_layout: wgpu::BindGroupLayout,
+    drawing: Drawing,
     format: TextureFormat,
     compiled: OnceLock<wgpu::RenderPipeline>,
 }
 
 impl LayerPipeline {
     pub fn compiled(&self) -> &wgpu::RenderPipeline {
-        self.compiled.get_or_init(|| layers::pipeline(&self.device, &self.library_layout, self.format))
+        self.compiled.get_or_init(|| layers::pipeline(&self.device, &self.library_layout, self.drawing, self.format))
     }
 }
 
@@ -84,7 +86,7 @@ pub struct Pipelines {
     /// Siblings share these.
     without_host_field: Arc<PassPipelines>,
     with_host_field: PassPipelines,
-    layers: HashMap<TextureFormat, Arc<LayerPipeline>>,
+    layers: HashMap<(Drawing, TextureFormat), Arc<LayerPipeline>>,
 }
 
 #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync, reason = "they are Send and Sync elsewhere"))]
@@ -140,10 +142,17 @@ impl Pipelines {
         pipeline.clone()
     }
 
-    pub fn layers(&mut self, gpu: &Gpu, library: &wgpu::BindGroupLayout, format: TextureFormat) -> &Arc<LayerPipeline> {
-        self.layers.entry(format).or_insert_with(|| {
+    pub fn layers(
+        &mut self,
+        gpu: &Gpu,
+        library: &wgpu::BindGroupLayout,
+        drawing: Drawing,
+        format: TextureFormat,
+    ) -> &Arc<LayerPipeline> {
+        self.layers.entry((drawing, format)).or_insert_with(|| {
             let device = gpu.device.clone();
-            Arc::new(LayerPipeline { device, library_layout: library.clone(), format, compiled: OnceLock::new() })
+            let library_layout = library.clone();
+            Arc::new(LayerPipeline { device, library_layout, drawing, format, compiled: OnceLock::new() })
         })
     }
 }
@@ -155,7 +164,10 @@ fn view_layout(device: &wgpu::Device, pass: Pass, variant: Variant) -> wgpu::Bin
         Pass::LampTiles => bind::written(TILES_FORMAT, Shape::D2),
         Pass::Probe | Pass::FilterCorners => bind::written(PROBES_FORMAT, Shape::D2Array),
         Pass::PlanCorners | Pass::PlanPixels => bind::written(PLANS_FORMAT, Shape::D2Array),
-        Pass::Trace | Pass::WriteMask | Pass::LeftOvers => bind::written(MASK_FORMAT, Shape::D2Array),
+        Pass::TraceSky | Pass::FilterSky(_) | Pass::SmoothSky(_) => bind::written(SKY_SITES_FORMAT, Shape::D2),
+        Pass::Trace | Pass::WriteMask | Pass::LeftOvers | Pass::WriteSky | Pass::DebugView => {
+            bind::written(MASK_FORMAT, Shape::D2Array)
+        }
     };
     let types = [
         bind::UNIFORM,
@@ -168,6 +180,7 @@ fn view_layout(device: &wgpu::Device, pass: Pass, variant: Variant) -> wgpu::Bin
         RECORDS,
         bind::WRITTEN_STORAGE,
         BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering),
+        bind::texture(wgpu::TextureSampleType::Uint, Shape::D2),
     ];
     bind::layout(device, "shadowbake view", ShaderStages::COMPUTE, &types)
 }

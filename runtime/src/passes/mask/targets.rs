@@ -3,20 +3,21 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use shadowbake_shaders::Pass;
+use shadowbake_shaders::{Axis, Pass};
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 
+use super::legend::Legend;
 use super::library::{GpuMaskedView, Library, LibraryGroup, MASK_FORMAT, ViewResources};
-use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT};
-use super::sizes::{corner_count, tile_count};
+use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT, SKY_SITES_FORMAT};
+use super::sizes::{corner_count, sky_site_count, tile_count};
 use crate::compat::wgpu;
 use crate::gpu::readback::Readback;
 use crate::gpu::timer::Timer;
 use crate::gpu::{Gpu, bind};
 use crate::view::{GpuView, View, Viewport};
 
-/// Enough for every pass of the suns and of the lamps, on each of three depth buffers that a host swaps between.
-const BINDINGS_KEPT: usize = 3 * 2 * Pass::ALL.len();
+/// Enough for every pass of a frame, on each of three depth buffers that a host swaps between.
+const BINDINGS_KEPT: usize = 3 * (Pass::OF_SUNS.len() + Pass::OF_LAMPS.len() + Pass::OF_SKY.len() + 1);
 /// The list starts with the count of rays that ran out of steps, and then the count of rays.
 const COUNTER_BYTES: u64 = 4;
 const RAY_BYTES: u64 = 8;
@@ -32,6 +33,7 @@ pub struct MaskSize {
     pub mask_layers: u32,
     /// The suns or the lamps, whichever are more. They take turns with the records.
     pub lights: u32,
+    pub has_sky: bool,
 }
 
 impl MaskSize {
@@ -77,6 +79,9 @@ pub struct Targets {
     probes: wgpu::TextureView,
     corners: wgpu::TextureView,
     cells: wgpu::TextureView,
+    /// Each of the sky's passes reads one of these, and writes the other.
+    sky_sites: [wgpu::TextureView; 2],
+    legend: Option<Legend>,
     list: wgpu::Buffer,
     counter: Readback,
     uniform: wgpu::Buffer,
@@ -103,17 +108,31 @@ impl Targets {
             bind::view(device, label, [across, down, size.lights], Shape::D2Array, format, bind::WRITTEN_AND_READ)
         };
         let results = ViewResources::new(device, [width, height, size.mask_layers], tile_count(size.pixels));
+        let viewport = Viewport { x: 0, y: 0, width, height };
+        let [sites_across, sites_down] = if size.has_sky { sky_site_count(viewport) } else { [1; 2] };
+        let sky_sites = |label| {
+            bind::view(
+                device,
+                label,
+                [sites_across, sites_down, 1],
+                Shape::D2,
+                SKY_SITES_FORMAT,
+                bind::WRITTEN_AND_READ,
+            )
+        };
         let list_bytes = (RAY_BYTES * size.listed_rays()).min(bind::max_storage_bytes(device));
         let list_usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         Self {
             timer: shared.timing.then(|| Timer::new(device, &gpu.queue)).flatten(),
             rays_out_of_steps: 0,
-            viewport: Viewport { x: 0, y: 0, width, height },
+            viewport,
             device: shared.identity.clone(),
             size,
             probes: records("shadowbake probes", PROBES_FORMAT),
             corners: records("shadowbake corners", PLANS_FORMAT),
             cells: records("shadowbake cells", PLANS_FORMAT),
+            sky_sites: ["shadowbake sky sites"; 2].map(sky_sites),
+            legend: None,
             list: bind::buffer(device, "shadowbake list", list_bytes as usize, list_usage),
             counter: Readback::new(device, COUNTER_BYTES as usize),
             uniform: bind::buffer(device, "shadowbake view", size_of::<GpuView>(), BufferUsages::UNIFORM),
@@ -130,6 +149,7 @@ impl Targets {
             && self.size.pixels == needed.pixels
             && self.size.mask_layers >= needed.mask_layers
             && self.size.lights >= needed.lights
+            && (self.size.has_sky || !needed.has_sky)
     }
 
     pub fn forget_earlier_frames(&mut self) {
@@ -171,7 +191,12 @@ impl Targets {
         encoder.clear_buffer(&self.list, 0, Some(COUNTER_BYTES));
     }
 
-    pub fn end_frame(&mut self, encoder: &mut wgpu::CommandEncoder) {
+    pub fn end_frame(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
+        if let Some(view) = gpu.frame().debug_view() {
+            self.legend.take_if(|legend| !legend.is_of(&view));
+            let legend = self.legend.get_or_insert_with(|| Legend::new(gpu, &view, self.viewport.height));
+            legend.copy_to(encoder, self.results.mask.texture(), gpu.frame().debug_layer);
+        }
         if let Some(timer) = &mut self.timer {
             timer.end(encoder);
         }
@@ -214,7 +239,9 @@ impl Targets {
             Pass::Probe | Pass::FilterCorners => &self.probes,
             Pass::PlanCorners => &self.corners,
             Pass::PlanPixels => &self.cells,
-            Pass::Trace | Pass::WriteMask | Pass::LeftOvers => &self.results.mask,
+            Pass::FilterSky(Axis::Across) | Pass::SmoothSky(Axis::Across) => &self.sky_sites[1],
+            Pass::TraceSky | Pass::FilterSky(Axis::Down) | Pass::SmoothSky(Axis::Down) => &self.sky_sites[0],
+            Pass::Trace | Pass::WriteMask | Pass::LeftOvers | Pass::WriteSky | Pass::DebugView => &self.results.mask,
         };
         // A pass cannot also read what it writes.
         let input = |own, blank| if own == output { blank } else { own };
@@ -231,6 +258,7 @@ impl Targets {
         resources.extend(textures.map(BindingResource::TextureView));
         resources.push(self.list.as_entire_binding());
         resources.push(BindingResource::Sampler(&shared.nearest));
+        resources.push(BindingResource::TextureView(input(&self.sky_sites[0], &self.sky_sites[1])));
         resources
     }
 }

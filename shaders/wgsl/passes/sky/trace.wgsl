@@ -1,0 +1,32 @@
+// Traces one ray to the sky from each site.
+
+@group(1) @binding(3) var sb_sites_out: texture_storage_2d<rgba32uint, write>;
+
+// Each row of a period is a run of the samples, and each column takes one from every run. So either covers the sky.
+fn sb_sky_sample(site: vec2<u32>) -> u32 {
+    let phase = site % SB_SKY_PERIOD;
+    return SB_SKY_PERIOD * (SB_SKY_PERIOD + phase.y) + (phase.x + 3u * phase.y) % SB_SKY_PERIOD;
+}
+
+fn sb_trace_site(site: vec2<u32>) -> SbSkySite {
+    let texel = sb_texel(vec2<i32>(site) * sb_view.sky_spacing);
+    if sb_is_sky(texel) {
+        return SbSkySite(texel.place.z, vec3(0.0), vec4(0.0), 0.0);
+    }
+    let surface = sb_surface(texel);
+    let receiver = SbReceiver(surface.position, surface.normal, surface.to_eye, surface.pixel_width);
+    let ray = sb_sky_ray(receiver, sb_sky_direction(surface.shading_normal, sb_sky_sample(site)));
+    let trace = sb_trace(ray, false);
+    sb_count_if_ran_out(trace);
+    return SbSkySite(texel.place.z, surface.shading_normal, vec4(ray.toward, 1.0) * sb_visibility(trace), 1.0);
+}
+
+@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) thread: vec3<u32>) {
+    // A workgroup takes sites that are a period apart. Their rays are parallel, and so take about as many steps.
+    let block = group.xy / SB_SKY_PERIOD;
+    let site = (block * SB_GROUP_SIDE + thread.xy) * SB_SKY_PERIOD + group.xy % SB_SKY_PERIOD;
+    if all(vec2<i32>(site) < sb_sky_site_count()) {
+        textureStore(sb_sites_out, site, sb_pack_sky_site(sb_trace_site(site)));
+    }
+}
