@@ -110,8 +110,8 @@ impl Bake {
 
     /// Reads what a viewer would draw of an asset, and notes the files that it refers to.
     #[doc(hidden)]
-    pub fn read_visible(&self, asset: &Asset) -> Result<Model, Error> {
-        self.read(asset, Purpose::Drawing)
+    pub fn read_visible(&self, asset: &Asset, with_colours: bool) -> Result<Model, Error> {
+        self.read(asset, if with_colours { Purpose::Painting } else { Purpose::Drawing })
     }
 
     fn read(&self, asset: &Asset, purpose: Purpose) -> Result<Model, Error> {

@@ -48,5 +48,5 @@ pub mod plumbing {
     pub use crate::files::{OutputKind, pack_name, read_text};
     pub use crate::import::files_named_by;
     #[cfg(feature = "preview")]
-    pub use crate::preview::write_png;
+    pub use crate::preview::{paint_of, write_png};
 }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use shadowbake_headless::{Mesh, Meshes};
+use gltf::json::texture::WrappingMode;
+use shadowbake_headless::{Coat, Mesh, Meshes, Mip, Paint};
+use shadowbake_runtime::wgpu::AddressMode;
 
 use crate::error::Error;
 use crate::files::OutputKind;
@@ -19,6 +21,36 @@ impl Meshes for Model {
             meshes[instance.mesh].copies.push(instance.transform);
         }
         meshes
+    }
+}
+
+/// The colours of a model that was read with them.
+pub fn paint_of(model: &Model) -> Paint<'_> {
+    let mut paint = Paint::default();
+    for (number, mesh) in model.meshes().iter().enumerate() {
+        for tint in mesh.tints.as_flattened() {
+            paint.tints.push([tint.colour.x, tint.colour.y, tint.colour.z, tint.uv.x, tint.uv.y]);
+        }
+        for span in &mesh.spans {
+            let corners = 3 * span.triangles.start as u32..3 * span.triangles.end as u32;
+            let mut coat = Coat { mesh: number, corners, mips: Vec::new(), wrap: Default::default() };
+            if let Some(texture) = &span.texture {
+                let mips = texture.mips.iter();
+                coat.mips =
+                    mips.map(|mip| Mip { size: [mip.width as u32, mip.height as u32], texels: &mip.texels }).collect();
+                coat.wrap = texture.mapping.wrap.map(address_mode);
+            }
+            paint.coats.push(coat);
+        }
+    }
+    paint
+}
+
+fn address_mode(wrap: WrappingMode) -> AddressMode {
+    match wrap {
+        WrappingMode::ClampToEdge => AddressMode::ClampToEdge,
+        WrappingMode::MirroredRepeat => AddressMode::MirrorRepeat,
+        WrappingMode::Repeat => AddressMode::Repeat,
     }
 }
 

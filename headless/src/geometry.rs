@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{DAffine3, Mat4, Vec3};
+use shadowbake_runtime::compat::VertexBuffer;
 use shadowbake_runtime::maps::{Attribute, Caster, MapCounters, MapFrame, MapSettings, Method};
 use shadowbake_runtime::{Bounds, Camera, Shadows, View, wgpu};
 use wgpu::{BufferUsages, TextureFormat};
@@ -40,6 +41,19 @@ pub struct Geometry {
 struct Draw {
     corners: Range<u32>,
     copies: Vec<DAffine3>,
+    /// The place of its first copy among those of all meshes.
+    first_copy: u32,
+}
+
+/// What a pass draws besides depth.
+pub(crate) struct Shading<'a> {
+    pub source: &'a str,
+    pub format: TextureFormat,
+    /// What the shader takes of each corner besides its position.
+    pub attributes: &'a wgpu::Buffer,
+    pub attribute_layout: VertexBuffer<'a>,
+    /// That of group 1, if the shader has it.
+    pub layout: Option<&'a wgpu::BindGroupLayout>,
 }
 
 /// The kind of depth buffer to draw.
@@ -61,6 +75,8 @@ pub struct Buffers {
     pub camera: Camera,
     pub depth: wgpu::TextureView,
     pub normals: wgpu::TextureView,
+    /// Base colours, once they are painted.
+    pub colours: Option<wgpu::TextureView>,
 }
 
 impl Buffers {
@@ -85,13 +101,15 @@ impl Geometry {
         let mut corners = Vec::new();
         let mut normals = Vec::new();
         let mut draws = Vec::new();
+        let mut first_copy = 0;
         for mesh in model.drawn_meshes() {
             let first = corners.len() as u32;
             corners.extend_from_slice(mesh.corners);
             normals.extend_from_slice(mesh.normals);
             normals.resize(corners.len(), Vec3::ZERO);
             let copies = mesh.copies.iter().map(|&copy| transform * copy).collect();
-            draws.push(Draw { corners: first..corners.len() as u32, copies });
+            draws.push(Draw { corners: first..corners.len() as u32, copies, first_copy });
+            first_copy += mesh.copies.len() as u32;
         }
         Self {
             corners: gpu.buffer(bytemuck::cast_slice(&corners), BufferUsages::VERTEX),
@@ -125,23 +143,55 @@ impl Geometry {
     }
 
     pub fn draw(&self, gpu: &GpuContext, camera: Camera, target: Target) -> Buffers {
-        let module = &gpu.module(include_str!("geometry.wgsl"));
+        let shading = Shading {
+            source: include_str!("geometry.wgsl"),
+            format: NORMALS,
+            attributes: &self.vertex_normals,
+            attribute_layout: VERTEX_NORMALS,
+            layout: None,
+        };
+        let [depth, normals] = self.rasterise(gpu, camera, target, shading, |pass| {
+            for (mesh, draw) in self.draws.iter().enumerate() {
+                self.draw_part(pass, mesh, 0..draw.corners.len() as u32);
+            }
+        });
+        Buffers { camera, depth, normals, colours: None }
+    }
+
+    /// Draws every copy of some of a mesh's corners.
+    pub(crate) fn draw_part(&self, pass: &mut wgpu::RenderPass, mesh: usize, part: Range<u32>) {
+        let Draw { corners, copies, first_copy } = &self.draws[mesh];
+        pass.draw(corners.start + part.start..corners.start + part.end, *first_copy..first_copy + copies.len() as u32);
+    }
+
+    /// Gives the depth and the colour target of a pass in which `draw` makes the draw calls.
+    pub(crate) fn rasterise(
+        &self,
+        gpu: &GpuContext,
+        camera: Camera,
+        target: Target,
+        shading: Shading,
+        draw: impl FnOnce(&mut wgpu::RenderPass),
+    ) -> [wgpu::TextureView; 2] {
         let (compare, far) = if camera.reversed_depth {
             (wgpu::CompareFunction::Greater, 0.0)
         } else {
             (wgpu::CompareFunction::Less, 1.0)
         };
         let layout = gpu.layout(&[UNIFORM]);
-        let raster = Raster::meshes(&[CORNERS, COPIES, VERTEX_NORMALS], target.depth, target.samples, compare);
-        let pipeline = gpu.pipeline(module, &[&layout], Some(NORMALS), raster);
+        let layouts: Vec<_> = [&layout].into_iter().chain(shading.layout).collect();
+        let vertex_buffers = [CORNERS, COPIES, shading.attribute_layout];
+        let raster = Raster::meshes(&vertex_buffers, target.depth, target.samples, compare);
+        let pipeline = gpu.pipeline(&gpu.module(shading.source), &layouts, Some(shading.format), raster);
 
         let copies = self.copies_around(gpu, camera);
         let uniform = gpu.buffer(bytemuck::bytes_of(&camera.clip_from_eye), BufferUsages::UNIFORM);
-        let [depth, normals] = [target.depth, NORMALS].map(|format| gpu.texture(target.size, format, target.samples));
+        let [depth, colour] =
+            [target.depth, shading.format].map(|format| gpu.texture(target.size, format, target.samples));
         gpu.run(|encoder| {
             let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(far), store: wgpu::StoreOp::Store });
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                color_attachments: &[cleared(&normals)],
+                color_attachments: &[cleared(&colour)],
                 depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                     view: &depth,
                     depth_ops,
@@ -153,14 +203,9 @@ impl Geometry {
             pass.set_bind_group(0, &gpu.group(&layout, &[uniform.as_entire_binding()]), &[]);
             pass.set_vertex_buffer(0, self.corners.slice(..));
             pass.set_vertex_buffer(1, copies.slice(..));
-            pass.set_vertex_buffer(2, self.vertex_normals.slice(..));
-            let mut first = 0;
-            for draw in &self.draws {
-                let end = first + draw.copies.len() as u32;
-                pass.draw(draw.corners.clone(), first..end);
-                first = end;
-            }
+            pass.set_vertex_buffer(2, shading.attributes.slice(..));
+            draw(&mut pass);
         });
-        Buffers { camera, depth, normals }
+        [depth, colour]
     }
 }

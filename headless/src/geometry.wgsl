@@ -4,7 +4,7 @@
 const SHORTEST_NORMAL = 1e-3;
 
 struct Corner {
-    @builtin(position) clip: vec4<f32>,
+    @builtin(position) @invariant clip: vec4<f32>,
     @location(0) position: vec3<f32>,
     // Zero if the mesh has no vertex normals. The centroid keeps it inside the triangle under MSAA.
     @location(1) @interpolate(perspective, centroid) normal: vec3<f32>,

@@ -8,6 +8,7 @@ mod context;
 mod error;
 mod geometry;
 mod objects;
+mod paint;
 mod picture;
 mod timing;
 
@@ -15,5 +16,6 @@ pub use self::camera::{facing, look_at};
 pub use self::context::GpuContext;
 pub use self::error::Error;
 pub use self::geometry::{Buffers, Geometry, Mesh, Meshes, Target, map_over};
-pub use self::objects::{STORAGE, TEXTURE, UNIFORM, WRITTEN_STORAGE, cleared};
-pub use self::picture::Show;
+pub use self::objects::{Raster, STORAGE, TEXTURE, UNIFORM, WRITTEN_STORAGE, cleared};
+pub use self::paint::{Coat, Mip, Paint};
+pub use self::picture::{Show, shrunk};

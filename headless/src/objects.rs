@@ -84,19 +84,19 @@ impl GpuContext {
         colour: Option<wgpu::TextureFormat>,
         raster: Raster,
     ) -> wgpu::RenderPipeline {
-        let targets = [colour.map(Into::into)];
+        let targets = [colour.map(|format| wgpu::ColorTargetState { blend: raster.blend, ..format.into() })];
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&self.pipeline_layout(groups)),
             vertex: wgpu::VertexState {
                 module,
-                entry_point: None,
+                entry_point: raster.entries.map(|[vertex, _]| vertex),
                 compilation_options: Default::default(),
                 buffers: raster.buffers,
             },
             fragment: colour.map(|_| wgpu::FragmentState {
                 module,
-                entry_point: None,
+                entry_point: raster.entries.map(|[_, fragment]| fragment),
                 compilation_options: Default::default(),
                 targets: &targets,
             }),
@@ -211,9 +211,17 @@ pub struct Raster<'a> {
     buffers: &'a [VertexBuffer<'a>],
     depth: Option<wgpu::DepthStencilState>,
     multisample: wgpu::MultisampleState,
+    blend: Option<wgpu::BlendState>,
+    /// The vertex and the fragment shader, if the module has several.
+    entries: Option<[&'a str; 2]>,
 }
 
 impl<'a> Raster<'a> {
+    /// For colours with premultiplied alpha, from this vertex shader and this fragment shader.
+    pub fn blended(entries: [&'a str; 2]) -> Self {
+        Self { blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING), entries: Some(entries), ..Self::default() }
+    }
+
     /// For meshes that are drawn with a depth test, into a target with `samples` samples a pixel.
     pub(crate) fn meshes(
         buffers: &'a [VertexBuffer<'a>],
@@ -232,6 +240,7 @@ impl<'a> Raster<'a> {
             buffers,
             depth: Some(depth),
             multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+            ..Self::default()
         }
     }
 }

@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use super::allowance::Allowance;
+use super::colour::Mip;
 use super::cutout::{Stencils, Threshold};
-use super::image::{Channel, Plane};
+use super::image::{self, Channel, Plane};
 use super::json::Json;
 use super::memo::Memo;
 use super::texture::{self, Mapping, TextureInfo};
@@ -28,6 +29,7 @@ pub struct Document<'a> {
     buffers: Once<Vec<u8>>,
     decoded_views: Once<Vec<u8>>,
     alphas: Memo<(usize, Threshold), Option<Arc<Stencils>>>,
+    colours: Memo<usize, Option<Arc<[Mip]>>>,
     material_masks: Memo<(usize, Threshold), MaterialMask>,
     /// The numbers in accessors that many primitives share, by accessor and by how many components were read.
     pub shared_accessors: Memo<(usize, usize), Arc<[f32]>>,
@@ -50,6 +52,7 @@ impl<'a> Document<'a> {
             buffers: cells(root.get("buffers")),
             decoded_views: cells(root.get("bufferViews")),
             alphas: Memo::default(),
+            colours: Memo::default(),
             material_masks: Memo::default(),
             shared_accessors: Memo::default(),
             opaque_avifs: cells(root.get("images")),
@@ -154,6 +157,14 @@ impl<'a> Document<'a> {
             self.reserve(&image, plane.texels.len() as u64 / 8, 1)?;
         }
         Ok(plane)
+    }
+
+    /// The mipmap of the image that `index` refers to.
+    pub fn colours(&self, index: &Json) -> Checked<Option<Arc<[Mip]>>> {
+        self.colours.get(index.index_in("images")?, || {
+            let image = index.follow("images")?;
+            Ok(image::decode_colours(&image, &self.image_bytes(&image)?)?.map(Mip::into_chain))
+        })
     }
 
     /// The stencils of the image that `index` refers to, unless its format has no alpha.

@@ -1,9 +1,10 @@
-//! Traces a model's cut-outs into plain triangles, for a renderer that has no textures.
+//! Traces a model's cut-outs into plain triangles, for a renderer that has no alpha test.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Mat3, Vec3};
 use rayon::prelude::*;
 use shadowbake_format::stretches;
 
+use super::colour::Tint;
 use super::cutout::{Corner, EVERYWHERE};
 use super::model::{Mesh, Model, Span, Triangle};
 
@@ -40,6 +41,7 @@ fn trace_mesh(mesh: &mut Mesh, spacing: f32) {
     }
     let whole_triangles = std::mem::take(&mut mesh.triangles);
     let whole_normals = std::mem::take(&mut mesh.normals);
+    let whole_tints = std::mem::take(&mut mesh.tints);
     for Span { triangles, cutout, .. } in &mut mesh.spans {
         let start = mesh.triangles.len();
         for (within, at) in triangles.clone().enumerate() {
@@ -52,9 +54,14 @@ fn trace_mesh(mesh: &mut Mesh, spacing: f32) {
                 }
                 None => mesh.triangles.push(whole),
             }
-            if let Some(&normals) = whole_normals.get(at) {
-                let pieces = &mesh.triangles[first_piece..];
-                mesh.normals.extend(pieces.iter().map(|piece| piece.map(|corner| normal_at(whole, normals, corner))));
+            for piece in &mesh.triangles[first_piece..] {
+                let corners = piece.map(|corner| weights_at(whole, corner));
+                if let Some(&normals) = whole_normals.get(at) {
+                    mesh.normals.push(corners.map(|weights| normal_at(normals, weights)));
+                }
+                if let Some(&tints) = whole_tints.get(at) {
+                    mesh.tints.push(corners.map(|weights| tint_at(tints, weights)));
+                }
             }
         }
         *triangles = start..mesh.triangles.len();
@@ -62,11 +69,19 @@ fn trace_mesh(mesh: &mut Mesh, spacing: f32) {
     }
 }
 
-/// The interpolated normal at a point on a triangle.
-fn normal_at(triangle: Triangle, normals: [Vec3; 3], point: Vec3) -> Vec3 {
+/// The weight of each of a triangle's corners at a point on it.
+fn weights_at(triangle: Triangle, point: Vec3) -> Vec3 {
     let [a, b, c] = triangle.map(|corner| (corner - point).as_dvec3());
-    // Each corner's weight is the area of the triangle between the point and the other two corners.
-    let weights = [b.cross(c), c.cross(a), a.cross(b)].map(DVec3::length);
-    let weighted = normals.into_iter().zip(weights).map(|(normal, weight)| normal.as_dvec3() * weight);
-    weighted.sum::<DVec3>().normalize_or_zero().as_vec3()
+    // Each is the area of the triangle between the point and the other two corners.
+    let areas = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(DVec3::length));
+    (areas / areas.element_sum().max(f64::MIN_POSITIVE)).as_vec3()
+}
+
+fn normal_at([a, b, c]: [Vec3; 3], weights: Vec3) -> Vec3 {
+    (Mat3::from_cols(a, b, c) * weights).normalize_or_zero()
+}
+
+fn tint_at([a, b, c]: [Tint; 3], weights: Vec3) -> Tint {
+    let colour = Mat3::from_cols(a.colour, b.colour, c.colour) * weights;
+    Tint { colour, uv: a.uv * weights.x + b.uv * weights.y + c.uv * weights.z }
 }

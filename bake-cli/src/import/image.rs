@@ -1,4 +1,4 @@
-//! One channel of a PNG, JPEG, WebP or KTX2 image.
+//! One channel, or the colours, of a PNG, JPEG, WebP or KTX2 image.
 
 use std::error::Error;
 use std::io::Cursor;
@@ -7,6 +7,7 @@ use glam::Vec2;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::colour::Mip;
 use super::json::Json;
 use crate::error::Checked;
 
@@ -23,16 +24,54 @@ pub enum Channel {
     Alpha,
 }
 
-impl Channel {
-    /// This channel of pixels that have from one sample each (grey) to four (RGBA).
-    fn of(self, pixels: &[u8], samples: usize) -> impl Iterator<Item = u8> {
-        let position = match self {
-            Self::Alpha => samples - 1,
-            Self::Blue if samples >= 3 => 2,
-            Self::Red | Self::Blue => 0,
-        };
-        pixels.chunks_exact(samples).map(move |pixel| pixel[position])
+/// What is kept of each pixel.
+#[derive(Clone, Copy, PartialEq)]
+enum Kept {
+    One(Channel),
+    /// Red, green, blue and a byte of padding.
+    Colour,
+}
+
+const ALPHA: Kept = Kept::One(Channel::Alpha);
+
+impl Kept {
+    /// Appends it for pixels that have from one sample each (grey) to four (RGBA).
+    fn append(self, pixels: &[u8], samples: usize, out: &mut Vec<u8>) {
+        let pixels = pixels.chunks_exact(samples);
+        let [green, blue] = if samples >= 3 { [1, 2] } else { [0, 0] };
+        match self {
+            Self::One(Channel::Red) => out.extend(pixels.map(|pixel| pixel[0])),
+            Self::One(Channel::Blue) => out.extend(pixels.map(|pixel| pixel[blue])),
+            Self::One(Channel::Alpha) => out.extend(pixels.map(|pixel| pixel[samples - 1])),
+            Self::Colour => out.extend(pixels.flat_map(|pixel| [pixel[0], pixel[green], pixel[blue], u8::MAX])),
+        }
     }
+
+    fn of(self, pixels: &[u8], samples: usize) -> Vec<u8> {
+        let mut kept = Vec::new();
+        self.append(pixels, samples, &mut kept);
+        kept
+    }
+}
+
+/// The width and the bytes of an image, unless it is empty or lacks what is to be kept.
+fn decode(image: &Json, bytes: &[u8], kept: Kept) -> Checked<Option<(usize, Vec<u8>)>> {
+    let decoded = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => png(bytes, kept),
+        [b'R', b'I', b'F', b'F', ..] => webp(bytes, kept),
+        [0xab, b'K', b'T', b'X', ..] => ktx2(bytes, kept),
+        [0xff, 0xd8, ..] => jpeg(bytes, kept),
+        _ => Err("it is not PNG, JPEG, WebP or KTX2".into()),
+    };
+    let remedy = "save it again as PNG, or make its material opaque";
+    let decoded = decoded.map_err(|cause| image.advise(format_args!("cannot be decoded: {cause}"), remedy))?;
+    Ok(decoded.filter(|(_, texels)| !texels.is_empty()))
+}
+
+pub fn decode_colours(image: &Json, bytes: &[u8]) -> Checked<Option<Mip>> {
+    let Some((width, bytes)) = decode(image, bytes, Kept::Colour)? else { return Ok(None) };
+    let texels = bytes.as_chunks().0.to_vec();
+    Ok(Some(Mip { width, height: texels.len() / width, texels }))
 }
 
 /// One channel of an image, row by row. It has at least one texel.
@@ -44,16 +83,7 @@ pub struct Plane {
 impl Plane {
     /// `None` if the image has no such channel.
     pub fn decode(image: &Json, bytes: &[u8], channel: Channel) -> Checked<Option<Self>> {
-        let decoded = match bytes {
-            [0x89, b'P', b'N', b'G', ..] => png(bytes, channel),
-            [b'R', b'I', b'F', b'F', ..] => webp(bytes, channel),
-            [0xab, b'K', b'T', b'X', ..] => ktx2(bytes, channel),
-            [0xff, 0xd8, ..] => jpeg(bytes, channel),
-            _ => Err("it is not PNG, JPEG, WebP or KTX2".into()),
-        };
-        let remedy = "save it again as PNG, or make its material opaque";
-        let decoded = decoded.map_err(|cause| image.advise(format_args!("cannot be decoded: {cause}"), remedy))?;
-        Ok(decoded.filter(|(_, texels)| !texels.is_empty()).map(|(width, texels)| Self { width, texels }))
+        Ok(decode(image, bytes, Kept::One(channel))?.map(|(width, texels)| Self { width, texels }))
     }
 
     pub fn uniform(value: u8) -> Self {
@@ -85,32 +115,32 @@ fn check_size((width, height): (u32, u32), limit: u64) -> Result<(), Box<dyn Err
     }
 }
 
-fn png(bytes: &[u8], channel: Channel) -> Decoded {
+fn png(bytes: &[u8], kept: Kept) -> Decoded {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;
     let size = reader.info().size();
     let interlaced = reader.info().interlaced;
     let channels = reader.output_color_type().0.samples();
-    if channel == Channel::Alpha && channels % 2 == 1 {
+    if kept == ALPHA && channels % 2 == 1 {
         return Ok(None);
     }
-    check_size(size, if interlaced { MAX_OTHER_TEXELS } else { MAX_PNG_TEXELS })?;
+    check_size(size, if interlaced || kept == Kept::Colour { MAX_OTHER_TEXELS } else { MAX_PNG_TEXELS })?;
     let mut texels = Vec::new();
     if interlaced {
         let mut pixels = vec![0; reader.output_buffer_size().unwrap_or(0)];
         reader.next_frame(&mut pixels)?;
-        texels.extend(channel.of(&pixels, channels));
+        kept.append(&pixels, channels, &mut texels);
     } else {
         while let Some(row) = reader.next_row()? {
-            texels.extend(channel.of(row.data(), channels));
+            kept.append(row.data(), channels, &mut texels);
         }
     }
     Ok(Some((size.0 as usize, texels)))
 }
 
-fn jpeg(bytes: &[u8], channel: Channel) -> Decoded {
-    if channel == Channel::Alpha {
+fn jpeg(bytes: &[u8], kept: Kept) -> Decoded {
+    if kept == ALPHA {
         return Ok(None);
     }
     let options = DecoderOptions::default().jpeg_set_out_colorspace(ColorSpace::RGB);
@@ -119,28 +149,28 @@ fn jpeg(bytes: &[u8], channel: Channel) -> Decoded {
     let info = decoder.info().ok_or("it has no size")?;
     check_size((info.width.into(), info.height.into()), MAX_OTHER_TEXELS)?;
     let pixels = decoder.decode()?;
-    Ok(Some((info.width.into(), channel.of(&pixels, 3).collect())))
+    Ok(Some((info.width.into(), kept.of(&pixels, 3))))
 }
 
-fn webp(bytes: &[u8], channel: Channel) -> Decoded {
+fn webp(bytes: &[u8], kept: Kept) -> Decoded {
     let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes))?;
-    if channel == Channel::Alpha && !decoder.has_alpha() {
+    if kept == ALPHA && !decoder.has_alpha() {
         return Ok(None);
     }
     check_size(decoder.dimensions(), MAX_OTHER_TEXELS)?;
     let mut pixels = vec![0; decoder.output_buffer_size().unwrap_or(0)];
     decoder.read_image(&mut pixels)?;
     let samples = if decoder.has_alpha() { 4 } else { 3 };
-    Ok(Some((decoder.dimensions().0 as usize, channel.of(&pixels, samples).collect())))
+    Ok(Some((decoder.dimensions().0 as usize, kept.of(&pixels, samples))))
 }
 
-fn ktx2(bytes: &[u8], channel: Channel) -> Decoded {
+fn ktx2(bytes: &[u8], kept: Kept) -> Decoded {
     let describe = |cause| format!("KTX2 error {cause:?}");
     let texture = basisu::Transcoder::new(bytes).map_err(describe)?;
-    if channel == Channel::Alpha && !texture.has_alpha() {
+    if kept == ALPHA && !texture.has_alpha() {
         return Ok(None);
     }
     check_size(texture.base_dimensions(), MAX_OTHER_TEXELS)?;
     let pixels = texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(describe)?;
-    Ok(Some((texture.base_dimensions().0 as usize, channel.of(&pixels, 4).collect())))
+    Ok(Some((texture.base_dimensions().0 as usize, kept.of(&pixels, 4))))
 }

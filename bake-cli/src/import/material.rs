@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine2, Vec2};
+use glam::{Affine2, Vec2, Vec4};
 use gltf::json::material::AlphaMode;
 
 use super::cutout::{Cutout, StencilTexture, Stencils, Threshold};
@@ -28,6 +28,16 @@ pub fn is_transmissive(material: &Json) -> Checked<bool> {
 pub fn glows(material: &Json) -> bool {
     let mut emission = material.value["emissiveFactor"].as_array().into_iter().flatten();
     material.extension("KHR_materials_unlit").is_some() || emission.any(|channel| channel.as_f64() > Some(0.0))
+}
+
+/// The factor and the texture of a material's base colour.
+pub fn base_colour<'a>(material: &Json<'a>) -> Checked<(Vec4, Option<TextureInfo<'a>>)> {
+    let (model, factor_key, texture_key) = match material.extension("KHR_materials_pbrSpecularGlossiness") {
+        Some(model) => (model, "diffuseFactor", "diffuseTexture"),
+        None => (material.get("pbrMetallicRoughness"), "baseColorFactor", "baseColorTexture"),
+    };
+    let factor = model.optional(factor_key)?.map_or(Vec4::ONE, Vec4::from_array);
+    Ok((factor, TextureInfo::under(&model, texture_key)?))
 }
 
 /// Where a material lets a surface cast.
@@ -119,11 +129,7 @@ impl<'a> ColourAlpha<'a> {
         if cutoff <= 0.0 {
             return Ok(None);
         }
-        let (model, factor_key, texture_key) = match material.extension("KHR_materials_pbrSpecularGlossiness") {
-            Some(model) => (model, "diffuseFactor", "diffuseTexture"),
-            None => (material.get("pbrMetallicRoughness"), "baseColorFactor", "baseColorTexture"),
-        };
-        let factor = model.optional::<[f32; 4]>(factor_key)?.map_or(1.0, |colour| colour[3]);
-        Ok(Some(Self { factor, cutoff, texture: TextureInfo::under(&model, texture_key)? }))
+        let (factor, texture) = base_colour(material)?;
+        Ok(Some(Self { factor: factor.w, cutoff, texture }))
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::colour::BaseColour;
 use super::cutout::{Corner, Coverage, Cutout, CutoutSurface, Paint};
 use super::document::Document;
 use super::json::Json;
@@ -75,7 +76,9 @@ impl Recipe<'_> {
             glows: material.as_ref().is_some_and(material::glows),
             must_cast: properties.cast == Some(true),
         };
-        let mut spans = SpanWriter { mesh, primitive: &primitive, voxel_metres: properties.voxel_metres, look };
+        let read_colour = || BaseColour::read(document, &primitive, json.follow_key("material", "materials")?.as_ref());
+        let colour = request.colours.then(read_colour).transpose()?;
+        let mut spans = SpanWriter { mesh, primitive: &primitive, colour, voxel_metres: properties.voxel_metres, look };
         let alpha_test = match &material {
             Some(material) => AlphaTest::of(document, material, &|| primitive.has_vertex_alpha())?,
             None => None,
@@ -93,17 +96,21 @@ impl Recipe<'_> {
 struct SpanWriter<'a> {
     mesh: &'a mut Mesh,
     primitive: &'a Primitive<'a>,
+    colour: Option<BaseColour>,
     voxel_metres: Option<f64>,
     look: Look,
 }
 
 impl SpanWriter<'_> {
     fn add(&mut self, faces: impl Iterator<Item = usize> + Clone, cutout: Option<CutoutSurface>) {
-        let Self { mesh, primitive, voxel_metres, look } = self;
+        let Self { mesh, primitive, colour, voxel_metres, look } = self;
         let start = mesh.triangles.len();
         if primitive.has_normals() {
             mesh.normals.resize(start, [Vec3::ZERO; 3]);
             mesh.normals.extend(faces.clone().map(|face| primitive.normals(face)));
+        }
+        if let Some(colour) = colour {
+            mesh.tints.extend(faces.clone().map(|face| primitive.at_corners(face, &colour.tints)));
         }
         mesh.triangles.extend(faces.map(|face| primitive.triangle(face)));
         if start < mesh.triangles.len() {
@@ -112,6 +119,7 @@ impl SpanWriter<'_> {
                 voxel_metres: *voxel_metres,
                 cutout,
                 look: *look,
+                texture: colour.as_ref().and_then(|colour| colour.texture.clone()),
             });
         }
     }

@@ -6,6 +6,7 @@
 mod accessor;
 mod allowance;
 mod animation;
+pub(crate) mod colour;
 mod container;
 pub(crate) mod cutout;
 mod document;
@@ -118,7 +119,7 @@ fn read_document(document: &Document, settings: &Settings, purpose: Purpose) -> 
     extensions::check_required(&document.root)?;
     let mut rules = Rules::new(if settings.cast == Cast::All { &[] } else { &settings.nodes });
     let mut model = scene::read(document, Request::new(purpose, settings.cast), &mut rules)?;
-    if purpose == Purpose::Drawing {
+    if purpose != Purpose::Baking {
         drawing::trace_cutouts(&mut model);
     }
     let centre = extensions::cesium_centre(&document.root)?;

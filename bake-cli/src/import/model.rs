@@ -6,6 +6,7 @@ use glam::{DAffine3, Vec3};
 use rayon::prelude::*;
 use shadowbake_format::{Bounds, Note};
 
+use super::colour::{ColourTexture, Tint};
 use super::cutout::CutoutSurface;
 use crate::cache::hash::SourceHasher;
 
@@ -19,6 +20,8 @@ pub struct Mesh {
     pub(crate) triangles: Vec<Triangle>,
     /// Empty, or one entry for each triangle.
     pub(crate) normals: Vec<[Vec3; 3]>,
+    /// The same.
+    pub(crate) tints: Vec<[Tint; 3]>,
     pub(crate) spans: Vec<Span>,
     /// Before cut-outs were traced.
     pub(crate) source_triangles: u64,
@@ -49,6 +52,7 @@ impl Mesh {
             let start = rest.triangles.len();
             rest.triangles.extend(&self.triangles[span.triangles.clone()]);
             rest.normals.extend(self.normals.get(span.triangles.clone()).unwrap_or_default());
+            rest.tints.extend(self.tints.get(span.triangles.clone()).unwrap_or_default());
             rest.spans.push(Span { triangles: start..rest.triangles.len(), ..span.clone() });
         }
         rest.source_triangles = rest.triangles.len() as u64;
@@ -86,6 +90,8 @@ pub(crate) struct Span {
     /// If there is one, the triangles cast only where it is solid.
     pub cutout: Option<CutoutSurface>,
     pub look: Look,
+    #[cfg_attr(not(feature = "preview"), allow(dead_code))]
+    pub texture: Option<ColourTexture>,
 }
 
 /// What helps to tell whether a surface is a sky.
@@ -139,6 +145,7 @@ impl Model {
                 voxel_metres: None,
                 cutout: None,
                 look: Look::default(),
+                texture: None,
             }],
             source_triangles: triangles.len() as u64,
             triangles,

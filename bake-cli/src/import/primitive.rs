@@ -87,8 +87,17 @@ impl<'a> Primitive<'a> {
         self.faces.len()
     }
 
+    pub fn vertex_count(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// A face's three of some value that each vertex has.
+    pub fn at_corners<T: Copy>(&self, face: usize, values: &[T]) -> [T; 3] {
+        self.faces[face].map(|index| values[index as usize])
+    }
+
     pub fn triangle(&self, face: usize) -> Triangle {
-        self.faces[face].map(|index| self.positions[index as usize])
+        self.at_corners(face, &self.positions)
     }
 
     pub fn has_normals(&self) -> bool {
@@ -143,7 +152,7 @@ impl<'a> Primitive<'a> {
     }
 
     /// An attribute, if the primitive has it, with a value for every vertex.
-    fn attribute<const N: usize>(&self, semantic: &str) -> Checked<Option<Vec<[f32; N]>>> {
+    pub fn attribute<const N: usize>(&self, semantic: &str) -> Checked<Option<Vec<[f32; N]>>> {
         let values = match self.draco.as_ref().and_then(|draco| draco.attribute(semantic)) {
             Some(decoded) => decoded?,
             None => match self.json.get("attributes").follow_key(semantic, "accessors")? {

@@ -7,6 +7,8 @@ use crate::settings::Cast;
 pub enum Purpose {
     Baking,
     Drawing,
+    /// Drawing, with base colours.
+    Painting,
 }
 
 /// Which triangles of the default scene are wanted.
@@ -25,6 +27,7 @@ pub struct Request {
     pub selection: Selection,
     /// Only drawing needs vertex normals, so a bake does not read them.
     pub normals: bool,
+    pub colours: bool,
 }
 
 impl Request {
@@ -32,8 +35,8 @@ impl Request {
         let selection = match (cast, purpose) {
             (Cast::All, _) => Selection::All,
             (Cast::Auto, Purpose::Baking) => Selection::Casters,
-            (Cast::Auto, Purpose::Drawing) => Selection::Visible,
+            (Cast::Auto, Purpose::Drawing | Purpose::Painting) => Selection::Visible,
         };
-        Self { selection, normals: purpose == Purpose::Drawing }
+        Self { selection, normals: purpose != Purpose::Baking, colours: purpose == Purpose::Painting }
     }
 }

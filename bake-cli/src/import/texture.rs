@@ -10,7 +10,7 @@ use crate::error::Checked;
 const DECODED_FORMATS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
 
 /// How a texture lies on a surface.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mapping {
     /// Along u and along v.
     pub wrap: [WrappingMode; 2],

@@ -6,12 +6,12 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use shadowbake::glam::{DAffine3, DVec3};
-use shadowbake::plumbing::{OutputKind, write_png};
+use shadowbake::plumbing::{OutputKind, paint_of, write_png};
 use shadowbake::{Error, Model};
 use shadowbake_headless::{self as headless, Geometry, GpuContext, Show, Target};
 use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{
-    Camera, Contact, Event, Frame, Lamp, Mask, Options, Quality, Shadows, Softness, Style, Sun, View,
+    Camera, Contact, Event, Frame, Lamp, Mask, Options, Quality, Shadows, Sky, Softness, Style, Sun, View,
 };
 
 use crate::numbers::tuple;
@@ -25,6 +25,7 @@ const FRAMING_CORNERS: usize = 100_000;
 const CORNERS_PER_OUTLIER: usize = 200;
 /// WebGPU's default limit on a texture's side.
 const MAX_SIDE: u32 = 8192;
+const MAX_SUPERSAMPLED_SIDE: u32 = 2560;
 
 #[derive(Args)]
 pub struct PreviewArgs {
@@ -53,6 +54,9 @@ pub struct PreviewArgs {
     /// A point light; may be repeated
     #[arg(long, value_name = "X,Y,Z,RANGE,RADIUS", allow_hyphen_values = true, value_parser = tuple::<5>)]
     lamp: Vec<[f64; 5]>,
+    /// Nothing further than this hides the sky; 0 makes the ambient light flat
+    #[arg(long, value_name = "METRES", default_value_t = Sky::default().reach_metres, value_parser = within(0.0, 1e9))]
+    sky_reach: f32,
     /// Add contact shadows
     #[arg(long)]
     contact: bool,
@@ -105,7 +109,7 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         let remedy = "add --lamp=X,Y,Z,RANGE,RADIUS";
         return Err(Error::new(&args.subject.level, "--show=lamp has no lamp to show", remedy));
     }
-    let subject = Subject::read(&args.subject)?;
+    let subject = Subject::read(&args.subject, args.show == Show::Shaded)?;
     let inputs = subject.inputs();
     if let Some(output) = &args.output {
         OutputKind::Picture.check(output, &inputs)?;
@@ -120,12 +124,18 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
 
     let camera = camera(args, &subject);
     let geometry = Geometry::new(&gpu, &subject.model, DAffine3::IDENTITY);
-    let buffers = geometry.draw(&gpu, camera, Target::new(args.size));
+    let supersampling = supersampling(args);
+    let mut buffers = geometry.draw(&gpu, camera, Target::new(args.size.map(|side| side * supersampling)));
+    if args.show == Show::Shaded {
+        geometry.paint(&gpu, &paint_of(&subject.model), &mut buffers);
+    }
     let frame = Frame {
         eye: camera.eye,
         suns: &[Sun { style: style(args), ..Sun::toward(args.sun.as_vec3()) }],
         lamps: &lamps(args),
         contact: args.contact.then(Contact::default),
+        sky: matches!(args.show, Show::Shaded | Show::Sky).then_some(Sky { reach_metres: args.sky_reach }),
+        debug_view: args.show.debug_view(),
         ..Frame::default()
     };
     gpu.settle(&mut shadows, &frame);
@@ -139,13 +149,20 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let mut mask = Mask::default();
     gpu.shade(&mut shadows, &view, &mut mask)?;
     if let Some(output) = &args.output {
-        let pixels = gpu.picture(&shadows, &mask, &buffers, args.show)?;
-        write_png(output, &inputs, args.size, &pixels)?;
+        let pixels = gpu.picture(&mut shadows, &mask, &buffers, args.show)?;
+        write_png(output, &inputs, args.size, &headless::shrunk(&pixels, args.size, supersampling))?;
     }
     if args.time {
         print_times(&gpu, &mut shadows, &view, &mut mask)?;
     }
     Ok(())
+}
+
+/// A shaded picture is drawn this many times as large each way, to smooth its edges. That would blur a dither away, and
+/// would time another size than the one asked for.
+fn supersampling(args: &PreviewArgs) -> u32 {
+    let is_smoothed = args.show == Show::Shaded && !args.style.dither && !args.time;
+    if is_smoothed && args.size.iter().all(|&side| side <= MAX_SUPERSAMPLED_SIDE) { 2 } else { 1 }
 }
 
 fn options(args: &PreviewArgs, units_per_metre: f64) -> Options {

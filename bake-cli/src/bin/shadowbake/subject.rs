@@ -33,12 +33,12 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn read(args: &'a SubjectArgs) -> Result<Self, Error> {
+    pub fn read(args: &'a SubjectArgs, with_colours: bool) -> Result<Self, Error> {
         let mut bake = Bake::new(&args.level)?;
         let mut asset = choose(&bake.assets, args)?.clone();
         args.settings.apply(&mut asset.settings);
         asset.variants.clear();
-        let model = bake.read_visible(&asset)?;
+        let model = bake.read_visible(&asset, with_colours)?;
         let listed = std::mem::replace(&mut bake.assets, vec![asset]);
         Ok(Self { args, bake, model, listed })
     }
