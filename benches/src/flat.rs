@@ -1,7 +1,5 @@
 //! 2D shadows against the plain way: 1920×1080, 64 lights, and moving sprites: many small, or a few large.
 
-use std::time::Instant;
-
 use glam::{DVec2, UVec2};
 use shadowbake_fixtures::Random;
 use shadowbake_headless::{self as headless, GpuContext};
@@ -9,11 +7,9 @@ use shadowbake_runtime::flat::{Batch, Camera, Frame, Light, Shadows2d, Sprite};
 use shadowbake_tests::canvas::Canvas;
 use wgpu::BufferUsages;
 
-use crate::measure::{SIZE_1080P, milliseconds_since};
+use crate::measure::{SIZE_1080P, time_dispatches};
 
 const SCREEN: UVec2 = UVec2::from_array(SIZE_1080P);
-/// The baseline is timed by the clock, over this many frames in one submission.
-const FRAMES: u32 = 100;
 const FLOODS: u32 = 10;
 /// The threads of a workgroup in `baseline.wgsl`.
 const WORKGROUP: UVec2 = UVec2::new(16, 4);
@@ -43,9 +39,7 @@ fn compare(count: usize, side: f32) {
     });
 
     let steps = baseline_steps(&gpu, &shadows);
-    // The first run warms the GPU up.
-    let first = time_baseline(&gpu, &shadows, &steps);
-    let baseline = first.min(time_baseline(&gpu, &shadows, &steps));
+    let baseline = time_baseline(&gpu, &shadows, &steps);
     let ratio = baseline / ours.iter().map(|(_, milliseconds)| milliseconds).sum::<f64>();
     println!("2D, {count} sprites: {ours:.3?} ms; the baseline takes {baseline:.3} ms, {ratio:.1}x as long");
 }
@@ -85,21 +79,12 @@ fn baseline_steps(gpu: &GpuContext, shadows: &Shadows2d) -> Vec<Step> {
 
 /// The milliseconds of one frame.
 fn time_baseline(gpu: &GpuContext, shadows: &Shadows2d, steps: &[Step]) -> f64 {
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let mut pass = encoder.begin_compute_pass(&Default::default());
-    pass.set_bind_group(0, shadows.bind_group(), &[]);
-    for _ in 0..FRAMES {
+    time_dispatches(gpu, |pass| {
+        pass.set_bind_group(0, shadows.bind_group(), &[]);
         for step in steps {
             pass.set_pipeline(&step.pipeline);
             pass.set_bind_group(1, &step.group, &[]);
             pass.dispatch_workgroups(step.workgroups.x, step.workgroups.y, 1);
         }
-    }
-    drop(pass);
-    let commands = encoder.finish();
-
-    let started = Instant::now();
-    gpu.queue.submit([commands]);
-    gpu.wait();
-    milliseconds_since(started) / f64::from(FRAMES)
+    })
 }

@@ -1,5 +1,6 @@
 //! Times every feature through every interface: `cargo run --release -p shadowbake-benches -- [LEVEL.glb]...`.
 
+mod air;
 mod baking;
 mod flat;
 mod measure;
@@ -23,6 +24,7 @@ enum Part {
     Stream,
     Sun,
     Shade,
+    Air,
     Methods,
     Crowds,
     Flat,
@@ -60,6 +62,7 @@ fn main() -> Outcome {
             Part::Stream => streaming::run(scratch.path())?,
             Part::Sun => shading::suns(&args.levels, &views)?,
             Part::Shade => shading::extras(&args.levels, &views)?,
+            Part::Air => shading::air(&args.levels, &views)?,
             Part::Methods => shading::methods(&args.levels, &views)?,
             Part::Flat => flat::run(),
             Part::Crowds => shading::crowds()?,

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use shadowbake_headless::Buffers;
+use shadowbake_headless::{Buffers, GpuContext};
 use shadowbake_runtime::{Frame, Options};
 use shadowbake_tests::Rig;
 
@@ -44,4 +44,29 @@ pub fn time_passes(rig: &mut Rig, buffers: &Buffers) -> f64 {
         rig.mask.pass_times().to_vec()
     });
     times.iter().map(|(_, milliseconds)| milliseconds).sum()
+}
+
+/// The milliseconds of some dispatches, by the clock: many repeats go into one submission.
+pub fn time_dispatches(gpu: &GpuContext, record: impl Fn(&mut wgpu::ComputePass)) -> f64 {
+    const MOST_REPEATS: u32 = 512;
+    const LONG_ENOUGH_MILLISECONDS: f64 = 100.0;
+    let mut repeats = 1;
+    loop {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        for _ in 0..repeats {
+            record(&mut pass);
+        }
+        drop(pass);
+        let commands = encoder.finish();
+        let started = Instant::now();
+        gpu.queue.submit([commands]);
+        gpu.wait();
+        let milliseconds = milliseconds_since(started);
+        // The shorter runs have warmed the GPU up.
+        if repeats == MOST_REPEATS || (repeats > 1 && milliseconds > LONG_ENOUGH_MILLISECONDS) {
+            return milliseconds / f64::from(repeats);
+        }
+        repeats *= 2;
+    }
 }

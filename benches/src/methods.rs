@@ -87,7 +87,8 @@ fn cast(triangles: &[Triangle], camera: Camera, [x, y]: [u32; 2], toward_sun: DV
 
 fn wrong_percent(rig: &mut Rig, buffers: &Buffers, truths: &[Truth]) -> f64 {
     rig.gpu.shade(&mut rig.shadows, &buffers.view(true), &mut rig.mask).expect("a sound view");
-    let picture = reds(&rig.gpu.picture(&rig.shadows, &rig.mask, buffers, headless::Show::Sun).expect("a live device"));
+    let picture =
+        reds(&rig.gpu.picture(&mut rig.shadows, &rig.mask, buffers, headless::Show::Sun).expect("a live device"));
     let wrong = truths.iter().filter(|truth| (picture[truth.pixel] > 0.5) != truth.is_lit).count();
     100.0 * wrong as f64 / truths.len().max(1) as f64
 }

@@ -7,9 +7,10 @@ use shadowbake::format::Field;
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Random, shapes};
 use shadowbake_headless::{self as headless, Buffers, Geometry, Target};
-use shadowbake_runtime::{Contact, Frame, Lamp, Pack, Proxy, Quality, Style, Sun};
+use shadowbake_runtime::{Contact, Frame, Lamp, Pack, Proxy, Quality, Sky, Style, Sun};
 use shadowbake_tests::{Rig, bake, sun};
 
+use crate::air;
 use crate::measure::{Outcome, SIZE_4K, SIZE_1080P, time_frame, timed_rig};
 use crate::methods::{self, Scene};
 
@@ -143,6 +144,7 @@ pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
         let buffers = level.draw(view, SIZE_1080P);
         let proxies = &level.bodies(view, 256);
         let lamps = &level.lamps(view, 16);
+        let many_lamps = &level.lamps(view, 64);
         let plain = Frame { suns: &[view.sun()], ..Frame::default() };
         let mut time = |frame| time_frame(&mut level.rig, &buffers, frame);
         let sun = time(plain);
@@ -150,7 +152,21 @@ pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
             ("ms more for contact", time(Frame { contact: Some(Contact::default()), ..plain }) - sun),
             ("for 256 proxies", time(Frame { proxies, ..plain }) - sun),
             ("ms for 16 lamps", time(Frame { lamps, ..Frame::default() })),
+            ("for 64", time(Frame { lamps: many_lamps, ..Frame::default() })),
         ]
+    })
+}
+
+/// Sky visibility, a fog grid and distance queries.
+pub fn air(paths: &[PathBuf], listed: &str) -> Outcome {
+    measure_views(paths, listed, |level, view| {
+        let buffers = level.draw(view, SIZE_1080P);
+        let skies = [Sky::default(), Sky { reach_metres: 2.0 }];
+        let [sky, short] =
+            skies.map(|sky| time_frame(&mut level.rig, &buffers, Frame { sky: Some(sky), ..Frame::default() }));
+        level.rig.gpu.settle(&mut level.rig.shadows, &Frame { eye: view.eye, suns: &[view.sun()], ..Frame::default() });
+        let [fog, queries] = air::time(&level.rig, buffers.camera);
+        vec![("ms for the sky", sky), ("within 2 m", short), ("a fog grid", fog), ("a million queries", queries)]
     })
 }
 

@@ -58,6 +58,6 @@ impl Studio {
 
     fn shade(&mut self) -> Outcome<Vec<u8>> {
         self.gpu.shade(&mut self.shadows, &self.buffers.view(true), &mut self.mask)?;
-        Ok(self.gpu.picture(&self.shadows, &self.mask, &self.buffers, Show::Shaded)?)
+        Ok(self.gpu.picture(&mut self.shadows, &self.mask, &self.buffers, Show::Shaded)?)
     }
 }

@@ -1,12 +1,13 @@
 //! Walks through a level: `cargo run --release -p shadowbake-examples --example walk [LEVEL.glb]`.
 //!
 //! W, A, S and D move, the arrows turn, and Q and E go down and up. Space cycles the presets, T switches the torch,
-//! C contact shadows, M the shadow method, and Escape quits.
+//! C contact shadows, M the shadow method, K sky light, F fog and hail, V the debug views, and Escape quits.
 //!
-//! `world.rs` is the part to copy: it has every call to the runtime.
+//! `world.rs` is the part to copy: it has every call to the runtime. `weather.wgsl` lights fog and collides particles.
 
 mod movers;
 mod renderer;
+mod weather;
 #[path = "../common/window.rs"]
 mod window;
 mod world;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 
 use glam::{DQuat, DVec3};
 use shadowbake_headless::GpuContext;
+use shadowbake_runtime::DebugView;
 use winit::keyboard::KeyCode;
 
 use crate::world::World;
@@ -30,6 +32,9 @@ impl window::Game for Walk {
         match key {
             KeyCode::Space => self.world.preset += 1,
             KeyCode::KeyM => self.world.method += 1,
+            KeyCode::KeyV => self.world.debug_view = (self.world.debug_view + 1) % (DebugView::ALL.len() + 1),
+            KeyCode::KeyK => self.world.sky = !self.world.sky,
+            KeyCode::KeyF => self.world.is_stormy = !self.world.is_stormy,
             KeyCode::KeyT => self.world.torch = !self.world.torch,
             KeyCode::KeyC => self.world.contact = !self.world.contact,
             _ => {}
@@ -53,8 +58,7 @@ impl window::Game for Walk {
         );
         let turn = DQuat::from_rotation_y(self.yaw);
         self.world.eye += turn * step * 5.0;
-        self.world.seconds += seconds;
-        self.world.draw(gpu, target, turn * DQuat::from_rotation_x(self.pitch) * DVec3::NEG_Z)
+        self.world.draw(gpu, target, turn * DQuat::from_rotation_x(self.pitch) * DVec3::NEG_Z, seconds)
     }
 }
 

@@ -46,8 +46,8 @@ fn fragment(corner: Corner) -> @location(0) vec4<f32> {
     let to_torch = scene.torch - corner.position;
     let falloff = saturate(1.0 - length(to_torch) / scene.torch_range);
 
-    // Each light is multiplied by its own shadow term. Ambient light is not.
-    let ambient = vec3(0.07, 0.1, 0.16) * (1.0 + 0.4 * normal.y);
+    // Each light is multiplied by its own shadow term, and ambient light by the sky's visibility.
+    let ambient = vec3(0.11, 0.15, 0.24) * (0.15 + shadow_sky_visibility(corner.clip.xy));
     let sun = vec3(0.8, 0.72, 0.6) * saturate(dot(normal, scene.toward_sun)) * shadow_sun(corner.clip.xy, 0u);
     let torchlight = falloff * falloff * saturate(dot(normal, normalize(to_torch)));
     let torch = vec3(1.0, 0.55, 0.2) * torchlight * shadow_lamp(corner.clip.xy, 0u);

@@ -7,11 +7,12 @@ use shadowbake::{Bake, Model, Settings};
 use shadowbake_headless::{self as headless, GpuContext};
 use shadowbake_runtime::maps::{Caster, MapFrame, MapSettings, Method};
 use shadowbake_runtime::{
-    Camera, Contact, Frame, InstanceId, Lamp, Mask, Options, Pack, Proxy, Shadows, Style, Sun, View,
+    Camera, Contact, DebugView, Frame, InstanceId, Lamp, Mask, Options, Pack, Proxy, Shadows, Sky, Style, Sun, View,
 };
 
 use crate::movers::{self, Movers};
 use crate::renderer::{Drawn, MeshId, Motion, Renderer};
+use crate::weather::Weather;
 use crate::window::Outcome;
 
 const METHODS: [Method; 3] = [Method::Both, Method::Field, Method::Map];
@@ -32,13 +33,18 @@ struct Piece {
 
 pub struct World {
     pub eye: DVec3,
-    pub seconds: f64,
     /// Counts through the styles.
     pub preset: usize,
     /// Counts through `METHODS`.
     pub method: usize,
+    /// 0 for none, or else counts through the debug views from 1.
+    pub debug_view: usize,
     pub torch: bool,
     pub contact: bool,
+    pub sky: bool,
+    pub is_stormy: bool,
+    seconds: f64,
+    weather: Option<Weather>,
     shadows: Shadows,
     mask: Mask,
     doors: Vec<Door>,
@@ -78,8 +84,13 @@ impl World {
             seconds: 0.0,
             preset: 0,
             method: 0,
+            debug_view: 0,
             torch: true,
             contact: true,
+            // A software adapter is slow enough without it.
+            sky: gpu.hardware.get_info().device_type != wgpu::DeviceType::Cpu,
+            is_stormy: false,
+            weather: None,
             shadows,
             mask: Mask::default(),
             doors,
@@ -89,7 +100,8 @@ impl World {
         })
     }
 
-    pub fn draw(&mut self, gpu: &GpuContext, target: &wgpu::TextureView, forward: DVec3) -> Outcome {
+    pub fn draw(&mut self, gpu: &GpuContext, target: &wgpu::TextureView, forward: DVec3, step_seconds: f64) -> Outcome {
+        self.seconds += step_seconds;
         // Tell the runtime what has moved, and where the lights are.
         for door in &self.doors {
             self.shadows.set_transform(door.instance, door.rest * self.swing())?;
@@ -100,6 +112,8 @@ impl World {
             lamps: &self.lamps(forward),
             proxies: &self.proxies(),
             contact: self.contact.then(Contact::default),
+            sky: self.sky.then(Sky::default),
+            debug_view: self.debug_view.checked_sub(1).map(|view| DebugView::ALL[view]),
         };
         self.shadows.update(&frame);
         for event in self.shadows.events() {
@@ -116,8 +130,17 @@ impl World {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         self.renderer.draw(&mut encoder, None);
         self.draw_maps(&mut encoder, camera);
-        self.shadows.record(&mut encoder, &View { camera, depth: &depth, normals: None }, &mut self.mask)?;
+        let view = View { camera, depth: &depth, normals: None };
+        self.shadows.record(&mut encoder, &view, &mut self.mask)?;
         self.renderer.draw(&mut encoder, Some((target, self.shadows.bind_group(Some(&self.mask)))));
+        if self.is_stormy {
+            let weather =
+                self.weather.get_or_insert_with(|| Weather::new(gpu, target.texture().format(), &self.shadows));
+            weather.prepare(gpu, &view, frame.suns[0].toward, step_seconds as f32);
+            weather.compute(&mut encoder, &self.shadows);
+            weather.draw(gpu, &mut encoder, &self.shadows, &view, target);
+        }
+        self.shadows.draw_debug_view(&mut encoder, &self.mask, target.texture())?;
         gpu.queue.submit([encoder.finish()]);
         Ok(())
     }
