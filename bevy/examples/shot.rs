@@ -32,6 +32,8 @@ enum Show {
     Sun,
     /// The lamps' visibility
     Lamp,
+    /// The share of ambient light that is left
+    Sky,
 }
 
 #[derive(Parser)]
@@ -62,6 +64,9 @@ struct Args {
     /// A point light; may be repeated
     #[arg(long, value_name = "X,Y,Z,RANGE,RADIUS", allow_hyphen_values = true, value_parser = numbers::<5>)]
     lamp: Vec<[f32; 5]>,
+    /// Nothing further than this many metres hides the sky
+    #[arg(long, default_value_t = 30.0)]
+    sky_reach: f32,
     #[arg(long, value_enum, default_value_t = Show::Shaded)]
     show: Show,
     /// Use Bevy's own shadow maps, and no pack
@@ -110,7 +115,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     stream_unseen(&mut headless, camera);
 
     if let Some(output) = &args.output {
-        let pixels = if args.show == Show::Shaded { shaded(&mut headless) } else { grey(&mut headless) };
+        let pixels = match args.show {
+            Show::Shaded => shaded(&mut headless),
+            Show::Sun | Show::Lamp => grey(headless.visibility()),
+            Show::Sky => grey(sky_visibility(&mut headless, args.sky_reach)),
+        };
         let extent = Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
         let image = Image::new(
             extent,
@@ -158,6 +167,9 @@ fn spawn_model(headless: &mut Headless, model: &Model) -> Entity {
 }
 
 fn spawn_lights(headless: &mut Headless, args: &Args) {
+    if args.show == Show::Sky {
+        return;
+    }
     if args.show != Show::Sun {
         for &[x, y, z, range, radius] in &args.lamp {
             headless.spawn_lamp(Vec3::new(x, y, z), range, radius);
@@ -178,9 +190,18 @@ fn spawn_lights(headless: &mut Headless, args: &Args) {
     }
 }
 
-fn grey(headless: &mut Headless) -> Vec<u8> {
+fn sky_visibility(headless: &mut Headless, reach_metres: f32) -> Vec<f32> {
+    headless.world().insert_resource(GlobalAmbientLight { brightness: 1000.0, ..default() });
+    let switch = |headless: &mut Headless, is_on: bool| {
+        headless.world().resource_mut::<ShadowbakeSettings>().sky_reach_metres = is_on.then_some(reach_metres);
+    };
+    switch(headless, true);
+    headless.switched_share(switch)
+}
+
+fn grey(shares: Vec<f32>) -> Vec<u8> {
     let pixel = |share: f32| Srgba::rgb(share, share, share).to_u8_array();
-    headless.visibility().into_iter().flat_map(pixel).collect()
+    shares.into_iter().flat_map(pixel).collect()
 }
 
 fn shaded(headless: &mut Headless) -> Vec<u8> {

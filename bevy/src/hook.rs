@@ -17,7 +17,7 @@ const IF_OURS: &str = "@if(SHADOWBAKE && !MESHLET_MESH_MATERIAL_PASS)";
 
 /// Each of Bevy's statements, and what takes its place each time that it stands. Point lights come first, then spot
 /// lights, and then suns.
-const EDITS: [(&str, &[&str]); 3] = [
+const EDITS: [(&str, &[&str]); 6] = [
     (
         "direct_light += light_contrib * shadow;",
         &[
@@ -39,6 +39,20 @@ const EDITS: [(&str, &[&str]); 3] = [
         &[
             "scattering += scattering_contribution * shadowbake::sun_in_fog(i, fragment_world_position, frag_coord_xy, shadow);",
         ],
+    ),
+    (
+        "indirect_light += environment_light.diffuse * diffuse_occlusion;",
+        &["indirect_light += environment_light.diffuse * min(diffuse_occlusion, vec3(shadowbake_sky));"],
+    ),
+    (
+        "indirect_light += environment_light.specular * specular_occlusion;",
+        &["indirect_light += environment_light.specular * min(specular_occlusion, shadowbake_sky);"],
+    ),
+    (
+        "indirect_light += ambient::ambient_light(in.world_position, in.N, in.V, NdotV, diffuse_color, F0, \
+         perceptual_roughness, diffuse_occlusion);",
+        &["indirect_light += ambient::ambient_light(in.world_position, in.N, in.V, NdotV, diffuse_color, F0, \
+           perceptual_roughness, min(diffuse_occlusion, vec3(shadowbake_sky)));"],
     ),
 ];
 const BEFORE_THE_LIGHTS: &str = "var direct_light: vec3<f32>";
@@ -114,7 +128,8 @@ fn edited(source: &str) -> Result<String, &'static str> {
     let (before, after) = source.split_once(BEFORE_THE_LIGHTS).ok_or(BEFORE_THE_LIGHTS)?;
     let mut source = format!(
         "{IF_OURS} import shadowbake_bevy::lighting as shadowbake;\n{before}\
-         {IF_OURS} let shadowbake_surface = shadowbake::surface(in);\n{BEFORE_THE_LIGHTS}{after}"
+         {IF_OURS} let shadowbake_surface = shadowbake::surface(in);\n\
+         {IF_OURS} let shadowbake_sky = shadowbake::sky(shadowbake_surface);\n{BEFORE_THE_LIGHTS}{after}"
     );
     for (theirs, ours) in EDITS {
         let between: Vec<&str> = source.split(theirs).collect();

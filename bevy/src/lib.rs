@@ -35,7 +35,7 @@ pub use shadowbake_runtime::Pack;
 
 pub use crate::components::{BakedShadows, ShadowProxy, ShadowStyle};
 pub use crate::pack::ShadowPack;
-pub use crate::settings::{ShadowbakeSettings, ShadowbakeStatus};
+pub use crate::settings::{ShadowDebugView, ShadowbakeSettings, ShadowbakeStatus};
 
 /// Shades every light that has `shadow_maps_enabled` from the packs that [`BakedShadows`] name. Add it after Bevy's
 /// own plugins.

@@ -84,6 +84,16 @@ fn lamp(index: u32, surface: Surface, mapped: f32) -> vec3<f32> {
     return library::shadow_style_lamp(min(baked, mapped), surface.pixel, u32(number));
 }
 
+// This one takes no shadow of Bevy's, and gives a visibility.
+fn sky(surface: Surface) -> f32 {
+    if !surface.receives {
+        return 1.0;
+    }
+    @if(SHADOWBAKE_MARCH) let visibility = library::shadow_march_sky(surface.position, surface.normal);
+    @else let visibility = library::shadow_sky_visibility(surface.pixel);
+    return visibility;
+}
+
 // Bevy's distance fog glows toward the sun where the surface behind it is lit.
 fn sun_in_fog(index: u32, world_position: vec3<f32>, pixel: vec2<f32>, mapped: f32) -> vec3<f32> {
     return sun(index, Surface(pixel, from_eye(world_position), vec3(0.0), true), mapped);

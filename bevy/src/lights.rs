@@ -3,7 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::light::SunDisk;
 use bevy::prelude::*;
-use shadowbake_runtime::{Lamp, MAX_LAMPS, MAX_SUNS, Softness, Spot, Style, Sun};
+use shadowbake_runtime::{DebugView, Lamp, MAX_LAMPS, MAX_SUNS, Sky, Softness, Spot, Style, Sun};
 
 use crate::components::{ShadowProxy, ShadowStyle};
 use crate::hook::Hook;
@@ -27,11 +27,13 @@ pub struct ShadedLights {
     pub eye: Vec3,
     pub suns: Vec<ShadedLight<Sun>>,
     pub lamps: Vec<ShadedLight<Lamp>>,
+    pub sky: Option<Sky>,
+    pub debug_view: Option<DebugView>,
 }
 
 impl ShadedLights {
     pub fn is_empty(&self) -> bool {
-        self.suns.is_empty() && self.lamps.is_empty()
+        self.suns.is_empty() && self.lamps.is_empty() && self.sky.is_none() && self.debug_view.is_none()
     }
 }
 
@@ -93,15 +95,20 @@ pub fn choose(
     stopwatch: Res<Stopwatch>,
 ) {
     let _lap = stopwatch.lap();
-    let ShadedLights { eye, suns, lamps } = &mut *chosen;
+    let ShadedLights { eye, suns, lamps, sky, debug_view } = &mut *chosen;
     suns.clear();
     lamps.clear();
+    *sky = None;
+    *debug_view = None;
     let active = cameras.iter().filter(|(camera, _)| camera.is_active);
     let Some((_, first)) = active.min_by_key(|(camera, _)| camera.order) else { return };
     *eye = first.translation();
     if !settings.enabled || !hook.is_in_place() || casters.is_empty() {
         return;
     }
+
+    *sky = settings.sky_reach_metres.map(|reach_metres| Sky { reach_metres });
+    *debug_view = settings.debug_view.map(Into::into);
 
     // Streaming favours what lies toward the first sun.
     lights.add_suns(suns);

@@ -173,12 +173,17 @@ impl Headless {
 
     /// The share of light that each pixel gets: the lit picture, over the same with no light casting shadows.
     pub fn visibility(&mut self) -> Vec<f32> {
+        self.switched_share(|headless, are_on| headless.set_shadows(are_on))
+    }
+
+    /// The picture with something that dims it switched on, over the same with that off. It is left on.
+    pub fn switched_share(&mut self, switch: impl Fn(&mut Self, bool)) -> Vec<f32> {
         self.settle_in_a_corner();
         let shadowed = self.picture();
-        self.set_shadows(false);
+        switch(self, false);
         self.settle_in_a_corner();
         let unshadowed = self.picture();
-        self.set_shadows(true);
+        switch(self, true);
         let share = |(some, all): (&Vec3, &Vec3)| if all.y > 0.0 { (some.y / all.y).min(1.0) } else { 0.0 };
         shadowed.iter().zip(&unshadowed).map(share).collect()
     }

@@ -4,11 +4,11 @@ mod street;
 
 use bevy::input::mouse::AccumulatedMouseMotion;
 use bevy::prelude::*;
-use shadowbake_bevy::{ShadowbakePlugin, ShadowbakeSettings};
+use shadowbake_bevy::{ShadowDebugView, ShadowbakePlugin, ShadowbakeSettings};
 
 use crate::street::Clock;
 
-const KEYS: &str = "WASD walks, dragging looks, Tab compares, N skips half a day, Space stops the clock";
+const KEYS: &str = "WASD walks, dragging looks, Tab compares, V debugs, N skips half a day, Space stops the clock";
 const METRES_PER_SECOND: f32 = 4.0;
 const RADIANS_PER_PIXEL: f32 = 0.003;
 
@@ -16,6 +16,7 @@ fn main() -> AppExit {
     let assets = AssetPlugin { file_path: street::FOLDER.into(), ..default() };
     App::new()
         .add_plugins((DefaultPlugins.set(assets), ShadowbakePlugin, street::plugin))
+        .insert_resource(ShadowbakeSettings { sky_reach_metres: Some(4.0), ..default() })
         .add_systems(Update, (walk, switch, name_the_window.run_if(resource_changed::<ShadowbakeSettings>)))
         .run()
 }
@@ -41,6 +42,9 @@ fn walk(
 fn switch(keys: Res<ButtonInput<KeyCode>>, mut settings: ResMut<ShadowbakeSettings>, mut clock: ResMut<Clock>) {
     if keys.just_pressed(KeyCode::Tab) {
         settings.enabled = !settings.enabled;
+    }
+    if keys.just_pressed(KeyCode::KeyV) {
+        settings.debug_view = ShadowDebugView::after(settings.debug_view);
     }
     if keys.just_pressed(KeyCode::KeyN) {
         clock.hours += 12.0;

@@ -45,40 +45,17 @@ fn spawn_street(mut commands: Commands, assets: Res<AssetServer>) -> Result {
     // A game would bake ahead, and load the pack as it does the level.
     let bytes = shadowbake::Bake::new(format!("{FOLDER}/demo.glb"))?.to_bytes()?;
     let pack = assets.add(ShadowPack::new(Pack::from_bytes(bytes)?)?);
-    commands.spawn((WorldAssetRoot(assets.load("demo.glb#Scene0")), BakedShadows::new(pack))).observe(paint);
+    commands.spawn((WorldAssetRoot(assets.load("demo.glb#Scene0")), BakedShadows::new(pack))).observe(find_door);
 
     let view = Transform::from_xyz(4.5, 1.7, 5.5).looking_at(vec3(-4.0, 0.6, -1.5), Vec3::Y);
     commands.spawn((Camera3d::default(), Tonemapping::AcesFitted, view));
     Ok(())
 }
 
-/// The demo level has no colours of its own.
-fn paint(
-    ready: On<WorldInstanceReady>,
-    nodes: Query<(&Name, &Children)>,
-    children: Query<&Children>,
-    assets: Res<AssetServer>,
-    mut commands: Commands,
-) {
-    for node in children.iter_descendants(ready.entity) {
-        let Ok((name, primitives)) = nodes.get(node) else { continue };
-        let base_color = match name.as_str() {
-            "Ground" => Color::srgb(0.55, 0.55, 0.5),
-            "Pavement" => Color::srgb(0.72, 0.7, 0.66),
-            "Hall" => Color::srgb(0.9, 0.78, 0.6),
-            "House" => Color::srgb(0.75, 0.45, 0.36),
-            "Door" | "Table" | "Trunk" => Color::srgb(0.45, 0.3, 0.2),
-            "Railings" | "Lamp post" => Color::srgb(0.16, 0.22, 0.22),
-            _ => continue,
-        };
-        let matte = StandardMaterial { perceptual_roughness: 0.9, double_sided: true, cull_mode: None, ..default() };
-        let material = assets.add(StandardMaterial { base_color, ..matte });
-        for &primitive in primitives {
-            commands.entity(primitive).insert(MeshMaterial3d(material.clone()));
-        }
-        if name.as_str() == "Door" {
-            commands.entity(node).insert(Door);
-        }
+fn find_door(ready: On<WorldInstanceReady>, names: Query<&Name>, children: Query<&Children>, mut commands: Commands) {
+    let is_door = |node: &Entity| names.get(*node).is_ok_and(|name| name.as_str() == "Door");
+    if let Some(door) = children.iter_descendants(ready.entity).find(is_door) {
+        commands.entity(door).insert(Door);
     }
 }
 
@@ -140,7 +117,7 @@ fn pass_time(
     }
     sky.0 = Color::srgb(0.02, 0.03, 0.08).mix(&Color::srgb(0.55, 0.72, 0.95), daylight);
     ambient.color = Color::srgb(0.7, 0.8, 1.0);
-    ambient.brightness = 40.0 + 560.0 * daylight;
+    ambient.brightness = 40.0 + 900.0 * daylight;
 }
 
 type Moving = (&'static mut Transform, AnyOf<(&'static Door, &'static Figure, &'static Limb)>);

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy::render::Extract;
 use bevy::render::sync_world::{MainEntity, MainEntityHashMap};
 use shadowbake_runtime::glam::DVec3;
-use shadowbake_runtime::{Lamp, Sun};
+use shadowbake_runtime::{DebugView, Lamp, Sky, Sun};
 
 use crate::lights::{ShadedLight, ShadedLights};
 use crate::math;
@@ -22,6 +22,9 @@ pub struct FrameLights {
     pub eye: DVec3,
     pub suns: Vec<Sun>,
     pub lamps: Vec<Lamp>,
+    pub sky: Option<Sky>,
+    pub debug_view: Option<DebugView>,
+    pub needs_masks: bool,
     pub numbered: MainEntityHashMap<Numbered>,
 }
 
@@ -32,7 +35,10 @@ pub struct Numbered {
 
 pub fn extract(chosen: Extract<Res<ShadedLights>>, mut frame: ResMut<FrameLights>, stopwatch: Res<Stopwatch>) {
     let _lap = stopwatch.lap();
-    let FrameLights { eye, suns, lamps, numbered } = &mut *frame;
+    let FrameLights { eye, suns, lamps, sky, debug_view, needs_masks, numbered } = &mut *frame;
+    *sky = chosen.sky;
+    *debug_view = chosen.debug_view;
+    *needs_masks = !chosen.is_empty();
     *eye = math::position(chosen.eye);
     numbered.clear();
     list(&chosen.suns, suns, numbered);

@@ -8,6 +8,7 @@ mod scene;
 mod views;
 
 use bevy::core_pipeline::schedule::{Core3d, Core3dSystems};
+use bevy::core_pipeline::tonemapping::tonemapping;
 use bevy::pbr::deferred::{deferred_lighting, prepare_deferred_lighting_pipelines};
 use bevy::prelude::*;
 use bevy::render::renderer::RenderDevice;
@@ -63,6 +64,10 @@ pub fn install(app: &mut App) {
         (
             views::record_mask.after(Core3dSystems::Prepass).before(Core3dSystems::MainPass),
             deferred::light.in_set(Core3dSystems::MainPass).before(deferred_lighting),
+            views::draw_debug_view
+                .run_if(|lights: Res<lights::FrameLights>| lights.debug_view.is_some())
+                .in_set(Core3dSystems::PostProcess)
+                .after(tonemapping),
         ),
     );
 }

@@ -68,6 +68,8 @@ pub fn exchange_settings(
 pub fn update(mut runtime: ResMut<Runtime>, lights: Res<FrameLights>, stopwatch: Res<Stopwatch>) {
     let _lap = stopwatch.lap();
     let Runtime { shadows, proxies, .. } = &mut *runtime;
+    shadows.set_sky(lights.sky);
+    shadows.set_debug_view(lights.debug_view);
     shadows.update(&Frame { eye: lights.eye, suns: &lights.suns, lamps: &lights.lamps, proxies, ..default() });
     for event in shadows.events() {
         warn!("{event}");

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy::render::camera::TemporalJitter;
 use bevy::render::render_resource::BindGroup;
 use bevy::render::renderer::{RenderContext, ViewQuery};
-use bevy::render::view::ExtractedView;
+use bevy::render::view::{ExtractedView, ViewTarget};
 use shadowbake_runtime::{Camera, Mask, View, Viewport};
 
 use super::lights::FrameLights;
@@ -41,8 +41,7 @@ pub fn record_mask(
     let _lap = stopwatch.lap();
     let entity = view.entity();
     let (view, prepass, jitter, resolution, kept_mask) = view.into_inner();
-    let Some(depth) = prepass.and_then(ViewPrepassTextures::depth_only_view).filter(|_| !lights.numbered.is_empty())
-    else {
+    let Some(depth) = prepass.and_then(ViewPrepassTextures::depth_only_view).filter(|_| lights.needs_masks) else {
         group.0 = runtime.shadows.bind_group(None).clone().into();
         return;
     };
@@ -64,6 +63,17 @@ pub fn record_mask(
     group.0 = runtime.shadows.bind_group(recorded.ok().map(|()| &mask.0)).clone().into();
     if let Some(mask) = new_mask {
         commands.entity(entity).insert(mask);
+    }
+}
+
+pub fn draw_debug_view(
+    view: ViewQuery<(&ViewTarget, &ViewMask)>,
+    mut runtime: ResMut<Runtime>,
+    mut context: RenderContext,
+) {
+    let (target, mask) = view.into_inner();
+    if let Err(error) = runtime.shadows.draw_debug_view(context.command_encoder(), &mask.0, target.main_texture()) {
+        error_once!("shadowbake cannot draw its debug view: {error}");
     }
 }
 

@@ -8,4 +8,5 @@ mod failures;
 mod headless;
 mod lights;
 mod materials;
+mod sky;
 mod stage;
