@@ -89,6 +89,7 @@ export class Stage {
   async #draw(scene: THREE.Scene): Promise<THREE.Color[]> {
     const { width, height } = this.target;
     this.renderer.render(scene, this.camera);
+    this.shadows.drawDebugView(this.renderer);
     const halves = await this.renderer.readRenderTargetPixelsAsync(this.target, 0, 0, width, height);
     // Every row but the last is padded.
     const stride = (halves.length - 4 * width) / Math.max(height - 1, 1);

@@ -86,11 +86,16 @@ export class Mask {
 
   /**
    * Shades a view whose depth pass has been submitted. `layers` is a 2D array the size of the depth buffer, with
-   * `RENDER_ATTACHMENT`. It gets the factor for each of the frame's suns, and then for each lamp.
+   * `RENDER_ATTACHMENT`. It gets the factor for each of the frame's suns, then for each lamp, and then for any sky.
    */
   record({ depth, normals, ...camera }: View, layers: GPUTexture): void {
     const viewport = camera.viewport ?? [0, 0, depth.width, depth.height];
     this.#runtime.record(this.#mask, toJson({ ...camera, viewport }), depth, normals, layers);
+  }
+
+  /** Draws the frame's `debugView`, if it has one, over a texture the size of the depth buffer, such as the canvas's. */
+  drawDebugView(target: GPUTexture): void {
+    this.#runtime.draw_debug_view(this.#mask, target);
   }
 
   /** Frees its GPU memory. */

@@ -73,6 +73,15 @@ export interface Contact {
   strength?: number;
 }
 
+/** How much of the sky each pixel sees, for ambient light. */
+export interface Sky {
+  /** Nothing further than this hides the sky. The default is 30; 1 or 2 gives ambient occlusion. */
+  reachMetres?: number;
+}
+
+/** A picture that helps to tell why a shadow is wrong. Each has its legend in a corner. */
+export type DebugView = "field" | "voxels" | "resident" | "steps" | "out-of-steps" | "mismatch";
+
 export interface Frame {
   /** The main camera's position. Detail streams in around it, and around every view that is recorded. */
   eye: Vec3;
@@ -80,6 +89,9 @@ export interface Frame {
   lamps?: readonly Lamp[];
   proxies?: readonly Proxy[];
   contact?: Contact;
+  sky?: Sky | undefined;
+  /** What `drawDebugView` draws. */
+  debugView?: DebugView | undefined;
   /** More places to stream in, as before a cut. */
   prefetch?: readonly Vec3[];
 }

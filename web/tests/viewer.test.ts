@@ -40,6 +40,10 @@ void test("it opens on the demo, follows its controls and explains wrong files",
     const day = await brightness(page, (mean) => mean > 60);
     await page.fill("#hours", "23");
     const night = await brightness(page, (mean) => mean < day / 3);
+    await page.selectOption("#debug", "out-of-steps");
+    await brightness(page, (mean) => mean > day / 2);
+    await page.selectOption("#debug", "");
+    await brightness(page, (mean) => mean < day / 3);
     await page.click("#add-lamp");
     await brightness(page, (mean) => mean > night + 10);
 

@@ -7,31 +7,9 @@ import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
 import * as THREE from "three/webgpu";
 
-/** The demo level has no colours of its own. */
-const DEMO_COLOURS: Record<string, number> = {
-  Ground: 0x8c8c80,
-  Pavement: 0xb8b3a8,
-  Hall: 0xe6c799,
-  House: 0xbf735c,
-  Door: 0x734d33,
-  Table: 0x734d33,
-  Trunk: 0x734d33,
-  Railings: 0x293838,
-  "Lamp post": 0x293838,
-};
-
 export function createLoader(renderer: THREE.WebGPURenderer): GLTFLoader {
   const loader = new GLTFLoader().setDRACOLoader(new DRACOLoader()).setMeshoptDecoder(MeshoptDecoder);
   return loader.setKTX2Loader(new KTX2Loader().detectSupport(renderer));
-}
-
-export function paintDemo(level: THREE.Object3D): void {
-  level.traverse((node) => {
-    const color = DEMO_COLOURS[String(node.userData["name"])];
-    if (node instanceof THREE.Mesh && color !== undefined) {
-      node.material = new THREE.MeshStandardMaterial({ color, side: THREE.DoubleSide });
-    }
-  });
 }
 
 function countTriangles(level: THREE.Object3D): number {

@@ -1,11 +1,14 @@
 // Starts the viewer on the demo level, and connects its controls.
 
+import type { DebugView } from "shadowbake";
 import { ThreeShadows } from "shadowbake/three";
 import * as THREE from "three/webgpu";
-import { createLoader, paintDemo } from "./levels.ts";
-import { element, input, onFiles, showMessage, showProgress } from "./page.ts";
+import { createLoader } from "./levels.ts";
+import { element, input, onFiles, setText, showMessage, showProgress } from "./page.ts";
 import { controlSun } from "./sun.ts";
 import { Viewer } from "./viewer.ts";
+
+const SKY_REACHES_METRES = [0, 0.5, 1, 2, 4, 8, 15, 30, 60];
 
 const canvas = element("view") as HTMLCanvasElement;
 const shadows = await ThreeShadows.create({ timing: true, onError: (error) => showMessage(error.message) });
@@ -17,9 +20,8 @@ const viewer = new Viewer(shadows, renderer);
 
 async function openDemo(): Promise<void> {
   const { scene } = await loader.loadAsync("demo.glb", ({ loaded, total }) => showProgress(loaded / (total || loaded)));
-  paintDemo(scene);
   viewer.setLevel(scene, "demo.glb");
-  viewer.rig.frame(viewer.ours.box, new THREE.Vector3(-4.5, 0.6, -0.5), new THREE.Vector3(5, 2.2, 4.5));
+  viewer.rig.frame(viewer.ours.box, new THREE.Vector3(-1, 1, -1), new THREE.Vector3(10, 2.4, 4.5));
   await viewer.setPack("demo.sdfv", "demo.sdfv");
 }
 
@@ -54,6 +56,15 @@ function showFailure(error: Error): void {
 controlSun((sun) => viewer.setSun(sun));
 onFiles((files) => void openFiles(files).catch(showFailure));
 input("split").oninput = () => viewer.setSplit(input("split").valueAsNumber);
+function setSkyReach(): void {
+  const metres = SKY_REACHES_METRES[input("sky").valueAsNumber]!;
+  setText("sky-value", metres > 0 ? `${metres} m` : "off");
+  viewer.setExtras({ sky: metres > 0 ? { reachMetres: metres } : undefined });
+}
+setSkyReach();
+input("sky").oninput = setSkyReach;
+input("debug").onchange = () =>
+  viewer.setExtras({ debugView: (input("debug").value || undefined) as DebugView | undefined });
 element("add-lamp").onclick = () => viewer.addLamp(new THREE.Vector2(0, -0.2));
 element("clear-lamps").onclick = () => viewer.clearLamps();
 canvas.ondblclick = ({ clientX, clientY }) =>

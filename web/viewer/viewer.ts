@@ -80,6 +80,11 @@ export class Viewer {
     this.#invalidate();
   }
 
+  setExtras(changes: ThreeShadows["extras"]): void {
+    Object.assign(this.#shadows.extras, changes);
+    this.#invalidate();
+  }
+
   setSplit(share: number): void {
     this.#split = share;
     element("divider").hidden = share === 1;
@@ -157,6 +162,7 @@ export class Viewer {
       renderer.setScissor(divider, 0, width - divider, height);
       renderer.render(this.#theirs.scene, camera);
     }
+    this.#shadows.drawDebugView(renderer);
   }
 
   /** Gives whether chunks are still to come. */

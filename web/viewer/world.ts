@@ -42,7 +42,7 @@ export class World {
     this.sun.color.lerpColors(LOW_SUN, HIGH_SUN, smoothstep(toward.y, 0, 0.5));
     const daylight = smoothstep(toward.y, -0.2, 0.1);
     this.#sky.lerpColors(DUSK, DAY, smoothstep(toward.y, 0, 0.35)).lerp(NIGHT, 1 - daylight);
-    this.#skyLight.intensity = 0.06 + 0.8 * daylight;
+    this.#skyLight.intensity = 0.06 + 1.1 * daylight;
   }
 
   addLamp(position: THREE.Vector3, range: number, radius: number): THREE.PointLight {

@@ -6,6 +6,7 @@ import { messageOf } from "../source.ts";
 import { Level } from "./level.ts";
 import { type LightSettings, Lights } from "./lights.ts";
 import { Masks } from "./masks.ts";
+import { SkyLights } from "./sky.ts";
 import { survey } from "./survey.ts";
 
 export type { LightSettings } from "./lights.ts";
@@ -17,12 +18,12 @@ export type PackPlace = string | URL | Blob;
 export class ThreeShadows {
   /** Switch it off to get three's own shadows. */
   enabled = true;
-  /** Proxies, contact shadows and places to prefetch, for each frame. */
-  extras: Pick<Frame, "proxies" | "contact" | "prefetch"> = {};
+  /** Proxies, contact shadows, sky visibility, a debug view and places to prefetch, for each frame. */
+  extras: Pick<Frame, "proxies" | "contact" | "sky" | "debugView" | "prefetch"> = {};
   /** The plain entry's object, or nothing without WebGPU. */
   readonly core: Shadows | undefined;
   readonly #report: (error: Error) => void;
-  readonly #shading: { masks: Masks; lights: Lights } | undefined;
+  readonly #shading: { masks: Masks; lights: Lights; skies: SkyLights } | undefined;
   readonly #packs = new Map<string | Blob, Promise<Pack | undefined>>();
   readonly #levels = new Map<THREE.Object3D, Level>();
   /** What each object was last added with, to tell a load that has been overtaken. */
@@ -34,7 +35,11 @@ export class ThreeShadows {
     this.#report = report;
     if (core) {
       const masks = new Masks(core);
-      this.#shading = { masks, lights: new Lights(masks, (mesh) => this.#baked.has(mesh)) };
+      this.#shading = {
+        masks,
+        lights: new Lights(masks, (mesh) => this.#baked.has(mesh)),
+        skies: new SkyLights(masks),
+      };
     }
   }
 
@@ -131,10 +136,20 @@ export class ThreeShadows {
     const eye = camera.getWorldPosition(new THREE.Vector3());
     const isShading = this.enabled && this.#levels.size + (this.extras.proxies?.length ?? 0) > 0;
     const { suns, lamps } = this.#shading.lights.choose(isShading ? lights : [], eye, movers);
-    this.core.update({ ...this.extras, eye: eye.toArray(), suns, lamps });
-    const count = suns.length + lamps.length;
-    if (count > 0) {
-      this.#shading.masks.record({ renderer, scene, camera, lights: count, hasTransparentReceivers });
+    const extras = isShading ? this.extras : { ...this.extras, sky: undefined, debugView: undefined };
+    this.core.update({ ...extras, eye: eye.toArray(), suns, lamps });
+    const lightCount = suns.length + lamps.length;
+    this.#shading.skies.setLayer(scene, extras.sky && lightCount);
+    const layers = lightCount + Number(extras.sky !== undefined);
+    if (layers > 0 || extras.debugView) {
+      this.#shading.masks.record({ renderer, scene, camera, lights: Math.max(layers, 1), hasTransparentReceivers });
+    }
+  }
+
+  /** Call it after `renderer.render`, to draw `extras.debugView` over the picture. With none, it does nothing. */
+  drawDebugView(renderer: THREE.WebGPURenderer): void {
+    if (this.extras.debugView && !this.core?.isLost) {
+      this.#shading?.masks.drawDebugView(renderer);
     }
   }
 }

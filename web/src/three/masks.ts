@@ -107,8 +107,8 @@ class SurfaceMask {
     return this.#layers.load(ivec2(this.texel.xy)).depth(int(layer)).x;
   }
 
-  millisecondsFor(camera: THREE.Camera): number {
-    return this.#masks.get(camera)?.milliseconds ?? 0;
+  maskOf(camera: THREE.Camera | undefined): Mask | undefined {
+    return camera && this.#masks.get(camera);
   }
 
   /** Gives the target that it drew, for the next prepass. */
@@ -190,7 +190,14 @@ export class Masks {
 
   /** The GPU time of the last camera's opaque mask. */
   get milliseconds(): number {
-    return this.#camera ? this.#opaque.millisecondsFor(this.#camera) : 0;
+    return this.#opaque.maskOf(this.#camera)?.milliseconds ?? 0;
+  }
+
+  /** Draws the last camera's debug view over what the renderer draws to. */
+  drawDebugView(renderer: THREE.WebGPURenderer): void {
+    const target = renderer.getRenderTarget();
+    const canvas = (): GPUTexture => (renderer.getContext() as unknown as GPUCanvasContext).getCurrentTexture();
+    this.#opaque.maskOf(this.#camera)?.drawDebugView(target ? rawTexture(renderer, target.texture) : canvas());
   }
 
   record(picture: Picture): void {

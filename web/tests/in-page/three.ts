@@ -104,6 +104,27 @@ export async function transparentSurfacesHaveShadowsOfTheirOwn(): Promise<void> 
   await checkShadows(stage, { casters: [block()] });
 }
 
+export async function aRoofDimsTheAmbientLightAndADebugViewIsDrawnOverIt(): Promise<void> {
+  const stage = await floorStage();
+  // Three gives some of what is occluded back, as light that bounces. On a dark floor that is little.
+  stage.scene.add(new THREE.AmbientLight(0xffffff, 30), plate(0.001, { color: 0x303030 }));
+  const caster = new THREE.Object3D();
+  stage.scene.add(caster);
+  await stage.shadows.add(caster, await bake("roof", plate(1.5, {}, 3)));
+  const middle = 96 * 40 + 48;
+  stage.shadows.extras = { sky: {} };
+  // The form factor of a square whose side is twice its height is 0.554.
+  const share = (await stage.visibility())[middle]!;
+  check(Math.abs(share - 0.446) < 0.05, share);
+  stage.shadows.extras = { sky: { reachMetres: 1 } };
+  check((await stage.visibility())[middle]! > 0.99, "a roof that is out of reach");
+
+  stage.shadows.extras = { debugView: "resident" };
+  const colour = (await stage.picture())[middle]!;
+  check(colour.getHexString() === "50c878", colour.getHexString());
+  stage.shadows.extras = {};
+}
+
 export async function everyKindOfDepthWorksAndSoDoesResizing(): Promise<void> {
   for (const settings of [{}, { reversedDepthBuffer: true }, { logarithmicDepthBuffer: true }]) {
     const [stage] = await sunnyStage(settings);

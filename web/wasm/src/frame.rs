@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use shadowbake_runtime::glam::{DVec3, Quat, Vec3};
-use shadowbake_runtime::{Contact, Frame, Lamp, Proxy, Shadows, Sun};
+use shadowbake_runtime::{Contact, DebugView, Frame, Lamp, Proxy, Shadows, Sky, Sun};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -12,6 +12,8 @@ pub struct FrameJson {
     lamps: Vec<Lamp>,
     proxies: Vec<ProxyJson>,
     contact: Option<Contact>,
+    sky: Option<Sky>,
+    debug_view: Option<DebugView>,
     prefetch: Vec<DVec3>,
 }
 
@@ -36,8 +38,10 @@ impl ProxyJson {
 impl FrameJson {
     pub fn update(self, shadows: &mut Shadows) {
         let proxies: Vec<Proxy> = self.proxies.into_iter().map(ProxyJson::proxy).collect();
-        let Self { eye, suns, lamps, contact, prefetch, .. } = self;
+        let Self { eye, suns, lamps, contact, sky, debug_view, prefetch, .. } = self;
         shadows.prefetch(&prefetch);
+        shadows.set_sky(sky);
+        shadows.set_debug_view(debug_view);
         shadows.update(&Frame { eye, suns: &suns, lamps: &lamps, proxies: &proxies, contact });
     }
 }

@@ -116,6 +116,14 @@ impl Runtime {
         Ok(())
     }
 
+    /// Draws the frame's debug view over a texture, and submits that work.
+    pub fn draw_debug_view(&mut self, mask: &ViewMask, target: view::Texture) -> Result<(), JsError> {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        mask.draw_debug_view(&mut self.shadows, &self.device, &mut encoder, target)?;
+        self.queue.submit([encoder.finish()]);
+        Ok(())
+    }
+
     /// The runtime's counters, as JSON.
     pub fn counters(&self) -> Result<String, JsError> {
         Ok(serde_json::to_string(&self.shadows.counters())?)

@@ -78,6 +78,16 @@ impl ViewMask {
         shadows.record_viewport(encoder, &view, Viewport { x, y, width, height }, &mut self.mask)?;
         Ok(shadows.resolve_layers(encoder, &mut self.mask, layers)?)
     }
+
+    pub(crate) fn draw_debug_view(
+        &self,
+        shadows: &mut Shadows,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+        target: Texture,
+    ) -> Result<(), JsError> {
+        Ok(shadows.draw_debug_view(encoder, &self.mask, view_of(device, target)?.texture())?)
+    }
 }
 
 fn wrap<'a>(
@@ -126,6 +136,7 @@ fn format_of(name: &str) -> Result<wgpu::TextureFormat, JsError> {
         "depth32float-stencil8" => Depth32FloatStencil8,
         "r8unorm" => R8Unorm,
         "rgba8unorm" => Rgba8Unorm,
+        "rgba8unorm-srgb" => Rgba8UnormSrgb,
         "bgra8unorm" => Bgra8Unorm,
         "rgb10a2unorm" => Rgb10a2Unorm,
         "rg11b10ufloat" => Rg11b10Ufloat,
