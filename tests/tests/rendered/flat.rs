@@ -192,6 +192,24 @@ fn a_small_pan_changes_nothing_and_needs_no_rebuild() {
 }
 
 #[test]
+fn a_light_is_surveyed_again_only_when_it_has_moved() {
+    let mut canvas = Canvas::default();
+    let sprites = scattered(1, 8);
+    let texture = &canvas.solid.clone();
+    let batches = &[Batch { texture, sprites: &sprites }];
+    let first = Light::point([9.0, 0.0], 30.0);
+    canvas.light(Frame::new(CAMERA, batches, &[first]));
+    let dimmed = Light { colour: [0.5; 3], ..first };
+    let moved = Light::point([-9.0, 1.0], 30.0);
+    for (light, is_surveyed) in [(dimmed, false), (moved, true), (Light { radius: 0.8, ..moved }, true)] {
+        assert_eq!(canvas.light(Frame::new(CAMERA, batches, &[light])), plain(&sprites, light));
+        // A frame's times come with the next.
+        canvas.light(Frame::new(CAMERA, batches, &[light]));
+        assert_eq!(canvas.shadows.pass_times().iter().any(|(pass, _)| *pass == "horizons"), is_surveyed);
+    }
+}
+
+#[test]
 fn a_wall_just_off_screen_casts() {
     let mut canvas = Canvas::default();
     let wall = &[Sprite::new([12.0, 0.0], [0.5, 2.0])];

@@ -8,6 +8,7 @@ mod window;
 
 use std::collections::HashMap;
 
+use bytemuck::Zeroable;
 use shadowbake_shaders::flat::{SURVEY_GROUP, TILE};
 use wgpu::BindingResource;
 
@@ -80,7 +81,8 @@ impl Shadows2d {
         let Frame { camera, settings, batches, lights, surfaces, own_draws, accumulate } = frame;
         let window = Window::new(camera, &settings, max_side);
         let sprites_changed = self.sprites.replace(&window, batches);
-        let horizon_words = self.place_lights(&window, lights);
+        let lights_moved = self.place_lights(&window, lights);
+        let horizon_words = self.lights.last().map_or(0, |last| last.horizon + last.directions) as usize;
         let targets = self.take_targets(Sizes::new(camera.size, &window), horizon_words);
 
         // What the host draws itself may change without our knowing.
@@ -99,7 +101,9 @@ impl Shadows2d {
             self.draw_masks(encoder, &targets, window.extent(), own_draws);
             self.make_field(encoder, &targets);
         }
-        self.survey_horizons(encoder, &targets);
+        if rebuild || lights_moved {
+            self.survey_horizons(encoder, &targets);
+        }
         if accumulate {
             self.accumulate_light(encoder, &targets, camera.size, surfaces);
         }
@@ -130,7 +134,8 @@ impl Shadows2d {
         self.targets.as_ref().map(|targets| self.library_group(targets))
     }
 
-    /// The GPU milliseconds of the `field`, `horizons` and `light` passes, a few frames late.
+    /// The GPU milliseconds of the `field`, `horizons` and `light` passes, a few frames late. The first two are left
+    /// out of a frame that had no need of them.
     pub fn pass_times(&self) -> &[(&'static str, f64)] {
         self.timer.as_ref().map_or(&[], Timer::latest)
     }
@@ -139,16 +144,19 @@ impl Shadows2d {
         if self.sprites.needs_owners { &targets.library } else { &targets.library_if_all_cast }
     }
 
-    /// Returns how many words their horizons take.
-    fn place_lights(&mut self, window: &Window, lights: &[Light]) -> usize {
+    /// Returns whether any needs a new horizon. One that only flickers does not.
+    fn place_lights(&mut self, window: &Window, lights: &[Light]) -> bool {
+        let surveyed = |light: &GpuLight2d| (light.position, light.radius, light.directions);
+        let mut moved = lights.len() > self.lights.len();
         let mut horizon_words = 0;
-        self.lights.clear();
-        for light in lights {
+        self.lights.resize(lights.len(), Zeroable::zeroed());
+        for (kept, light) in self.lights.iter_mut().zip(lights) {
             let placed = window.light(light, horizon_words);
             horizon_words += placed.directions;
-            self.lights.push(placed);
+            moved |= surveyed(&placed) != surveyed(kept);
+            *kept = placed;
         }
-        horizon_words as usize
+        moved
     }
 
     /// The last frame's targets if they and the buffers still fit, or else new ones.
