@@ -162,8 +162,10 @@ pub fn air(paths: &[PathBuf], listed: &str) -> Outcome {
     measure_views(paths, listed, |level, view| {
         let buffers = level.draw(view, SIZE_1080P);
         let skies = [Sky::default(), Sky { reach_metres: 2.0 }];
-        let [sky, short] =
-            skies.map(|sky| time_frame(&mut level.rig, &buffers, Frame { sky: Some(sky), ..Frame::default() }));
+        let [sky, short] = skies.map(|sky| {
+            level.rig.shadows.set_sky(Some(sky));
+            time_frame(&mut level.rig, &buffers, Frame::default())
+        });
         level.rig.gpu.settle(&mut level.rig.shadows, &Frame { eye: view.eye, suns: &[view.sun()], ..Frame::default() });
         let [fog, queries] = air::time(&level.rig, buffers.camera);
         vec![("ms for the sky", sky), ("within 2 m", short), ("a fog grid", fog), ("a million queries", queries)]

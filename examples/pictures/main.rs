@@ -9,7 +9,7 @@ use glam::Vec3;
 use shadowbake_fixtures::Triangle;
 use shadowbake_fixtures::shapes::{cuboid, plate, pole, sphere};
 use shadowbake_headless::GpuContext;
-use shadowbake_runtime::{Frame, Proxy, Quality, Softness, Style, Sun};
+use shadowbake_runtime::{Frame, Proxy, Quality, Sky, Softness, Style, Sun};
 
 use crate::studio::{Outcome, Studio};
 
@@ -20,6 +20,7 @@ fn main() -> Outcome {
     std::fs::create_dir_all(&folder)?;
     let gpu = GpuContext::new()?;
     draw_styles(&gpu, &folder)?;
+    draw_skies(&gpu, &folder)?;
     draw_figure(&gpu, &folder)
 }
 
@@ -58,6 +59,18 @@ fn draw_styles(gpu: &GpuContext, folder: &Path) -> Outcome {
         strip::save(&folder.join(name), &panels)?;
     }
     Ok(())
+}
+
+/// The props and a shelter under an overcast sky: with flat ambient light, and at two reaches.
+fn draw_skies(gpu: &GpuContext, folder: &Path) -> Outcome {
+    let shelter = [cuboid([0.8, 0.0, -1.6], [2.8, 1.2, -1.5]), cuboid([0.8, 1.2, -1.6], [2.8, 1.3, 0.2])].concat();
+    let mut studio = Studio::new(gpu, &[props(), shelter].concat(), &[])?;
+    let mut panels = Vec::new();
+    for sky in [None, Some(Sky { reach_metres: 0.5 }), Some(Sky::default())] {
+        studio.shadows.set_sky(sky);
+        panels.push(studio.picture(Frame::default())?);
+    }
+    Ok(strip::save(&folder.join("sky.png"), &panels)?)
 }
 
 /// It stands at the origin with its arms out, and holds a staff.

@@ -18,7 +18,7 @@ pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 pub struct Studio {
     gpu: GpuContext,
-    shadows: Shadows,
+    pub shadows: Shadows,
     mask: Mask,
     buffers: Buffers,
 }

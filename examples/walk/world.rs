@@ -112,9 +112,9 @@ impl World {
             lamps: &self.lamps(forward),
             proxies: &self.proxies(),
             contact: self.contact.then(Contact::default),
-            sky: self.sky.then(Sky::default),
-            debug_view: self.debug_view.checked_sub(1).map(|view| DebugView::ALL[view]),
         };
+        self.shadows.set_sky(self.sky.then(Sky::default));
+        self.shadows.set_debug_view(self.debug_view.checked_sub(1).map(|view| DebugView::ALL[view]));
         self.shadows.update(&frame);
         for event in self.shadows.events() {
             eprintln!("{event}");

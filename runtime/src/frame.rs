@@ -3,7 +3,7 @@
 use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{Contact, DebugView, Sky, Style};
+use crate::settings::{Contact, Style};
 
 /// Suns past this many get no shadows.
 pub const MAX_SUNS: usize = 4;
@@ -25,10 +25,6 @@ pub struct Frame<'a> {
     pub proxies: &'a [Proxy],
     /// Turns contact shadows on.
     pub contact: Option<Contact>,
-    /// Turns sky visibility on.
-    pub sky: Option<Sky>,
-    /// Paints a debug view beside each mask, for [`Shadows::draw_debug_view`](crate::Shadows::draw_debug_view).
-    pub debug_view: Option<DebugView>,
 }
 
 /// A directional light.

@@ -6,6 +6,7 @@ use shadowbake_shaders::codes::{FAST_QUALITY, HIGH_QUALITY};
 use shadowbake_shaders::debug;
 
 use crate::frame::DEFAULT_STEPS;
+use crate::settings::ExtraLayers;
 use crate::{DebugView, Frame, Lamp, MAX_LAMPS, MAX_SUNS, Quality, Style, Sun};
 
 /// Where detail is missing, a ray is lifted no further than this, so that it stays under the lowest roof.
@@ -110,7 +111,7 @@ impl GpuLight {
 
 impl GpuFrame {
     /// Everything but the trees and the atlas. A light with a number that is not one casts nothing.
-    pub fn new(frame: &Frame, anchor: DVec3, units_per_metre: f32) -> Self {
+    pub fn new(frame: &Frame, extra: ExtraLayers, anchor: DVec3, units_per_metre: f32) -> Self {
         let contact = frame.contact.unwrap_or_default();
         let mut gpu = Self {
             eye: (frame.eye - anchor).as_vec3(),
@@ -131,11 +132,11 @@ impl GpuFrame {
         for (light, lamp) in lamps.iter_mut().zip(frame.lamps) {
             *light = GpuLight::of_lamp(lamp, anchor).unwrap_or_else(Zeroable::zeroed);
         }
-        if let Some(sky) = frame.sky.filter(|sky| sky.reach_metres > 0.0) {
+        if let Some(sky) = extra.sky.filter(|sky| sky.reach_metres > 0.0) {
             gpu.sky_reach = (sky.reach_metres * units_per_metre).min(MAX_LENGTH);
             gpu.sky_layer = gpu.mask_layers();
         }
-        if let Some(view) = frame.debug_view {
+        if let Some(view) = extra.debug_view {
             gpu.debug_view = view.in_shader().code;
             gpu.debug_layer = gpu.mask_layers();
         }

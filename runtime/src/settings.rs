@@ -137,6 +137,13 @@ impl Default for Contact {
     }
 }
 
+/// What masks hold besides the frame's lights.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ExtraLayers {
+    pub sky: Option<Sky>,
+    pub debug_view: Option<DebugView>,
+}
+
 /// How much of the sky each pixel sees, for ambient light.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

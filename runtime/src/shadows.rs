@@ -17,7 +17,7 @@ use crate::passes::maps::{MapCounters, MapFrame, Maps};
 use crate::passes::mask::{self, Compilation, Mask, MaskPasses};
 use crate::ready::ReadyPack;
 use crate::scene::{CasterLimits, InstanceId, PackId, Scene, SceneChanges};
-use crate::settings::Options;
+use crate::settings::{DebugView, ExtraLayers, Options, Sky};
 use crate::stream::{Reader, Stream};
 use crate::view::{View, ViewSetup, Viewport};
 
@@ -46,6 +46,7 @@ pub struct Counters {
 /// Loaded packs, placed instances, the atlas and the passes.
 pub struct Shadows {
     options: Options,
+    extra_layers: ExtraLayers,
     scene: Scene,
     stream: Stream,
     chunk_reader: ChunkReader,
@@ -88,6 +89,7 @@ impl Shadows {
         let gpu = Gpu::new(device, queue, stream.atlas_side());
         Self {
             options,
+            extra_layers: ExtraLayers::default(),
             scene: Scene::new(limits),
             stream,
             chunk_reader: ChunkReader::new(options.threads),
@@ -201,6 +203,16 @@ impl Shadows {
         self.passes.mask.set_host_field(field);
     }
 
+    /// Adds sky visibility to each mask from the next update on, or leaves it out.
+    pub fn set_sky(&mut self, sky: Option<Sky>) {
+        self.extra_layers.sky = sky;
+    }
+
+    /// Chooses what [`Shadows::draw_debug_view`] draws, from the next update on.
+    pub fn set_debug_view(&mut self, view: Option<DebugView>) {
+        self.extra_layers.debug_view = view;
+    }
+
     /// Changes [`Options::upload_bytes_per_frame`], as for a loading screen.
     pub fn set_upload_cap(&mut self, bytes_per_frame: u64) {
         self.options.upload_bytes_per_frame = bytes_per_frame;
@@ -245,7 +257,7 @@ impl Shadows {
         self.events.extend(self.stream.take_events());
 
         let casters = self.scene.casters();
-        let lights = GpuFrame::new(frame, casters.anchor, self.options.units_per_metre);
+        let lights = GpuFrame::new(frame, self.extra_layers, casters.anchor, self.options.units_per_metre);
         self.gpu.update(lights, casters, &bvhs, &self.stream);
         self.proxies_given = frame.proxies.len();
 
@@ -291,7 +303,7 @@ impl Shadows {
     /// Writes a mask that was recorded in this frame to plain layers, for shaders that cannot include our WGSL.
     ///
     /// `layers` is a 2D array the size of the depth buffer, with `RENDER_ATTACHMENT`. Its layers are the frame's suns,
-    /// its lamps and its sky, and any more are white. A texel has the styled term in RGB and the bare visibility in
+    /// its lamps and any sky, and any more are white. A texel has the styled term in RGB and the bare visibility in
     /// alpha, so `R8Unorm` is enough unless shadows are tinted. Only the mask's viewport is written.
     pub fn resolve_layers(
         &mut self,
@@ -302,7 +314,7 @@ impl Shadows {
         self.passes.mask.resolve_layers(&self.gpu, encoder, mask, layers)
     }
 
-    /// Draws the frame's [`debug_view`](Frame::debug_view) over a mask's viewport, or nothing if the frame has none.
+    /// Draws the [debug view](Shadows::set_debug_view) over a recorded mask's viewport, or nothing if none is set.
     ///
     /// `target` is the size of the depth buffer, with `RENDER_ATTACHMENT` and one sample. Draw it after tone mapping,
     /// so that its colours are those of the legend.
@@ -316,9 +328,9 @@ impl Shadows {
     }
 
     /// The pipelines that recording such a frame and view would compile. Run it while loading, on any thread, and the
-    /// first frame will not wait for them. Set any host field first.
+    /// first frame will not wait for them. Set any host field and sky first.
     pub fn compilation(&mut self, frame: &Frame, setup: ViewSetup) -> Compilation {
-        let lights = GpuFrame::new(frame, frame.eye, self.options.units_per_metre);
+        let lights = GpuFrame::new(frame, self.extra_layers, frame.eye, self.options.units_per_metre);
         self.passes.mask.compilation(&self.gpu, &lights, setup)
     }
 

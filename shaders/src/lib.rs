@@ -119,6 +119,8 @@ impl Pass {
         let marches = matches!(self, Self::Probe | Self::Trace | Self::LeftOvers);
         let writes_mask = matches!(self, Self::WriteMask | Self::LeftOvers);
         Variant {
+            // A debug view looks at the suns and the lamps together.
+            lamps: self == Self::DebugView || (variant.lamps && Self::OF_LAMPS.contains(&self)),
             screen_traces: variant.screen_traces && writes_mask,
             soft_cones: variant.soft_cones && marches,
             maps: variant.maps && (marches || writes_mask),

@@ -152,8 +152,8 @@ fn shadow_march_sky(position: vec3<f32>, normal: vec3<f32>) -> f32 {
         return 1.0;
     }
     var sum = 0.0;
-    for (var sample = SB_HOST_SAMPLES; sample < 2u * SB_HOST_SAMPLES; sample++) {
-        let toward = sb_sky_direction(sb_unit_or_zero(normal), sample);
+    for (var sample = 0u; sample < SB_HOST_SAMPLES; sample++) {
+        let toward = sb_sky_direction(sb_unit_or_zero(normal), sample, SB_HOST_SAMPLES);
         sum += sb_visibility(sb_trace(sb_sky_ray(sb_host_receiver(position, normal, toward), toward), false));
     }
     return sum / f32(SB_HOST_SAMPLES);

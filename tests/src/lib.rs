@@ -240,6 +240,8 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 #[doc = include_str!("../../docs/streaming.md")]
 #[doc = include_str!("../../docs/engines.md")]
 #[doc = include_str!("../../docs/settings.md")]
+#[doc = include_str!("../../docs/field.md")]
+#[doc = include_str!("../../docs/debugging.md")]
 #[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/2d.md")]
 #[doc = include_str!("../../docs/pipeline.md")]

@@ -8,7 +8,7 @@ use serde_json::Value;
 use shadowbake_fixtures::shapes;
 use shadowbake_runtime::flat::{self, Batch, Light, Shadows2d, Sprite};
 use shadowbake_runtime::maps::{Attribute, Caster, MapFrame, MapSettings};
-use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Proxy, Sun};
+use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Proxy, Sky, Sun};
 use shadowbake_tests::{Rig, SIZE, camera};
 
 #[global_allocator]
@@ -43,6 +43,7 @@ fn a_steady_frame_with_every_pass_allocates_nothing_in_our_code() {
     let gpu = rig.gpu.clone();
     let block = shapes::cuboid([-0.5, 1.0, -0.5], [0.5, 1.5, 0.5]);
     rig.cast(&block);
+    rig.shadows.set_sky(Some(Sky::default()));
     let buffers = rig.shoot(&shapes::plate([0.0; 3], 20.0), camera([3.0, 4.0, 3.0], DVec3::ZERO)).buffers;
     let frame = Frame {
         eye: buffers.camera.eye,
@@ -54,7 +55,7 @@ fn a_steady_frame_with_every_pass_allocates_nothing_in_our_code() {
     let corners = gpu.buffer(bytemuck::cast_slice(&block), wgpu::BufferUsages::VERTEX);
     let casters = &[Caster { moving: true, ..Caster::new(Attribute::new(&corners, 12), 0..36, DAffine3::IDENTITY) }];
     let settings = MapSettings { size: 64, lamp_size: 64, ..MapSettings::default() };
-    let layers = gpu.layers(SIZE, 2, wgpu::TextureFormat::R8Unorm);
+    let layers = gpu.layers(SIZE, 3, wgpu::TextureFormat::R8Unorm);
 
     let mut shadows_2d = Shadows2d::new(&gpu.device, &gpu.queue, true);
     let camera_2d = flat::Camera { centre: DVec2::ZERO, pixels_per_unit: 10.0, size: SIZE };

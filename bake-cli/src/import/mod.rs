@@ -6,7 +6,8 @@
 mod accessor;
 mod allowance;
 mod animation;
-pub(crate) mod colour;
+#[cfg_attr(not(feature = "preview"), allow(dead_code, reason = "only the preview draws colours"))]
+mod colour;
 mod container;
 pub(crate) mod cutout;
 mod document;

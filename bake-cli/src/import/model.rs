@@ -90,7 +90,6 @@ pub(crate) struct Span {
     /// If there is one, the triangles cast only where it is solid.
     pub cutout: Option<CutoutSurface>,
     pub look: Look,
-    #[cfg_attr(not(feature = "preview"), allow(dead_code))]
     pub texture: Option<ColourTexture>,
 }
 

@@ -3,13 +3,17 @@
 // A ray that rises more slowly than this is tilted up. It stands for 1% of the sky, and would take the most steps.
 const SB_LEAST_SKY_RISE = 0.1;
 const SB_SKY_STEPS = 128u;
+// The directions lie on a spiral, with this share of a turn between them. It spreads 64 evenly, and every eighth too.
+const SB_SKY_TURN = 27.0 / 64.0;
 
 // A unit normal plus an even spread of unit vectors is a cosine-weighted spread around that normal. It needs no
 // tangents, so neighbours with nearly the same normal trace nearly the same rays.
-fn sb_sky_direction(normal: vec3<f32>, sample: u32) -> vec3<f32> {
-    let disc = sb_disc_point(sample);
-    let squared = dot(disc, disc);
-    let on_sphere = vec3(2.0 * sqrt(1.0 - squared) * disc, 1.0 - 2.0 * squared).xzy;
+fn sb_sky_direction(normal: vec3<f32>, index: u32, count: u32) -> vec3<f32> {
+    let height = 1.0 - (2.0 * f32(index) + 1.0) / f32(count);
+    // Turned a little, so that no two rays have the same slope to a wall that follows an axis.
+    let angle = 6.2831853 * SB_SKY_TURN * f32(index) + 0.3;
+    let ring = sqrt(1.0 - height * height);
+    let on_sphere = vec3(ring * cos(angle), height, ring * sin(angle));
     return normalize(1.001 * normal + on_sphere);
 }
 

@@ -10,6 +10,20 @@ fn sb_site_visibility(site: vec2<i32>, layer: u32) -> f32 {
     return select(-1.0, corner.visibility, corner.kind == SB_CORNER_KNOWN && sb_corner_has_ray(corner));
 }
 
+// Deep under leaves, all the probes around a corner may be blocked by chance. It would show as a black spot, so it is
+// filtered as its sampled neighbours are. Returns one of those, or else the corner.
+fn sb_sampled_beside(site: vec2<i32>, layer: u32, own: SbCorner) -> SbCorner {
+    var found = own;
+    for (var side = 0; side < 4; side++) {
+        let step = select(vec2(2, 0), vec2(0, 2), side >= 2) * select(1, -1, side % 2 == 1);
+        let other = sb_corner(clamp(site + step, vec2(0), sb_corner_count() - 1), layer);
+        if other.kind == SB_CORNER_SAMPLED {
+            found = other;
+        }
+    }
+    return found;
+}
+
 @compute @workgroup_size(SB_TILE.x, SB_TILE.y)
 fn main(
     @builtin(global_invocation_id) id: vec3<u32>,
@@ -19,13 +33,17 @@ fn main(
     let site = vec2<i32>(id.xy);
     let is_on_screen = all(site < sb_corner_count());
     let corner = sb_corner(min(site, sb_corner_count() - 1), tile.z);
-    let is_sampled = is_on_screen && corner.kind == SB_CORNER_SAMPLED;
+    var filtered_as = corner;
+    if corner.kind == SB_CORNER_KNOWN && corner.visibility == 0.0 && sb_corner_has_ray(corner) {
+        filtered_as = sb_sampled_beside(site, tile.z, corner);
+    }
+    let is_sampled = is_on_screen && filtered_as.kind == SB_CORNER_SAMPLED;
     if sb_group_any(is_sampled, thread) {
         sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_TILE.x * SB_TILE.y);
     }
     var visibility = corner.visibility;
     if is_sampled {
-        visibility = sb_shared_visibility(site, tile.z, SB_CELL, sb_corner_grades(corner.grades), corner.width);
+        visibility = sb_shared_visibility(site, tile.z, SB_CELL, sb_corner_grades(filtered_as.grades), filtered_as.width);
     }
     if is_on_screen {
         textureStore(sb_visibility_out, site, tile.z, vec4(bitcast<u32>(visibility)));

@@ -7,7 +7,8 @@ use shadowbake_runtime::{DebugView, Frame, Options, Proxy, Sun};
 use shadowbake_tests::{Rig, SIZE, Shot, bake, camera, overhead, sun};
 
 fn paint(rig: &mut Rig, shot: &Shot, frame: Frame, show: Show) -> Vec<Vec3> {
-    rig.gpu.settle(&mut rig.shadows, &Frame { eye: shot.buffers.camera.eye, debug_view: show.debug_view(), ..frame });
+    rig.shadows.set_debug_view(show.debug_view());
+    rig.gpu.settle(&mut rig.shadows, &Frame { eye: shot.buffers.camera.eye, ..frame });
     rig.gpu.shade(&mut rig.shadows, &shot.buffers.view(false), &mut rig.mask).unwrap();
     let bytes = rig.gpu.picture(&mut rig.shadows, &rig.mask, &shot.buffers, show).unwrap();
     bytes.chunks(4).map(|pixel| Vec3::from([0, 1, 2].map(|channel| f32::from(pixel[channel])))).collect()

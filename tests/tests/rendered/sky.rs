@@ -7,8 +7,10 @@ use shadowbake_headless::{self as headless, Target};
 use shadowbake_runtime::{Frame, Proxy, Sky, wgpu};
 use shadowbake_tests::{Hit, Rig, SIZE, Shot, camera, reds, sun};
 
-fn sky(reach_metres: f32) -> Frame<'static> {
-    Frame { sky: Some(Sky { reach_metres }), ..Frame::default() }
+fn rig_with_a_sky() -> Rig {
+    let mut rig = Rig::default();
+    rig.shadows.set_sky(Some(Sky::default()));
+    rig
 }
 
 /// A floor, a wall, and a roof that stands out from it.
@@ -27,38 +29,40 @@ fn mean_error(shot: &Shot, picture: &[f32], expected: impl Fn(Hit) -> f64) -> f6
 
 #[test]
 fn a_porch_darkens_as_ray_casting_says_at_each_reach() {
-    let mut rig = Rig::default();
+    let mut rig = rig_with_a_sky();
     rig.cast(&porch());
     let shot = rig.shoot(&porch(), camera([1.0, 1.6, 2.5], [0.0, 0.5, -2.0]));
     for reach in [30.0, 1.0] {
+        rig.shadows.set_sky(Some(Sky { reach_metres: reach as f32 }));
         let expected = |hit: Hit| truth::sky_share(&porch(), hit.point, hit.normal, reach);
         for colour in ["show_sky(pixel)", "vec3(shadow_march_sky(position_at(pixel), normal_at(pixel)))"] {
-            let error = mean_error(&shot, &rig.show(&shot, sky(reach as f32), colour), expected);
+            let error = mean_error(&shot, &rig.show(&shot, Frame::default(), colour), expected);
             // The filter is a sixth of this small picture's height.
             assert!(error < if colour.contains("march") { 0.06 } else { 0.04 }, "{colour} within {reach} m: {error}");
         }
     }
+    rig.shadows.set_sky(None);
     shot.assert_all(&rig.show(&shot, Frame::default(), "show_sky(pixel)"), true);
 }
 
 #[test]
 fn a_sealed_room_is_black_and_open_ground_is_white() {
-    let mut rig = Rig::default();
+    let mut rig = rig_with_a_sky();
     let level = rig.cast(&room(0.0));
     let inside = rig.shoot(&room(0.0), camera([1.5, 0.3, 1.0], [-2.0, -0.5, -1.5]));
-    assert!(rig.show(&inside, sky(30.0), "show_sky(pixel)").iter().all(|&share| share == 0.0));
+    assert!(rig.show(&inside, Frame::default(), "show_sky(pixel)").iter().all(|&share| share == 0.0));
 
     rig.shadows.remove(level);
     rig.cast(&plate([0.0; 3], 200.0));
     let outside = rig.shoot(&plate([0.0; 3], 200.0), camera([0.0, 1.7, 0.0], [9.0, 0.0, 4.0]));
-    assert!(rig.show(&outside, sky(30.0), "show_sky(pixel)").iter().all(|&share| share == 1.0));
+    assert!(rig.show(&outside, Frame::default(), "show_sky(pixel)").iter().all(|&share| share == 1.0));
 }
 
 #[test]
 fn a_proxy_hides_the_sky_and_bends_the_normal_away() {
-    let mut rig = Rig::default();
+    let mut rig = rig_with_a_sky();
     let shot = rig.shoot(&plate([0.0; 3], 60.0), camera([0.0, 4.0, 1.0], [0.0; 3]));
-    let frame = Frame { proxies: &[Proxy::sphere([0.0, 1.2, 0.0], 1.0)], ..sky(30.0) };
+    let frame = Frame { proxies: &[Proxy::sphere([0.0, 1.2, 0.0], 1.0)], ..Frame::default() };
     let ball = sphere([0.0, 1.2, 0.0], 1.0, 8);
     let expected = |hit: Hit| truth::sky_share(&ball, hit.point, hit.normal, 30.0);
     assert!(mean_error(&shot, &rig.show(&shot, frame, "show_sky(pixel)"), expected) < 0.025);
@@ -73,13 +77,13 @@ fn a_proxy_hides_the_sky_and_bends_the_normal_away() {
 
 #[test]
 fn it_stays_still_under_a_moving_camera_and_in_a_view_of_many_pixels() {
-    let mut rig = Rig::default();
+    let mut rig = rig_with_a_sky();
     rig.cast(&porch());
     // The wall's points move three pixels to the left, which is no whole number of the rays' periods.
     let step = 3.0 * 4.0 * 2.0 * 30f64.to_radians().tan() / f64::from(SIZE[1]);
     let [first, second] = [0.0, step].map(|x| {
         let shot = rig.shoot(&porch(), camera([x, 1.2, 2.0], [x, 1.2, -2.0]));
-        (rig.show(&shot, sky(30.0), "show_sky(pixel)"), shot)
+        (rig.show(&shot, Frame::default(), "show_sky(pixel)"), shot)
     });
     let on_wall = |&at: &usize| {
         at as u32 % SIZE[0] >= 3 && first.1.hits[at].is_some_and(|hit| hit.normal.z > 0.9 && hit.point.z < -1.9)
@@ -102,15 +106,15 @@ fn it_stays_still_under_a_moving_camera_and_in_a_view_of_many_pixels() {
 
 #[test]
 fn the_sky_is_the_plain_layer_after_the_lights() {
-    let mut rig = Rig::default();
+    let mut rig = rig_with_a_sky();
     rig.cast(&porch());
     let shot = rig.shoot(&porch(), camera([1.0, 1.6, 2.5], [0.0, 0.5, -2.0]));
-    let from_library = rig.show(&shot, Frame { suns: &[sun(Vec3::Y, 0.0)], ..sky(30.0) }, "show_sky(pixel)");
+    let from_library = rig.show(&shot, Frame { suns: &[sun(Vec3::Y, 0.0)], ..Frame::default() }, "show_sky(pixel)");
     let format = wgpu::TextureFormat::Rgba8Unorm;
     let layers = rig.gpu.layers(SIZE, 1, format);
     assert!(rig.gpu.run(|encoder| rig.shadows.resolve_layers(encoder, &mut rig.mask, &layers)).is_err());
 
-    assert_eq!(rig.show(&shot, sky(30.0), "show_sky(pixel)"), from_library);
+    assert_eq!(rig.show(&shot, Frame::default(), "show_sky(pixel)"), from_library);
     rig.gpu.run(|encoder| rig.shadows.resolve_layers(encoder, &mut rig.mask, &layers)).unwrap();
     assert_eq!(reds(&rig.gpu.read(&layers).unwrap()), from_library);
 }

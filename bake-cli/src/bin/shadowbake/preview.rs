@@ -118,7 +118,10 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
 
     let gpu = GpuContext::new()?;
     let mut shadows = Shadows::new(&gpu.device, &gpu.queue, options(args, units_per_metre));
+    shadows.set_debug_view(args.show.debug_view());
     if args.method == Method::Field {
+        let has_sky = matches!(args.show, Show::Shaded | Show::Sky);
+        shadows.set_sky(has_sky.then_some(Sky { reach_metres: args.sky_reach }));
         place_pack(&subject, &mut shadows)?;
     }
 
@@ -134,8 +137,6 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
         suns: &[Sun { style: style(args), ..Sun::toward(args.sun.as_vec3()) }],
         lamps: &lamps(args),
         contact: args.contact.then(Contact::default),
-        sky: matches!(args.show, Show::Shaded | Show::Sky).then_some(Sky { reach_metres: args.sky_reach }),
-        debug_view: args.show.debug_view(),
         ..Frame::default()
     };
     gpu.settle(&mut shadows, &frame);

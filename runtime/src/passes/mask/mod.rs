@@ -239,7 +239,7 @@ fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = Ligh
             name: "debug view",
             passes: &[Pass::DebugView],
             count: frame.debug_layer.min(1),
-            variant: Variant { lamps: true, ..buffers },
+            variant: buffers,
         },
     ];
     groups.into_iter().filter(|group| group.count > 0)

@@ -2,10 +2,10 @@
 
 @group(1) @binding(3) var sb_sites_out: texture_storage_2d<rgba32uint, write>;
 
-// Each row of a period is a run of the samples, and each column takes one from every run. So either covers the sky.
+// Each row of a period covers the sky, and so does each column.
 fn sb_sky_sample(site: vec2<u32>) -> u32 {
     let phase = site % SB_SKY_PERIOD;
-    return SB_SKY_PERIOD * (SB_SKY_PERIOD + phase.y) + (phase.x + 3u * phase.y) % SB_SKY_PERIOD;
+    return SB_SKY_PERIOD * ((phase.x + 3u * phase.y) % SB_SKY_PERIOD) + phase.y;
 }
 
 fn sb_trace_site(site: vec2<u32>) -> SbSkySite {
@@ -15,7 +15,8 @@ fn sb_trace_site(site: vec2<u32>) -> SbSkySite {
     }
     let surface = sb_surface(texel);
     let receiver = SbReceiver(surface.position, surface.normal, surface.to_eye, surface.pixel_width);
-    let ray = sb_sky_ray(receiver, sb_sky_direction(surface.shading_normal, sb_sky_sample(site)));
+    let direction = sb_sky_direction(surface.shading_normal, sb_sky_sample(site), SB_SKY_PERIOD * SB_SKY_PERIOD);
+    let ray = sb_sky_ray(receiver, direction);
     let trace = sb_trace(ray, false);
     sb_count_if_ran_out(trace);
     return SbSkySite(texel.place.z, surface.shading_normal, vec4(ray.toward, 1.0) * sb_visibility(trace), 1.0);
