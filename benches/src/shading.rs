@@ -161,7 +161,7 @@ pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
 pub fn air(paths: &[PathBuf], listed: &str) -> Outcome {
     measure_views(paths, listed, |level, view| {
         let buffers = level.draw(view, SIZE_1080P);
-        let skies = [Sky::default(), Sky { reach_metres: 2.0 }];
+        let skies = [Sky::default(), Sky { reach_metres: 2.0, ..Sky::default() }];
         let [sky, short] = skies.map(|sky| {
             level.rig.shadows.set_sky(Some(sky));
             time_frame(&mut level.rig, &buffers, Frame::default())

@@ -107,7 +107,7 @@ pub fn choose(
         return;
     }
 
-    *sky = settings.sky_reach_metres.map(|reach_metres| Sky { reach_metres });
+    *sky = settings.sky_reach_metres.map(|reach_metres| Sky { reach_metres, ..Sky::default() });
     *debug_view = settings.debug_view.map(Into::into);
 
     // Streaming favours what lies toward the first sun.

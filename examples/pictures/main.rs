@@ -66,7 +66,7 @@ fn draw_skies(gpu: &GpuContext, folder: &Path) -> Outcome {
     let shelter = [cuboid([0.8, 0.0, -1.6], [2.8, 1.2, -1.5]), cuboid([0.8, 1.2, -1.6], [2.8, 1.3, 0.2])].concat();
     let mut studio = Studio::new(gpu, &[props(), shelter].concat(), &[])?;
     let mut panels = Vec::new();
-    for sky in [None, Some(Sky { reach_metres: 0.5 }), Some(Sky::default())] {
+    for sky in [None, Some(Sky { reach_metres: 0.5, ..Sky::default() }), Some(Sky::default())] {
         studio.shadows.set_sky(sky);
         panels.push(studio.picture(Frame::default())?);
     }

@@ -1,13 +1,13 @@
 // Lights a picture by the sun, the sky and the lamps.
 
-const ZENITH = vec3(0.2, 0.42, 1.0);
-const HORIZON = vec3(0.85, 0.95, 1.1);
-const SKYLIGHT = vec3(0.5, 0.64, 0.95);
+const ZENITH = vec3(0.09, 0.27, 0.95);
+const HORIZON = vec3(0.62, 0.85, 1.3);
+const SKYLIGHT = vec3(0.42, 0.56, 0.9);
 const SUNLIGHT = vec3(2.9, 2.4, 1.75);
 const LAMPLIGHT = vec3(3.0, 1.8, 0.8);
 // Stands in for light that has bounced, which the field does not give.
-const BOUNCE = vec3(0.34, 0.28, 0.22);
-const DARKEST_BOUNCE = 0.12;
+const BOUNCE = vec3(0.27, 0.22, 0.17);
+const DARKEST_BOUNCE = 0.45;
 const HAZE_METRES = 900.0;
 
 fn sky_colour(toward: vec3<f32>) -> vec3<f32> {
@@ -24,7 +24,9 @@ fn tone_mapped(light: vec3<f32>) -> vec3<f32> {
 fn ambient_light(pixel: vec2<f32>, normal: vec3<f32>) -> vec3<f32> {
     let visibility = shadow_sky_visibility(pixel);
     let upward = 0.5 + 0.5 * shadow_sky_bent_normal(pixel, normal).y;
-    return SKYLIGHT * visibility * upward + BOUNCE * mix(DARKEST_BOUNCE, 1.0 - 0.35 * normal.y, sqrt(visibility));
+    // It varies a little with the normal, so that a sealed room still has a shape.
+    let bounce = (1.0 - 0.25 * normal.y + 0.15 * normal.x) * mix(DARKEST_BOUNCE, 1.0, visibility * (2.0 - visibility));
+    return SKYLIGHT * visibility * upward + BOUNCE * bounce;
 }
 
 fn show_shaded(pixel: vec2<f32>) -> vec3<f32> {

@@ -15,6 +15,8 @@ const MAX_LIFT_METRES: f32 = 0.5;
 const MAX_MISMATCH_METRES: f32 = 0.25;
 /// Squares of longer lengths would overflow in the shaders.
 const MAX_LENGTH: f32 = 1e12;
+/// With fewer, the sky's filter would be as wide as the view.
+const MIN_SKY_RAYS: u32 = 4096;
 /// More steps than this could trip a driver's watchdog.
 const MAX_STEPS: u32 = 1024;
 
@@ -47,7 +49,7 @@ shared!(GpuLight = "SbLight" {
 shared!(GpuFrame = "SbFrame" {
     eye: Vec3, max_lift: f32, trees: [[u32; 4]; 3], atlas_texel: Vec3, lamp_count: u32,
     contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32, glass_layer: u32,
-    max_mismatch: f32, metre: f32, sky_reach: f32, sky_layer: u32, debug_view: u32, debug_layer: u32, _pad: u32,
+    max_mismatch: f32, metre: f32, sky_reach: f32, sky_layer: u32, debug_view: u32, debug_layer: u32, sky_rays: u32,
     lights: [GpuLight; MAX_SUNS + MAX_LAMPS],
 });
 shared!(GpuNode = "SbNode" { low: Vec3, skip: u32, high: Vec3, shape: u32 });
@@ -134,6 +136,7 @@ impl GpuFrame {
         }
         if let Some(sky) = extra.sky.filter(|sky| sky.reach_metres > 0.0) {
             gpu.sky_reach = (sky.reach_metres * units_per_metre).min(MAX_LENGTH);
+            gpu.sky_rays = sky.rays.max(MIN_SKY_RAYS);
             gpu.sky_layer = gpu.mask_layers();
         }
         if let Some(view) = extra.debug_view {

@@ -150,11 +150,13 @@ pub(crate) struct ExtraLayers {
 pub struct Sky {
     /// Nothing further than this hides the sky. A metre or two gives ambient occlusion, which leaves rooms lit.
     pub reach_metres: f32,
+    /// The most rays that one view traces in a frame. More show finer detail, up to one for each pixel.
+    pub rays: u32,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { reach_metres: 30.0 }
+        Self { reach_metres: 30.0, rays: 150_000 }
     }
 }
 

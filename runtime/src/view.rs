@@ -1,5 +1,6 @@
 //! A camera and its depth buffer.
 
+use bytemuck::Zeroable;
 use glam::{DMat4, DVec2, DVec3, DVec4, Mat4, Vec2, Vec3, Vec4};
 use shadowbake_shaders::Variant;
 use wgpu::TextureFormat as Format;
@@ -64,13 +65,6 @@ impl Viewport {
         [self.width, self.height]
     }
 
-    /// The pixels from one of the sky's sites to the next. A larger view has no more sites, as sky light has no more
-    /// detail to show.
-    pub(crate) fn sky_spacing(self) -> u32 {
-        const MAX_SITES: f64 = 600_000.0;
-        (f64::from(self.width) * f64::from(self.height) / MAX_SITES).sqrt().ceil() as u32
-    }
-
     pub(crate) fn fits_in(self, texture: &wgpu::Texture) -> bool {
         let fits = |start: u32, length: u32, side: u32| length > 0 && start.saturating_add(length) <= side;
         fits(self.x, self.width, texture.width()) && fits(self.y, self.height, texture.height())
@@ -93,7 +87,7 @@ pub struct ViewSetup {
 shared!(GpuView = "SbView" {
     from_pixel: Mat4, to_pixel: Mat4, samples: [Vec4; 8], eye: Vec3, sky_depth: f32, forward: Vec3, sample_count: u32,
     size: [i32; 2], normal_decoding: Vec2, depth_per_pixel: Vec3, depth_step: f32,
-    origin: [i32; 2], sky_spacing: i32, _pad: u32,
+    origin: [i32; 2], sky_sites: [i32; 2], sky_spacing: i32, _pad: [u32; 3],
 });
 
 /// The standard sample positions, in sixteenths of a pixel.
@@ -137,8 +131,7 @@ impl View<'_> {
             depth_per_pixel: projection.depth_per_pixel(depth_step).as_vec3(),
             depth_step: depth_step as f32,
             origin: [viewport.x, viewport.y].map(u32::cast_signed),
-            sky_spacing: viewport.sky_spacing().cast_signed(),
-            _pad: 0,
+            ..Zeroable::zeroed()
         })
     }
 

@@ -77,6 +77,8 @@ export interface Contact {
 export interface Sky {
   /** Nothing further than this hides the sky. The default is 30; 1 or 2 gives ambient occlusion. */
   reachMetres?: number;
+  /** The most rays that one view traces in a frame. More show finer detail. */
+  rays?: number;
 }
 
 /** A picture that helps to tell why a shadow is wrong. Each has its legend in a corner. */

@@ -90,6 +90,7 @@ pub(crate) struct Span {
     /// If there is one, the triangles cast only where it is solid.
     pub cutout: Option<CutoutSurface>,
     pub look: Look,
+    #[cfg_attr(not(feature = "preview"), allow(dead_code, reason = "only the preview draws colours"))]
     pub texture: Option<ColourTexture>,
 }
 

@@ -1,5 +1,6 @@
 //! Sky visibility dims ambient light, and debug views replace the picture.
 
+use bevy::camera::ScalingMode;
 use bevy::light::NotShadowCaster;
 use bevy::prelude::*;
 use shadowbake_bevy::{ShadowDebugView, ShadowbakeSettings};
@@ -23,6 +24,12 @@ fn a_roof_dims_the_ambient_light_and_a_debug_view_shows_that_it_is_resident() {
     let mut stage = Stage::new();
     let roof = cuboid([-1.5, 1.5, -1.5], [1.5, 1.7, 1.5]);
     stage.cast_unseen(&roof);
+    // Sky light is filtered over several pixels, so they must be small beside the roof.
+    let scaling_mode = ScalingMode::FixedVertical { viewport_height: 1.0 };
+    let camera = stage.camera;
+    stage
+        .edit(camera)
+        .insert(Projection::from(OrthographicProjection { scaling_mode, ..OrthographicProjection::default_3d() }));
     stage.world().insert_resource(GlobalAmbientLight { brightness: 1000.0, ..default() });
     let off = *stage.world().resource::<ShadowbakeSettings>();
     let on = ShadowbakeSettings { sky_reach_metres: Some(30.0), ..off };

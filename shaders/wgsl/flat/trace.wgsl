@@ -78,9 +78,6 @@ fn sb_march_2d(ray: SbRay2d, light: SbLight2d, horizon: SbHorizon) -> f32 {
         let ratio = mix(1.0, max(room + 0.5, 0.0) / radius, sb_fade(t));
         // A cone that is under a pixel wide has no penumbra.
         penumbra = sb_penumbra_add(penumbra, select(2.0, ratio, radius > 0.5), step);
-        if penumbra.least <= SB_UMBRA {
-            return 0.0;
-        }
 
         if ray.length - t < horizon.open {
             // The way is known to be open from here, so only the penumbra is left to find.

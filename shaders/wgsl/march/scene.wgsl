@@ -48,6 +48,8 @@ struct SbFrame {
     // Which debug view is painted, and in which layer. That is 0 if there is none.
     debug_view: u32,
     debug_layer: u32,
+    // The most rays to the sky in one view.
+    sky_rays: u32,
     lights: array<SbLight, SB_LIGHTS>,
 }
 

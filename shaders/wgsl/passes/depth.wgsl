@@ -19,7 +19,8 @@ struct SbView {
     depth_step: f32,
     // Where the view starts in the host's buffers. Pixels count from there.
     origin: vec2<i32>,
-    // The pixels from one of the sky's sites to the next.
+    // How many sites the sky has each way, and the pixels from one to the next.
+    sky_sites: vec2<i32>,
     sky_spacing: i32,
 }
 

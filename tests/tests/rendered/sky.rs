@@ -33,7 +33,7 @@ fn a_porch_darkens_as_ray_casting_says_at_each_reach() {
     rig.cast(&porch());
     let shot = rig.shoot(&porch(), camera([1.0, 1.6, 2.5], [0.0, 0.5, -2.0]));
     for reach in [30.0, 1.0] {
-        rig.shadows.set_sky(Some(Sky { reach_metres: reach as f32 }));
+        rig.shadows.set_sky(Some(Sky { reach_metres: reach as f32, ..Sky::default() }));
         let expected = |hit: Hit| truth::sky_share(&porch(), hit.point, hit.normal, reach);
         for colour in ["show_sky(pixel)", "vec3(shadow_march_sky(position_at(pixel), normal_at(pixel)))"] {
             let error = mean_error(&shot, &rig.show(&shot, Frame::default(), colour), expected);

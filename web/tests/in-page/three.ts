@@ -110,18 +110,18 @@ export async function aRoofDimsTheAmbientLightAndADebugViewIsDrawnOverIt(): Prom
   stage.scene.add(new THREE.AmbientLight(0xffffff, 30), plate(0.001, { color: 0x303030 }));
   const caster = new THREE.Object3D();
   stage.scene.add(caster);
-  await stage.shadows.add(caster, await bake("roof", plate(1.5, {}, 3)));
+  await stage.shadows.add(caster, await bake("roof", plate(6, {}, 12)));
   const middle = 96 * 40 + 48;
   stage.shadows.extras = { sky: {} };
   // The form factor of a square whose side is twice its height is 0.554.
   const share = (await stage.visibility())[middle]!;
-  check(Math.abs(share - 0.446) < 0.05, share);
+  check(Math.abs(share - 0.446) < 0.04, share);
   stage.shadows.extras = { sky: { reachMetres: 1 } };
   check((await stage.visibility())[middle]! > 0.99, "a roof that is out of reach");
 
-  stage.shadows.extras = { debugView: "resident" };
+  stage.shadows.extras = { debugView: "out-of-steps" };
   const colour = (await stage.picture())[middle]!;
-  check(colour.getHexString() === "50c878", colour.getHexString());
+  check(colour.getHexString() === "f0f0f0", colour.getHexString());
   stage.shadows.extras = {};
 }
 

@@ -120,8 +120,7 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let mut shadows = Shadows::new(&gpu.device, &gpu.queue, options(args, units_per_metre));
     shadows.set_debug_view(args.show.debug_view());
     if args.method == Method::Field {
-        let has_sky = matches!(args.show, Show::Shaded | Show::Sky);
-        shadows.set_sky(has_sky.then_some(Sky { reach_metres: args.sky_reach }));
+        shadows.set_sky(sky(args));
         place_pack(&subject, &mut shadows)?;
     }
 
@@ -190,6 +189,13 @@ fn camera(args: &PreviewArgs, subject: &Subject) -> Camera {
     let eye = args.eye.map_or(target + DVec3::new(0.6, 0.55, 0.7).normalize() * distance, DVec3::from);
     let near = (NEAR_METRES * subject.units_per_metre()).min(radius / 10.0);
     headless::look_at(eye, target, args.fov, args.size, near as f32)
+}
+
+fn sky(args: &PreviewArgs) -> Option<Sky> {
+    let sky = Sky { reach_metres: args.sky_reach, ..Sky::default() };
+    // A smoothed picture is for showing, so it gets a ray for each of its pixels.
+    let rays = if supersampling(args) > 1 { sky.rays.max(args.size[0] * args.size[1]) } else { sky.rays };
+    matches!(args.show, Show::Shaded | Show::Sky).then_some(Sky { rays, ..sky })
 }
 
 fn style(args: &PreviewArgs) -> Style {

@@ -13,7 +13,7 @@ use self::layers::{Drawing, LayerViews};
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
 use self::pipelines::Pipelines;
-use self::sizes::{corner_count, sky_site_count, tile_count};
+use self::sizes::{corner_count, sky_site_count, sky_spacing, tile_count};
 use self::targets::{MaskSize, Shared, Targets};
 use crate::compat::wgpu;
 use crate::error::Error;
@@ -145,11 +145,13 @@ impl MaskPasses {
             pixels: inputs.viewport.size(),
             mask_layers: frame.mask_layers(),
             lights: frame.sun_count.max(frame.lamp_count.next_multiple_of(4)).max(1),
-            has_sky: frame.sky_layer != 0,
+            sky_sites: sky_site_count(inputs.viewport.size(), frame.sky_rays),
         };
         mask.targets.take_if(|targets| !targets.suits(&self.shared, size));
         let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, size));
-        targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, inputs.uniform);
+        let sky_spacing = sky_spacing(size.pixels, frame.sky_rays).cast_signed();
+        let uniform = GpuView { sky_sites: size.sky_sites.map(u32::cast_signed), sky_spacing, ..inputs.uniform };
+        targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, uniform);
         for group in light_groups(frame, inputs.view.variant()) {
             self.record_group(encoder, inputs, &group, targets);
         }
@@ -178,7 +180,7 @@ impl MaskPasses {
             if variant.maps {
                 commands.set_bind_group(MAPS_GROUP, inputs.maps, &[]);
             }
-            let [x, y, z] = group.workgroups(pass, inputs.viewport);
+            let [x, y, z] = group.workgroups(pass, inputs.viewport.size(), gpu.frame().sky_rays);
             commands.dispatch_workgroups(x, y, z);
         }
     }
@@ -246,9 +248,9 @@ fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = Ligh
 }
 
 impl LightGroup {
-    fn workgroups(&self, pass: Pass, viewport: Viewport) -> [u32; 3] {
-        let [width, height] = viewport.size();
-        let [sites_across, sites_down] = sky_site_count(viewport).map(|sites| sites.div_ceil(GROUP_SIDE));
+    fn workgroups(&self, pass: Pass, [width, height]: [u32; 2], sky_rays: u32) -> [u32; 3] {
+        let [sites_across, sites_down] =
+            sky_site_count([width, height], sky_rays).map(|sites| sites.div_ceil(GROUP_SIDE));
         let [tiles_across, tiles_down] = tile_count([width, height]);
         let [corners_across, corners_down] = corner_count([width, height]);
         match pass {

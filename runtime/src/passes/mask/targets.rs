@@ -9,7 +9,7 @@ use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 use super::legend::Legend;
 use super::library::{GpuMaskedView, Library, LibraryGroup, MASK_FORMAT, ViewResources};
 use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT, SKY_SITES_FORMAT};
-use super::sizes::{corner_count, sky_site_count, tile_count};
+use super::sizes::{corner_count, tile_count};
 use crate::compat::wgpu;
 use crate::gpu::readback::Readback;
 use crate::gpu::timer::Timer;
@@ -33,7 +33,7 @@ pub struct MaskSize {
     pub mask_layers: u32,
     /// The suns or the lamps, whichever are more. They take turns with the records.
     pub lights: u32,
-    pub has_sky: bool,
+    pub sky_sites: [u32; 2],
 }
 
 impl MaskSize {
@@ -109,7 +109,7 @@ impl Targets {
         };
         let results = ViewResources::new(device, [width, height, size.mask_layers], tile_count(size.pixels));
         let viewport = Viewport { x: 0, y: 0, width, height };
-        let [sites_across, sites_down] = if size.has_sky { sky_site_count(viewport) } else { [1; 2] };
+        let [sites_across, sites_down] = size.sky_sites;
         let sky_sites = |label| {
             bind::view(
                 device,
@@ -149,7 +149,7 @@ impl Targets {
             && self.size.pixels == needed.pixels
             && self.size.mask_layers >= needed.mask_layers
             && self.size.lights >= needed.lights
-            && (self.size.has_sky || !needed.has_sky)
+            && self.size.sky_sites.iter().zip(needed.sky_sites).all(|(&held, needed)| held >= needed)
     }
 
     pub fn forget_earlier_frames(&mut self) {

@@ -28,7 +28,7 @@ fn sb_filtered(site: vec2<i32>, own: SbSkySite) -> SbSkySite {
 @compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let site = vec2<i32>(id.xy);
-    if any(site >= sb_sky_site_count()) {
+    if any(site >= sb_view.sky_sites) {
         return;
     }
     var own = sb_sky_site(site);

@@ -20,13 +20,9 @@ fn sb_pack_sky_site(site: SbSkySite) -> vec4<u32> {
     return vec4(bitcast<u32>(site.depth), pack4x8snorm(vec4(site.normal, site.coverage)), light);
 }
 
-fn sb_sky_site_count() -> vec2<i32> {
-    return (sb_view.size + sb_view.sky_spacing - 1) / sb_view.sky_spacing;
-}
-
 // A site that is off the screen has no surface.
 fn sb_sky_site(site: vec2<i32>) -> SbSkySite {
-    let nearest = clamp(site, vec2(0), sb_sky_site_count() - 1);
+    let nearest = clamp(site, vec2(0), sb_view.sky_sites - 1);
     let words = textureLoad(sb_sky_sites, nearest, 0);
     let facing = unpack4x8snorm(select(0u, words.y, all(site == nearest)));
     return SbSkySite(bitcast<f32>(words.x), facing.xyz, vec4(unpack2x16snorm(words.z), unpack2x16snorm(words.w)), facing.w);

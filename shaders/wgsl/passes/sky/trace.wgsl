@@ -27,7 +27,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_id) t
     // A workgroup takes sites that are a period apart. Their rays are parallel, and so take about as many steps.
     let block = group.xy / SB_SKY_PERIOD;
     let site = (block * SB_GROUP_SIDE + thread.xy) * SB_SKY_PERIOD + group.xy % SB_SKY_PERIOD;
-    if all(vec2<i32>(site) < sb_sky_site_count()) {
+    if all(vec2<i32>(site) < sb_view.sky_sites) {
         textureStore(sb_sites_out, site, sb_pack_sky_site(sb_trace_site(site)));
     }
 }

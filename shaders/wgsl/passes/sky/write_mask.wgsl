@@ -9,8 +9,10 @@ fn sb_sky_at(pixel: vec2<i32>) -> vec4<f32> {
         return vec4(0.0, 1.0, 0.0, 1.0);
     }
     let plane = sb_sky_plane(texel, sb_shading_normal(texel, sb_unprojected(texel)));
-    let first = pixel / sb_view.sky_spacing;
-    let within = vec2<f32>(pixel - first * sb_view.sky_spacing) / f32(sb_view.sky_spacing);
+    // The nudge keeps a pixel that has a site from rounding down to the one before.
+    let place = (vec2<f32>(pixel) + 0.01) / f32(sb_view.sky_spacing);
+    let first = vec2<i32>(place);
+    let within = fract(place);
     // A wire that has no site is in front of the sky, and so in the open.
     var sum = vec4(plane.normal, 1.0) * 1e-12;
     var total = 1e-12;
