@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use shadowbake_format::{Entry, Key, Link, Note, Placement};
+use shadowbake_format::{Entry, Key, Note, Placement, Summary};
 
 use crate::cache::hash::SourceHasher;
 use crate::error::{Error, Fault};
@@ -73,7 +73,7 @@ impl<'a> PlannedEntry<'a> {
     }
 
     /// The entry for the index, given the pack's number for each of the plan's volumes.
-    pub fn describe(&self, volume_numbers: &[u32], estimate: &Estimate, rejected: Vec<Link>) -> Entry {
+    pub fn describe(&self, volume_numbers: &[u32], estimate: &Estimate, rejected: Vec<Summary>) -> Entry {
         let renumber = |placement: &Placement| Placement {
             volume: volume_numbers[placement.volume as usize],
             ..placement.clone()

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use shadowbake_format::{LINK_BYTES, Link, PackWriter, Volume, VolumeKind, brick};
+use shadowbake_format::{LINK_BYTES, PackWriter, Summary, Totals, Volume, VolumeKind, brick};
 
 use crate::cache::BakedVolume;
 use crate::entry::PlannedEntry;
@@ -16,22 +16,21 @@ use crate::plan::budget::{self, BrickBudget, Choices};
 use crate::settings::ByteSize;
 use crate::voxel::{self, Context, Detail, Goal, Soup};
 
-/// By default a pack gets this many bricks, and this many bytes. One with more than the usual triangles gets more of
-/// both in proportion.
-const DEFAULT_BRICKS: f64 = 400_000.0;
-const DEFAULT_BYTES: f64 = 39e6;
+/// By default a pack may take this much on the GPU and on disk, and its first try gets this many bricks, which usually
+/// fit. One with more than the usual triangles gets more of each in proportion.
+const DEFAULT_GPU_BYTES: f64 = 128e6;
+const DEFAULT_FILE_BYTES: f64 = 20e6;
+const DEFAULT_BRICKS: f64 = 290_000.0;
 const USUAL_TRIANGLES: f64 = 3e6;
 /// A first guess at a brick's share of a pack whose size is given.
-const BYTES_PER_BRICK: f64 = 70.0;
+const BYTES_PER_BRICK: f64 = 30.0;
 /// A pack whose size is given is baked again, more finely, if there is room for this many times its bytes.
 const WASTEFUL_ROOM: f64 = 1.3;
 /// Over 8 GB on the GPU.
 const MAX_BRICKS: f64 = 16_000_000.0;
 const MAX_TRIES: usize = 12;
-/// The share of a pack that may go to remembering a try that was too large.
+/// The share of its size limit that a pack may spend on remembering a try that was too large.
 const REMEMBERED_SHARE: f64 = 0.01;
-/// The most that a volume's totals can add to the compressed index.
-const TOTALS_BYTES: u64 = 24;
 
 pub struct PackBaker<'a> {
     pub entries: &'a [PlannedEntry<'a>],
@@ -49,7 +48,7 @@ struct Try {
     /// For each entry, the volumes of its plan, each followed by any veil.
     volumes: Vec<Vec<BakedVolume>>,
     /// For each entry, the larger subtrees of the earlier tries that did not fit.
-    rejected: Vec<Vec<Link>>,
+    rejected: Vec<Vec<Summary>>,
     is_first: bool,
 }
 
@@ -105,7 +104,7 @@ impl PackBaker<'_> {
                 }
                 bricks = bricks.max(chosen * room);
             } else {
-                remember(&current, room, &mut rejected);
+                remember(&current, self.file_limit(), &mut rejected);
                 too_large = Some((current, bytes));
                 bricks = bricks.min(chosen) * room;
             }
@@ -130,6 +129,10 @@ impl PackBaker<'_> {
     /// How many times the usual default the pack gets.
     fn allowance(&self) -> f64 {
         (self.triangles() / USUAL_TRIANGLES).max(1.0)
+    }
+
+    fn file_limit(&self) -> f64 {
+        self.max_size.map_or(DEFAULT_FILE_BYTES * self.allowance(), |ByteSize(bytes)| bytes as f64)
     }
 
     /// Refuses voxel sizes that were asked for, if they would take too many bricks.
@@ -159,26 +162,25 @@ impl PackBaker<'_> {
         each.collect()
     }
 
-    /// The bytes of a try's pack, or slightly more, and how many times the budget has room for it.
+    /// The bytes of a try's pack, and how many times the budget has room for it.
     fn measure(&self, current: &Try) -> Result<(u64, f64), Error> {
-        // Subtrees that were only measured have no totals, and the result must not depend on which those were.
-        let without_totals = |BakedVolume { volume, .. }: &BakedVolume| {
-            (Volume { totals: volume.base.base_totals(volume.grid.bricks()), ..volume.clone() }, Vec::new())
-        };
-        let index = self.assemble(current, current.volumes.iter().map(|volumes| volumes.iter().map(without_totals)))?;
+        let without_frames = |baked: &BakedVolume| (baked.volume.clone(), Vec::new());
+        let index = self.assemble(current, current.volumes.iter().map(|volumes| volumes.iter().map(without_frames)))?;
         let volumes = current.volumes.iter().flatten().map(|baked| &baked.volume);
-        let distinct: HashMap<_, _> = volumes.map(|volume| (volume.source, volume.base.subtree_bytes)).collect();
-        let bytes = index.len() as u64 + distinct.values().map(|bytes| bytes + TOTALS_BYTES).sum::<u64>();
+        let distinct: HashMap<_, _> = volumes.map(|volume| (volume.source, volume)).collect();
+        let bytes = index.len() as u64 + distinct.values().map(|volume| volume.base.subtree_bytes).sum::<u64>();
         if let Some(ByteSize(limit)) = self.max_size {
             return Ok((bytes, limit as f64 / bytes as f64));
         }
 
         // Coarser voxels cannot shrink an index of a million placements, nor what has a voxel size of its own.
-        let limit = (DEFAULT_BYTES * self.allowance()).max(2.0 * index.len() as f64);
+        let file_room = self.file_limit().max(2.0 * index.len() as f64) / bytes as f64;
+        let gpu_bytes: u64 = distinct.values().map(|volume| volume.totals.gpu_bytes()).sum();
+        let gpu_room = DEFAULT_GPU_BYTES * self.allowance() / gpu_bytes as f64;
         let chosen = budget::chosen_bricks(&current.choices.each);
         let asked: f64 = current.choices.each.iter().map(|choice| choice.estimate.asked).sum();
         let chosen_share = if chosen > 0.0 { chosen / (chosen + asked) } else { 0.0 };
-        Ok((bytes, limit / (bytes as f64 * chosen_share)))
+        Ok((bytes, file_room.min(gpu_room) / chosen_share))
     }
 
     /// Makes a pack of a try, given each entry's volumes with their frames.
@@ -208,10 +210,14 @@ impl PackBaker<'_> {
 
 /// Notes the sizes of the larger subtrees of a try that did not fit, so that after an edit it need not all be baked
 /// again to know that.
-fn remember(too_large: &Try, room: f64, rejected: &mut [Vec<Link>]) {
-    let least_bytes = LINK_BYTES as f64 / (REMEMBERED_SHARE * room);
+fn remember(too_large: &Try, file_limit: f64, rejected: &mut [Vec<Summary>]) {
+    let most = (REMEMBERED_SHARE * file_limit) as usize / (LINK_BYTES + size_of::<Totals>());
+    let subtrees = too_large.volumes.iter().flatten().flat_map(|baked| &baked.below);
+    let mut sizes: Vec<_> = subtrees.map(|subtree| subtree.link.subtree_bytes).collect();
+    sizes.sort_unstable();
+    let largest_left_out = sizes.into_iter().nth_back(most).unwrap_or(0);
     for (volumes, rejected) in too_large.volumes.iter().zip(rejected) {
-        let links = volumes.iter().flat_map(|baked| &baked.links);
-        rejected.extend(links.filter(|link| link.subtree_bytes as f64 >= least_bytes));
+        let subtrees = volumes.iter().flat_map(|baked| &baked.below);
+        rejected.extend(subtrees.filter(|subtree| subtree.link.subtree_bytes > largest_left_out));
     }
 }

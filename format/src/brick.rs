@@ -28,77 +28,59 @@ pub fn interpolate(brick: &Brick, position: Vec3) -> f32 {
     mix(slice(first), slice(first + SIDE * SIDE), share.z) / STEPS_PER_VOXEL
 }
 
-const TOP_BITS: u64 = 0x8080_8080_8080_8080;
-
-/// Adds eight bytes at once, each modulo 256.
-fn add_bytes(a: u64, b: u64) -> u64 {
-    ((a & !TOP_BITS) + (b & !TOP_BITS)) ^ ((a ^ b) & TOP_BITS)
-}
-
-/// Appends bricks as they are stored. Nearly all differences fit four bits, so the low halves of all of them come
-/// first: that halves what the compressor has to search.
-pub(crate) fn put_all(bricks: &[Brick], out: &mut Vec<u8>) {
-    let start = out.len();
-    out.resize(start + size_of_val(bricks), 0);
-    let (lows, highs) = out[start..].as_chunks_mut::<{ SAMPLES / 2 }>().0.split_at_mut(bricks.len());
-    for ((brick, lows), highs) in bricks.iter().zip(lows).zip(highs) {
-        for ((pair, low), high) in difference(brick).as_chunks().0.iter().zip(lows).zip(highs) {
-            let pair = u16::from_le_bytes(*pair);
-            let zigzag = (pair << 1 & 0xfefe) ^ ((pair >> 7 & 0x0101) * 0xff);
-            let first = zigzag as u8;
-            let second = (zigzag >> 8) as u8;
-            *low = first & 15 | second << 4;
-            *high = first >> 4 | second & 0xf0;
-        }
-    }
-}
-
-/// Undoes [`put_all`].
-pub(crate) fn take_all(bytes: &[u8]) -> Vec<Brick> {
-    let (lows, highs) = bytes.as_chunks::<{ SAMPLES / 2 }>().0.split_at(bytes.len() / SAMPLES);
-    let restore = |(lows, highs): (&[u8; SAMPLES / 2], &[u8; SAMPLES / 2])| {
-        let mut differences = [0; SAMPLES];
-        for ((pair, low), high) in differences.as_chunks_mut().0.iter_mut().zip(lows).zip(highs) {
-            let zigzag = u16::from_le_bytes([low & 15 | high << 4, low >> 4 | high & 0xf0]);
-            *pair = ((zigzag >> 1 & 0x7f7f) ^ ((zigzag & 0x0101) * 0xff)).to_le_bytes();
-        }
-        accumulate(differences)
-    };
-    lows.iter().zip(highs).map(restore).collect()
-}
-
-/// Differences along x, y and z, which turns a smooth field into small numbers.
-fn difference(brick: &Brick) -> Brick {
-    fn along<const STRIDE: usize>(from: &Brick) -> Brick {
-        let keep: &Brick = &const {
-            let mut keep = [0; SAMPLES];
-            let mut at = 0;
-            while at < SAMPLES {
-                keep[at] = if (at / STRIDE).is_multiple_of(SIDE) { 0 } else { 255 };
-                at += 1;
-            }
-            keep
-        };
-        let mut to = *from;
-        for at in STRIDE..SAMPLES {
-            to[at] = from[at].wrapping_sub(from[at - STRIDE] & keep[at]);
-        }
-        to
-    }
-    along::<1>(&along::<SIDE>(&along::<{ SIDE * SIDE }>(brick)))
-}
-
-/// Undoes [`difference`].
-fn accumulate(mut brick: Brick) -> Brick {
-    let mut below = [0; SIDE];
-    for slice in brick.as_chunks_mut::<SIDE>().0.as_chunks_mut::<SIDE>().0 {
-        let mut behind = 0;
-        for (row, below) in slice.iter_mut().zip(&mut below) {
-            let along = [8, 16, 32].iter().fold(u64::from_le_bytes(*row), |sum, bits| add_bytes(sum, sum << bits));
-            behind = add_bytes(behind, along);
-            *below = add_bytes(*below, behind);
-            *row = below.to_le_bytes();
-        }
+/// What a brick that refines one eighth of `parent` holds far from any surface: the parent's filtered samples.
+#[inline(always)]
+pub fn inherit(parent: &Brick, octant: UVec3) -> Brick {
+    let mut brick = [0; SAMPLES];
+    for (sample, sum) in brick.iter_mut().zip(&sums_around(parent, octant)) {
+        // The mean of eight, in steps that are half as long.
+        *sample = ((sum + 1) / 4).cast_signed().min(255) as u8;
     }
     brick
+}
+
+/// For each sample of a child, the sum of the parent's eight samples around it; they repeat where grids meet.
+#[inline(always)]
+pub fn sums_around(parent: &Brick, octant: UVec3) -> [u16; SAMPLES] {
+    /// The parent's samples that a child lies between, along one axis.
+    const SPAN: usize = SIDE / 2 + 1;
+    let [first_x, first_y, first_z] = octant.to_array().map(|half| (SIDE - 1) * (half as usize & 1));
+
+    // With each sample twice in its row, a child's sample is the sum of two that are side by side.
+    let mut doubled = [[0u32; SPAN * SIDE]; SPAN];
+    for (z, slice) in doubled.iter_mut().enumerate() {
+        let from = &parent[SIDE * (first_y / 2 + SIDE * (first_z / 2 + z))..][..SPAN * SIDE];
+        for (pair, &sample) in slice.iter_mut().zip(from) {
+            *pair = u32::from(sample) * 0x1_0001;
+        }
+    }
+    let mut slices = [[0u16; SIDE * SIDE]; SPAN];
+    for (slice, doubled) in slices.iter_mut().zip(&doubled) {
+        let mut rows = [[0u16; SIDE]; SPAN];
+        for (row, doubled) in
+            rows.iter_mut().zip(bytemuck::cast_slice::<u32, u16>(doubled).as_chunks::<{ 2 * SIDE }>().0)
+        {
+            *row = add(&doubled[first_x..], &doubled[first_x + 1..]);
+        }
+        halve_spacing(&rows, first_y % 2, slice);
+    }
+    let mut sums = [0; SAMPLES];
+    halve_spacing(&slices, first_z % 2, &mut sums);
+    sums
+}
+
+#[inline(always)]
+fn halve_spacing<const N: usize>(coarse: &[[u16; N]], first: usize, fine: &mut [u16]) {
+    for (at, sums) in fine.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+        *sums = add(&coarse[(first + at) / 2], &coarse[(first + at).div_ceil(2)]);
+    }
+}
+
+#[inline(always)]
+fn add<const N: usize>(a: &[u16], b: &[u16]) -> [u16; N] {
+    let mut sums = [0; N];
+    for (sum, (a, b)) in sums.iter_mut().zip(a[..N].iter().zip(&b[..N])) {
+        *sum = a + b;
+    }
+    sums
 }

@@ -2,8 +2,9 @@
 
 use glam::UVec3;
 
-use crate::brick::{self, Brick};
+use crate::brick::Brick;
 use crate::bytes::{self, Parsed, Record};
+use crate::coding::{self, Coding};
 use crate::link::{self, LINK_BYTES, Link};
 use crate::sheet::{LAYER_BYTES, Layer};
 
@@ -27,7 +28,7 @@ pub fn cell_position(index: usize, size: UVec3) -> UVec3 {
 
 /// The most bytes that a chunk of this many cells decodes to.
 pub(crate) fn max_plain_bytes(cells: usize) -> usize {
-    4 + cells * (2 + LINK_BYTES + brick::SAMPLES + 2 * LAYER_BYTES)
+    8 + cells * (2 + LINK_BYTES + coding::MAX_BRICK_BYTES + 2 * LAYER_BYTES)
 }
 
 /// A decoded chunk. A volume's base chunk has one grid, of its top bricks; any other has three.
@@ -91,13 +92,17 @@ impl Chunk {
     /// counts and the source.
     #[cfg(feature = "write")]
     pub fn encode(&self, below: &[link::Subtree], link: Link) -> link::Subtree {
-        let mut plain = Vec::with_capacity(2 * self.cells.len() + size_of_val(&self.bricks[..]) + 4096);
+        let mut plain = Vec::with_capacity(2 * self.cells.len() + size_of_val(&self.bricks[..]) / 2 + 4096);
         plain.extend(self.cells.iter().flat_map(|cell| cell.to_le_bytes()));
-        below.iter().map(|subtree| subtree.link).collect::<Vec<_>>().put(&mut plain);
+        (below.len() as u16).put(&mut plain);
+        Coding::Predicted.put(&mut plain);
+        for subtree in below {
+            subtree.link.put(&mut plain);
+        }
         for layer in &self.layers {
             layer.put(&mut plain);
         }
-        brick::put_all(&self.bricks, &mut plain);
+        coding::put_bricks(&self.bricks, &self.cells, &mut plain);
 
         let frame = bytes::compress(&plain);
         let parts: Vec<&[u8]> = [&frame].into_iter().chain(below.iter().map(|s| &s.bytes)).map(|b| &b[..]).collect();
@@ -116,14 +121,18 @@ impl Chunk {
         let plain = bytes::expand(frame, link.checksum, max_plain_bytes(cell_count))?;
         let rest = &mut &plain[..];
         let cells = bytes::take_bytes(rest, 2 * cell_count)?.as_chunks().0;
-        let cells = cells.iter().map(|cell| u16::from_le_bytes(*cell)).collect();
-        let mut links = Vec::<Link>::take(rest)?;
+        let cells: Vec<_> = cells.iter().map(|cell| u16::from_le_bytes(*cell)).collect();
+        let link_count = u16::take(rest)?;
+        let coding = Coding::take(rest)?;
+        let mut links = (0..link_count).map(|_| Link::take(rest)).collect::<Parsed<Vec<_>>>()?;
         link::lay_out(links.iter_mut(), link.offset + u64::from(link.frame_bytes), link.offset + link.subtree_bytes)?;
         let layers = (0..link.layers).map(|_| Layer::take(rest)).collect::<Parsed<_>>()?;
-        if rest.len() != usize::from(link.bricks[CHUNK_LEVELS - 1]) * brick::SAMPLES {
-            return Err("a chunk's brick count is wrong");
+        let brick_count = usize::from(link.bricks[CHUNK_LEVELS - 1]);
+        if brick_count > cell_count {
+            return Err("a chunk has more bricks than cells");
         }
-        let chunk = Self { cells, bricks: if with_bricks { brick::take_all(rest) } else { Vec::new() }, layers, links };
+        let bricks = if with_bricks { coding.take_bricks(rest, &cells, brick_count)? } else { Vec::new() };
+        let chunk = Self { cells, bricks, layers, links };
         if chunk.is_valid(link, top_bricks.is_some()) {
             Ok(chunk)
         } else {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{DAffine3, DVec3, UVec3};
 
 use crate::bytes::{Parsed, Record, record};
-use crate::{Bounds, Key, Link, Totals, brick};
+use crate::{Bounds, Key, Link, Summary, Totals, brick};
 
 /// The most times that a volume's top voxel is halved.
 pub const MAX_DEPTH: u8 = 15;
@@ -36,7 +36,7 @@ pub struct Entry {
     pub costs: Vec<Note>,
     /// Subtrees of a finer bake that was too large, which the baker need not make again to know that.
     #[doc(hidden)]
-    pub rejected: Vec<Link>,
+    pub rejected: Vec<Summary>,
 }
 record!(Entry: key, source, triangles, bounds, placements, skipped, costs, rejected);
 
@@ -180,6 +180,9 @@ impl Index {
         for volume in &self.volumes {
             volume.kind.put(out);
         }
+        for entry in &self.entries {
+            entry.rejected.iter().map(|rejected| rejected.totals).collect::<Vec<_>>().put(out);
+        }
     }
 
     pub fn take(bytes: &mut &[u8], version: u32) -> Parsed<Self> {
@@ -188,6 +191,17 @@ impl Index {
         if version > 1 {
             for volume in &mut index.volumes {
                 volume.kind = Record::take(bytes)?;
+            }
+        }
+        if version > 2 {
+            for entry in &mut index.entries {
+                let totals = Vec::<Totals>::take(bytes)?;
+                if totals.len() != entry.rejected.len() {
+                    return Err("an entry's links and their totals differ in number");
+                }
+                for (rejected, totals) in entry.rejected.iter_mut().zip(totals) {
+                    rejected.totals = totals;
+                }
             }
         }
         if !bytes.is_empty() {

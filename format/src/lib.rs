@@ -10,6 +10,7 @@ mod bounds;
 pub mod brick;
 mod bytes;
 mod chunk;
+mod coding;
 mod error;
 mod field;
 mod index;
@@ -41,5 +42,5 @@ pub use {
     chunk::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, Cover, SHEET_CELL, cell_index, cell_position},
     error::Printable,
     index::{ANIMATED, MAX_DEPTH, MAX_TOP_BRICKS},
-    link::{LINK_BYTES, Link, PAGE_WORDS, Subtree},
+    link::{LINK_BYTES, Link, PAGE_WORDS, Subtree, Summary},
 };

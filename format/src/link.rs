@@ -94,6 +94,16 @@ impl std::iter::Sum for Totals {
     }
 }
 
+/// The size of a subtree, without its frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    /// Its lengths and its source.
+    pub link: Link,
+    /// What all its chunks hold.
+    pub totals: Totals,
+}
+record!(Summary: link; totals: Totals::default());
+
 /// An encoded chunk followed by its descendants. It can be copied to any place in any pack.
 #[derive(Clone, Debug, Default)]
 pub struct Subtree {

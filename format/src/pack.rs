@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The format version that this build writes. It reads every earlier one too.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 pub(crate) const MAGIC: [u8; 4] = *b"SDFV";
 /// Any conversion of line endings changes these.
 pub(crate) const LINE_ENDINGS: [u8; 4] = *b"\r\n\x1a\n";
@@ -213,7 +213,7 @@ impl Pack {
         Chunk::decode(frame, link, None, true).map_err(self.damaged(link.offset))
     }
 
-    /// Checks a volume's base, or one of its chunks, and returns only the links, which is quicker.
+    /// Checks the frame of a volume's base, or of one of its chunks, and decodes no bricks, which is quicker.
     #[doc(hidden)]
     pub fn read_links(&self, volume: &Volume, chunk: Option<&Link>) -> Result<Vec<Link>, Error> {
         Ok(self.decode(chunk.unwrap_or(&volume.base), chunk.is_none().then(|| volume.grid.bricks()), false)?.links)
@@ -243,7 +243,11 @@ impl Pack {
                 Err(self.damaged(link.offset)("a chunk lies deeper than its volume"))
             }
         };
-        self.read_links(volume, chunk)?.iter().map(subtree).sum()
+        let decoded = match chunk {
+            Some(link) => self.read_chunk(link)?,
+            None => self.read_base(volume)?,
+        };
+        decoded.links.iter().map(subtree).sum()
     }
 
     fn decode(&self, link: &Link, top_bricks: Option<usize>, with_bricks: bool) -> Result<Chunk, Error> {

@@ -21,12 +21,15 @@ const TOUCHED_VOXELS: f32 = 0.87;
 /// The sample for an optical depth over one voxel, and the sample that a distance field would have there.
 #[inline]
 pub fn encode(optical_depth: f32, distance_sample: u8) -> u8 {
-    let distance = f32::from(distance_sample) / brick::STEPS_PER_VOXEL;
-    let density = ((optical_depth * STEPS_PER_OPTICAL_DEPTH + 0.5) as u8).max((distance < TOUCHED_VOXELS).into());
+    // Whole numbers, so that loops over a brick are vectorised.
+    const TOUCHED: u8 = (TOUCHED_VOXELS * brick::STEPS_PER_VOXEL) as u8;
+    const FIRST_COUNTED: u8 = (CLEAR_VOXELS * brick::STEPS_PER_VOXEL) as u8;
+    const STEP: u8 = (brick::STEPS_PER_VOXEL / STEPS_PER_VOXEL) as u8;
+    let density = ((optical_depth * STEPS_PER_OPTICAL_DEPTH + 0.5) as u8).max((distance_sample <= TOUCHED).into());
     if density > 0 {
         return CLEAR.saturating_sub(density);
     }
-    CLEAR.saturating_add(((distance - CLEAR_VOXELS) * STEPS_PER_VOXEL) as u8)
+    CLEAR + distance_sample.saturating_sub(FIRST_COUNTED) / STEP
 }
 
 /// The distance in voxels that a filtered sample stands for. It is never over the truth by more than a voxel.

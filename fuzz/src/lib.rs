@@ -10,7 +10,7 @@ use shadowbake::format::{Link, Pack};
 /// A sound pack, whose frames are the pack target's seeds. The variable `SOUND_PACK` can name another.
 pub static SOUND_PACK: LazyLock<Vec<u8>> = LazyLock::new(|| match std::env::var_os("SOUND_PACK") {
     Some(path) => std::fs::read(path).expect("a readable pack"),
-    None => include_bytes!("../../fixtures/version-2.sdfv").into(),
+    None => include_bytes!("../../fixtures/version-3.sdfv").into(),
 });
 /// The length of a pack's header.
 pub const HEADER_BYTES: usize = 28;

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rayon::prelude::*;
-use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Totals, Volume};
+use shadowbake_format::{CHUNK_LEVELS, Entry, Key, Link, Pack, Subtree, Summary, Totals, Volume};
 
 /// A subtree, and what it holds.
 pub struct BakedSubtree {
@@ -20,8 +20,8 @@ pub struct BakedSubtree {
 pub struct BakedVolume {
     pub volume: Volume,
     pub frames: Vec<u8>,
-    /// The links in its base chunk.
-    pub links: Vec<Link>,
+    /// The subtrees under its base chunk.
+    pub below: Vec<Summary>,
 }
 
 impl BakedVolume {
@@ -29,12 +29,6 @@ impl BakedVolume {
     pub fn is_whole(&self) -> bool {
         self.frames.len() as u64 == self.volume.base.subtree_bytes
     }
-}
-
-#[derive(Clone, Copy)]
-struct CachedSubtree {
-    link: Link,
-    totals: Totals,
 }
 
 struct CachedVolume {
@@ -46,9 +40,9 @@ struct CachedVolume {
 #[derive(Default)]
 pub struct Cache {
     pack: Option<Pack>,
-    subtrees: HashMap<u64, CachedSubtree>,
+    subtrees: HashMap<u64, Summary>,
     volumes: HashMap<u128, CachedVolume>,
-    rejected: HashMap<u64, Link>,
+    rejected: HashMap<u64, Summary>,
 }
 
 impl Cache {
@@ -68,27 +62,29 @@ impl Cache {
             }
         }
         for entry in pack.entries() {
-            cache.rejected.extend(entry.rejected.iter().map(|&link| (link.source, link)));
+            cache.rejected.extend(entry.rejected.iter().map(|&summary| (summary.link.source, summary)));
         }
         cache.pack = Some(pack);
         cache
     }
 
     pub fn subtree(&self, source: u64, cell: u16) -> Option<BakedSubtree> {
-        let CachedSubtree { link, totals } = *self.subtrees.get(&source)?;
+        let Summary { link, totals } = *self.subtrees.get(&source)?;
         let bytes = self.pack.as_ref()?.read_subtree(&link).ok()?.bytes;
         Some(BakedSubtree { subtree: Subtree { link: Link { cell, ..link }, bytes }, totals })
     }
 
-    /// The link that a subtree had in a try that was too large.
-    pub fn rejected(&self, source: u64, cell: u16) -> Option<Link> {
-        self.rejected.get(&source).map(|&link| Link { cell, ..link })
+    /// A subtree of a try that was too large, without its frames.
+    pub fn rejected(&self, source: u64, cell: u16) -> Option<BakedSubtree> {
+        let Summary { link, totals } = *self.rejected.get(&source)?;
+        Some(BakedSubtree { subtree: Subtree { link: Link { cell, ..link }, bytes: Vec::new() }, totals })
     }
 
     pub fn volume(&self, source: u128) -> Option<BakedVolume> {
         let CachedVolume { volume, links } = self.volumes.get(&source)?;
         let frames = self.pack.as_ref()?.read_subtree(&volume.base).ok()?.bytes;
-        Some(BakedVolume { volume: volume.clone(), frames, links: links.clone() })
+        let summary = |&link: &Link| Some(Summary { link, totals: self.subtrees.get(&link.source)?.totals });
+        Some(BakedVolume { volume: volume.clone(), frames, below: links.iter().map(summary).collect::<Option<_>>()? })
     }
 
     /// The pack, if all its volumes are whole and its entries are just those of `wanted`, which must be sorted.
@@ -104,7 +100,7 @@ impl Cache {
 struct Soundness {
     all_whole: bool,
     /// At any depth.
-    whole_subtrees: Vec<CachedSubtree>,
+    whole_subtrees: Vec<Summary>,
 }
 
 fn check(pack: &Pack, volume: &Volume, links: &[Link], depth: usize) -> Soundness {
@@ -114,7 +110,7 @@ fn check(pack: &Pack, volume: &Volume, links: &[Link], depth: usize) -> Soundnes
         let mut soundness = check(pack, volume, &children, depth + CHUNK_LEVELS);
         if soundness.all_whole {
             let below: Totals = soundness.whole_subtrees.iter().map(|subtree| subtree.link.totals()).sum();
-            soundness.whole_subtrees.push(CachedSubtree { link, totals: link.totals() + below });
+            soundness.whole_subtrees.push(Summary { link, totals: link.totals() + below });
         }
         soundness
     };

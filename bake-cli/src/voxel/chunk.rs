@@ -95,9 +95,9 @@ impl ChunkBaker<'_> {
             return Some(cached);
         }
         if self.only_measure
-            && let Some(link) = self.cache.rejected(link.source, link.cell)
+            && let Some(rejected) = self.cache.rejected(link.source, link.cell)
         {
-            return Some(BakedSubtree { subtree: Subtree { link, bytes: Vec::new() }, totals: Totals::default() });
+            return Some(rejected);
         }
 
         let mut builder = ChunkBuilder::new(CHUNK_CELLS);

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU64;
 
 use fearless_simd::Level;
 use rayon::prelude::*;
-use shadowbake_format::{Brick, CHUNK_LEVELS, Link, Volume, VolumeKind, veil};
+use shadowbake_format::{Brick, CHUNK_LEVELS, Link, Summary, Volume, VolumeKind, veil};
 
 use super::chunk::{self, ChunkBaker, Root};
 use super::detail::{Part, VoxelSizes};
@@ -79,7 +79,7 @@ impl VolumeBaker<'_> {
             }
             subtrees.extend(below);
         }
-        let links = subtrees.iter().map(|baked| baked.subtree.link).collect();
+        let below = subtrees.iter().map(|baked| Summary { link: baked.subtree.link, totals: baked.totals }).collect();
 
         let mut base = ChunkBuilder::new(bricks.len());
         base.chunk.cells = bricks.iter().map(|brick| base.add_brick(brick)).collect();
@@ -95,7 +95,7 @@ impl VolumeBaker<'_> {
             totals: whole.link.base_totals(grid.bricks()) + totals_below,
             base: whole.link,
         };
-        BakedVolume { volume, frames: whole.bytes, links }
+        BakedVolume { volume, frames: whole.bytes, below }
     }
 
     /// `brick` has the cell's distances.

@@ -38,10 +38,10 @@ fn thousands_of_parts_keep_to_the_default_size_and_to_a_given_one() {
         gltf.add(&cuboid(Vec3::ZERO, size), node);
         corners.push((place + size).as_dvec3());
     }
-    for (max_size, limit) in [(None, 39_000_000), (Some(ByteSize(8_000_000)), 8_000_000)] {
+    for (max_size, limit) in [(None, 20_000_000), (Some(ByteSize(8_000_000)), 8_000_000)] {
         let pack = bake_within(&gltf, max_size);
         assert!(
-            pack.file_bytes() <= limit && gpu_bytes(&pack) <= 256_000_000,
+            pack.file_bytes() <= limit && gpu_bytes(&pack) <= 128_000_000,
             "{} {}",
             pack.file_bytes(),
             gpu_bytes(&pack)
@@ -63,8 +63,8 @@ fn a_folder_shares_the_default_size_and_its_props_leave_the_level_its_detail() {
         Gltf::of(&moved(&cuboid([0.0; 3], [0.5; 3]), turn)).save(folder.join(format!("all/prop {at}.glb")));
     }
     let together = run_json(folder, "all");
-    assert!(together["file_bytes"].as_u64().unwrap() <= 39_000_000, "{}", together["file_bytes"]);
-    assert!(together["gpu_bytes"].as_u64().unwrap() <= 256_000_000, "{}", together["gpu_bytes"]);
+    assert!(together["file_bytes"].as_u64().unwrap() <= 20_000_000, "{}", together["file_bytes"]);
+    assert!(together["gpu_bytes"].as_u64().unwrap() <= 128_000_000, "{}", together["gpu_bytes"]);
     let alone = run_json(folder, "all/hamlet.glb -o hamlet.sdfv");
     assert_eq!(together["entries"][0]["finest_voxel"], alone["entries"][0]["finest_voxel"]);
 
@@ -103,7 +103,7 @@ fn an_edit_bakes_little_of_a_try_that_was_too_large() {
 #[test]
 fn stray_geometry_costs_a_level_no_detail_and_stays_thin_within_it() {
     let level = countryside([20, 20], 12, 1);
-    let max_size = Some(ByteSize(6_000_000));
+    let max_size = Some(ByteSize(2_500_000));
     let clean = finest_voxel(&bake_within(&Gltf::of(&level), max_size));
     let start = vec3(10.0, 9.0, 10.0);
     for distance in [1e3, 1e5, 1e8] {

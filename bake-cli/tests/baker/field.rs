@@ -78,7 +78,7 @@ fn sheets_keep_curved_ground_and_slanted_walls_to_an_edge_voxel() {
     );
     let triangles = [hill, wall].concat();
     // No default is a length, so a size is what makes the edge voxel about a centimetre.
-    let pack = bake_within(&Gltf::of(&triangles), Some(ByteSize(6_000_000)));
+    let pack = bake_within(&Gltf::of(&triangles), Some(ByteSize(3_000_000)));
     let edge_voxel = pack.volumes()[0].finest_voxel();
     assert!(edge_voxel <= 0.01, "{edge_voxel}");
     let mut field = field(&pack);

@@ -10,6 +10,7 @@ mod cutouts;
 mod encodings;
 mod exporters;
 mod field;
+mod frozen;
 mod materials;
 mod normals;
 mod outputs;

@@ -98,8 +98,9 @@ fn an_edit_rebakes_only_what_it_reaches_and_gives_a_clean_bakes_bytes() {
     refuses(folder, "field.glb --check", &["stale"]);
     assert_eq!(stamp(), written);
     let rebaked = run_json(folder, "field.glb --threads 1")["bake"]["chunks_baked"].as_u64().unwrap();
+    // This level takes two tries, and of the first only whole top cells are remembered.
     assert!(
-        rebaked > 0 && rebaked * 8 < clean["bake"]["chunks_baked"].as_u64().unwrap(),
+        rebaked > 0 && rebaked * 6 < clean["bake"]["chunks_baked"].as_u64().unwrap(),
         "{rebaked} of {}",
         clean["chunks"]
     );
