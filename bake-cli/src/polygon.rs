@@ -33,3 +33,10 @@ pub fn longest_edge<C: Copy, L: PartialOrd>(corners: [C; 3], distance: impl Fn(C
     let length = |at: usize| distance(corners[at], corners[(at + 1) % 3]);
     (1..3).fold(0, |longest, at| if length(at) > length(longest) { at } else { longest })
 }
+
+/// What belongs to a triangle's corners or edges, starting from the one at `first`.
+#[inline(always)]
+pub fn turned<C: Copy>([a, b, c]: [C; 3], first: usize) -> [C; 3] {
+    let twice = [a, b, c, a, b];
+    [twice[first], twice[first + 1], twice[first + 2]]
+}

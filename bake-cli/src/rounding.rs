@@ -1,5 +1,7 @@
 //! Roundings that are exact, so that every platform bakes the same bytes.
 
+use glam::{DVec3, I64Vec3};
+
 /// The bits in the fraction of an `f64`.
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 
@@ -8,6 +10,22 @@ pub fn round_scale(scale: f64) -> f64 {
     const DROPPED_BITS: u32 = FRACTION_BITS - 7;
     let below = (scale * (1.0 - 1e-4)).to_bits() >> DROPPED_BITS;
     f64::from_bits((below + 1) << DROPPED_BITS)
+}
+
+/// Rounds down, for numbers under 2⁵¹. Without SSE4, `f64::floor` is a slow call.
+pub fn floor(point: DVec3) -> I64Vec3 {
+    // The sum has no room for a fraction, so its low bits are the nearest whole number.
+    const SHIFT: f64 = (3u64 << (FRACTION_BITS - 1)) as f64;
+    let floor = |number: f64| {
+        let sum = number + SHIFT;
+        sum.to_bits().cast_signed() - SHIFT.to_bits().cast_signed() - i64::from(sum - SHIFT > number)
+    };
+    I64Vec3::new(floor(point.x), floor(point.y), floor(point.z))
+}
+
+/// The base-2 logarithm of a positive number, rounded down.
+pub fn exponent(number: f32) -> i32 {
+    (number.to_bits() >> (f32::MANTISSA_DIGITS - 1)).cast_signed() - (f32::MAX_EXP - 1)
 }
 
 pub fn power_of_two_below(number: f64) -> f64 {

@@ -11,10 +11,12 @@ use shadowbake_format::sheet::Layer;
 use shadowbake_format::{Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, Link, Subtree, Totals, cell_index, cell_position};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::band::Band;
+use super::detail::Part;
 use super::distinct::ChunkBuilder;
 use super::facet::Facet;
 use super::kernel::{self, BrickSite};
-use super::reach::{ChildLists, Near};
+use super::reach::{ChildLists, Near, Scale};
 use super::sheet;
 use super::veil::density;
 use crate::cache::{BakedSubtree, Cache, hash};
@@ -137,15 +139,20 @@ impl ChunkBaker<'_> {
         self.top_voxel / f64::from(1 << depth)
     }
 
+    fn band(&self, depth: u8) -> Band {
+        let part = if self.opacities.is_some() { Part::Veil } else { Part::Solid };
+        Band::new(part, self.deepest - depth)
+    }
+
     fn origin(&self, root: &Root, position: UVec3, depth: u8) -> DVec3 {
         root.origin + position.as_dvec3() * (f64::from(VOXELS) * self.voxel(depth))
     }
 
-    /// A subtree depends on nothing but its root and the triangles that reach it.
+    /// A subtree depends on nothing but its root, the triangles that reach it and its volume's depth.
     fn source(&self, root: &Root) -> u64 {
-        let mut words = Vec::with_capacity(6 + root.near.len());
+        let mut words = Vec::with_capacity(7 + root.near.len());
         words.extend(root.origin.extend(self.top_voxel).to_array().map(f64::to_bits));
-        words.extend([u64::from(root.depth), u64::from(self.sheet_tolerance.to_bits())]);
+        words.extend([u64::from(root.depth), u64::from(self.deepest), u64::from(self.sheet_tolerance.to_bits())]);
         words.extend(root.near.iter().map(|near| self.facets[near.facet()].hash));
         xxh3_64_with_seed(bytemuck::cast_slice(&words), xxh3_64_with_seed(root.brick, hash::seed()))
     }
@@ -158,6 +165,7 @@ impl ChunkBaker<'_> {
             return next;
         }
         let voxel = self.voxel(depth) as f32;
+        let scale = Scale { voxel, reach: self.band(depth).reach * voxel, depth };
         let (first_cell, size) = Chunk::grid(level);
         let mut children = ChildLists::default();
         // Along a straight wall or floor, the same brick comes up again and again.
@@ -165,13 +173,13 @@ impl ChunkBaker<'_> {
         for parent in &parents.bricks {
             let origin = self.origin(root, parent.position, depth - 1).as_vec3();
             let near = parents.near(parent);
-            let asked = dispatch!(self.simd, simd => children.split(simd, self.facets, near, origin, voxel, depth));
+            let asked = dispatch!(self.simd, simd => children.split(simd, self.facets, near, origin, scale));
             for (child, near) in children.iter().enumerate() {
                 let octant = cell_position(child, UVec3::splat(2));
                 let position = 2 * parent.position + octant;
                 let origin = self.origin(root, position, depth).as_vec3();
-                let site = BrickSite { origin, voxel, facets: self.facets, near };
-                let filling = if asked >> child & 1 == 1 { Filling::Brick } else { self.least_filling(&site, depth) };
+                let site = BrickSite { origin, voxel, depth, facets: self.facets, near };
+                let filling = if asked >> child & 1 == 1 { Filling::Brick } else { self.least_filling(&site) };
                 let value = match filling {
                     Filling::Nothing => continue,
                     Filling::Sheet(layers) => builder.add_sheet(parent.value, depth, layers),
@@ -194,7 +202,8 @@ impl ChunkBaker<'_> {
     }
 
     /// What will do for a cell in which no edge or face asks for a brick.
-    fn least_filling(&self, site: &BrickSite, depth: u8) -> Filling {
+    fn least_filling(&self, site: &BrickSite) -> Filling {
+        let depth = site.depth;
         let depths = || site.near.iter().map(|near| self.facets[near.facet()].depths);
         if depths().all(|depths| depths.finest < depth) {
             return Filling::Nothing;
@@ -220,7 +229,8 @@ impl ChunkBaker<'_> {
             0 => root.brick,
             value => builder.distances(value),
         };
-        let brick = dispatch!(self.simd, simd => kernel::refine(simd, site, parent_brick, octant));
+        let brick =
+            dispatch!(self.simd, simd => kernel::refine(simd, site, self.band(site.depth), parent_brick, octant));
         match (brick, self.opacities) {
             (None, _) => 0,
             (Some(brick), None) => builder.add_brick(&brick),

@@ -1,10 +1,14 @@
 //! Finds how sharply a surface bends at each edge. A shadow's outline can only come from such edges.
 
+use std::iter::successors;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use glam::Vec3;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::import::Triangle;
+use crate::polygon;
 
 /// The bend of an edge that no other triangle continues.
 const OPEN: f32 = 2.0;
@@ -15,7 +19,7 @@ const CORNER_NOISE: f32 = 2.0 * f32::EPSILON;
 /// Noise in a bend matters in this range: less asks for no bricks, and more would hide real creases.
 const HIDDEN_BENDS: std::ops::Range<f32> = 1e-3..0.1;
 /// Past this many triangles on one edge, the rest are not compared.
-const MAX_NEIGHBOURS: usize = 8;
+const MAX_NEIGHBOURS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Crease {
@@ -28,8 +32,8 @@ pub struct Crease {
 impl Crease {
     /// Whether the bend could be nothing but the rounding of the corners, as it can between slivers.
     pub fn is_lost_in_noise(self, largest_coordinate: f32) -> bool {
-        let noise = 2.0 * CORNER_NOISE * largest_coordinate / self.spacing;
-        noise > HIDDEN_BENDS.start && self.bend < noise.min(HIDDEN_BENDS.end)
+        let shift = 2.0 * CORNER_NOISE * largest_coordinate;
+        shift > HIDDEN_BENDS.start.max(self.bend) * self.spacing && self.bend < HIDDEN_BENDS.end
     }
 
     /// Whether it bends too much for any sheet to hold.
@@ -43,9 +47,9 @@ impl Crease {
 /// Triangles are joined where their corners are equal. One that is cut out is joined to nothing, since it may be clear
 /// along any of its edges.
 pub fn find(triangles: &[Triangle], is_cut_out: &[bool]) -> Vec<[Crease; 3]> {
-    let edges = EdgeIndex::new(triangles);
+    let rings = rings_of_edges(triangles);
     let crease = |edge: usize| {
-        let [start, end, apex] = edges.corners(edge);
+        let [start, end, apex] = corners_from(triangles, edge);
         let along = (end - start).normalize_or_zero();
         let inward = |apex: Vec3| (apex - start).reject_from_normalized(along).normalize_and_length();
         let (direction, height) = inward(apex);
@@ -53,8 +57,10 @@ pub fn find(triangles: &[Triangle], is_cut_out: &[bool]) -> Vec<[Crease; 3]> {
         if height == 0.0 || is_cut_out[edge / 3] {
             return flattest;
         }
-        for other in edges.with_same_hash(edge).filter(|other| !is_cut_out[other / 3]) {
-            let [other_start, other_end, other_apex] = edges.corners(other);
+        let next = |&edge: &usize| Some(rings[edge].load(Relaxed) as usize);
+        let others = successors(next(&edge), next).take_while(|&other| other != edge).take(MAX_NEIGHBOURS);
+        for other in others.filter(|other| !is_cut_out[other / 3]) {
+            let [other_start, other_end, other_apex] = corners_from(triangles, other);
             let is_joined = [start, end] == [other_start, other_end] || [start, end] == [other_end, other_start];
             let (other_direction, other_height) = inward(other_apex);
             let bend = (direction + other_direction).length();
@@ -67,43 +73,32 @@ pub fn find(triangles: &[Triangle], is_cut_out: &[bool]) -> Vec<[Crease; 3]> {
     (0..triangles.len()).into_par_iter().map(|triangle| [0, 1, 2].map(|edge| crease(3 * triangle + edge))).collect()
 }
 
-/// Finds edges with the same ends. Edges are numbered three to a triangle.
-struct EdgeIndex<'a> {
-    triangles: &'a [Triangle],
-    /// The low half of each number is an edge and the high half a hash of its ends, so equal edges sort together.
-    sorted: Vec<u64>,
-    /// Where each edge is in `sorted`.
-    places: Vec<u32>,
+/// The start and end of an edge, and the third corner of its triangle. Edges are numbered three to a triangle.
+fn corners_from(triangles: &[Triangle], edge: usize) -> Triangle {
+    polygon::turned(triangles[edge / 3], edge % 3)
 }
 
-impl<'a> EdgeIndex<'a> {
-    fn new(triangles: &'a [Triangle]) -> Self {
-        let mut index = Self { triangles, sorted: Vec::new(), places: vec![0; 3 * triangles.len()] };
-        let entry = |edge: usize| {
-            let [start, end, _] = index.corners(edge);
-            // Adding zero turns -0 into 0.
-            let [start, end] = [start, end].map(|corner| xxh3_64(bytemuck::bytes_of(&(corner + 0.0))));
-            start.wrapping_add(end) & !u64::from(u32::MAX) | edge as u64
-        };
-        index.sorted = (0..index.places.len()).into_par_iter().map(entry).collect();
-        index.sorted.par_sort_unstable();
-        for (place, &entry) in index.sorted.iter().enumerate() {
-            index.places[entry as u32 as usize] = place as u32;
+/// For each edge, the next in a ring of all those whose ends have the same hash.
+fn rings_of_edges(triangles: &[Triangle]) -> Vec<AtomicU32> {
+    // The low half of each number is an edge and the high half that hash, so equal edges sort together.
+    let entries_of = |(triangle, corners): (usize, &Triangle)| {
+        // Adding zero turns -0 into 0.
+        let hashes = corners.map(|corner| xxh3_64(bytemuck::bytes_of(&(corner + 0.0))));
+        [0, 1, 2].map(|edge| {
+            let hash = hashes[edge].wrapping_add(hashes[(edge + 1) % 3]);
+            hash & !u64::from(u32::MAX) | (3 * triangle + edge) as u64
+        })
+    };
+    let mut sorted = triangles.par_iter().enumerate().map(entries_of).collect::<Vec<_>>().into_flattened();
+    sorted.par_sort_unstable();
+
+    let rings: Vec<_> = sorted.par_iter().map(|_| AtomicU32::new(0)).collect();
+    sorted.par_chunk_by(|a, b| a >> 32 == b >> 32).for_each(|ring| {
+        let mut last = ring[ring.len() - 1];
+        for &entry in ring {
+            rings[last as u32 as usize].store(entry as u32, Relaxed);
+            last = entry;
         }
-        index
-    }
-
-    /// The start and end of an edge, and the third corner of its triangle.
-    fn corners(&self, edge: usize) -> Triangle {
-        [0, 1, 2].map(|step| self.triangles[edge / 3][(edge + step) % 3])
-    }
-
-    fn with_same_hash(&self, edge: usize) -> impl Iterator<Item = usize> {
-        let place = self.places[edge] as usize;
-        let hash = self.sorted[place] >> 32;
-        let has_hash = move |entry: &&u64| **entry >> 32 == hash;
-        let before = self.sorted[..place].iter().rev().take(MAX_NEIGHBOURS).take_while(has_hash);
-        let after = self.sorted[place + 1..].iter().take(MAX_NEIGHBOURS).take_while(has_hash);
-        before.chain(after).map(|&entry| entry as u32 as usize)
-    }
+    });
+    rings
 }

@@ -3,14 +3,10 @@
 //! Every surface is kept to within the same tolerance. A sheet does that for flat and gently curved ones with
 //! wide voxels; sharp and open edges need bricks, down to the finest.
 
-use glam::Vec3;
-
 use super::crease::Crease;
 use crate::import::Triangle;
+use crate::rounding;
 
-/// Bricks exist this far from a surface. The inner half is exact, and spans nearly all of a cell's diagonal, √3, so
-/// the cells that a surface crosses are right. More would only cost bricks and time.
-pub const BAND_VOXELS: f32 = 3.0;
 /// Beyond this many voxels along a side, `f32` positions on the GPU are off by over a thirtieth of a voxel.
 pub const MAX_VOXELS_ALONG: f64 = (1 << 19) as f64;
 /// The most that the voxels of a landscape's broad triangles may be enlarged.
@@ -115,18 +111,22 @@ impl VoxelSizes {
         SHEET_TOLERANCE_VOXELS * self.edge_voxel as f32
     }
 
+    #[inline]
     pub fn depths(self, triangle: &Triangle, creases: &[Crease; 3], is_cut_out: bool) -> Depths {
         let doublings = (self.coarsening(triangle, creases, is_cut_out).max(1.0) as u32).ilog2() as u8;
         let finest = self.edge_depth.saturating_sub(doublings.min(MAX_SHEET_DOUBLINGS));
-        let largest_coordinate = triangle.map(Vec3::abs).into_iter().fold(Vec3::ZERO, Vec3::max).max_element();
-        let is_noisy = |crease: &Crease| crease.is_lost_in_noise(largest_coordinate);
-        Depths {
-            face: self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1),
-            edges: creases.map(|crease| if is_noisy(&crease) { 0 } else { self.crease_depth(crease).min(finest) }),
-            finest,
-            suits_sheets: true,
-            has_noisy_creases: creases.iter().any(is_noisy),
+        let [a, b, c] = triangle;
+        let largest_coordinate = a.abs().max(b.abs()).max(c.abs()).max_element();
+        let face = self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1);
+        let mut depths = Depths { face, finest, suits_sheets: true, ..Depths::default() };
+        for (depth, &crease) in depths.edges.iter_mut().zip(creases) {
+            if crease.is_lost_in_noise(largest_coordinate) {
+                depths.has_noisy_creases = true;
+            } else {
+                *depth = self.crease_depth(crease).min(finest);
+            }
         }
+        depths
     }
 
     /// How many times as large as the edge voxel a triangle's finest voxels may be.
@@ -146,15 +146,15 @@ impl VoxelSizes {
 
     /// The deepest level at which a sheet would stray too far from a crease.
     fn crease_depth(self, crease: Crease) -> u8 {
-        let spacing = crease.spacing / self.edge_voxel as f32;
-        // A chord across one crease misses it by a quarter of length × bend; across several, as across an arc.
-        let error = |voxel: f32| crease.bend * voxel / 4.0 * (voxel / (2.0 * spacing)).max(1.0);
-        let mut depth = self.edge_depth;
-        let mut voxel = 1.0;
-        while depth > 0 && !crease.is_sharp() && error(voxel) <= SHEET_TOLERANCE_VOXELS {
-            depth -= 1;
-            voxel *= 2.0;
+        if crease.is_sharp() {
+            return self.edge_depth;
         }
-        depth
+        // A chord across one crease misses it by a quarter of length × bend; across several, as across an arc. Each
+        // gives a limit to the square of a sheet's voxel, in edge voxels.
+        let across_one = 4.0 * SHEET_TOLERANCE_VOXELS / crease.bend;
+        let across_several = across_one * crease.spacing * (2.0 / self.edge_voxel as f32);
+        let limit = (across_one * across_one).min(across_several);
+        let levels_that_fit = (rounding::exponent(limit).div_euclid(2) + 1).max(0);
+        self.edge_depth.saturating_sub(levels_that_fit as u8)
     }
 }

@@ -6,8 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use glam::{DVec3, Vec3};
+use glam::{I64Vec3, I64Vec4, Vec3};
 use rayon::prelude::*;
+use shadowbake_format::MAX_DEPTH;
 use shadowbake_format::brick::VOXELS;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -15,7 +16,7 @@ use super::detail::{Detail, VoxelSizes};
 use super::soup::{Run, Soup};
 use crate::import::Triangle;
 use crate::import::cutout::Coverage;
-use crate::polygon;
+use crate::{polygon, rounding};
 
 /// A box is two bricks along each side, which is about the space whose triangles one brick sees.
 const BOX_VOXELS: f64 = 2.0 * VOXELS as f64;
@@ -25,6 +26,8 @@ const BRICKS_PER_BOX: f64 = 8.0;
 const BRICKS_PER_TOP_CELL: f64 = 9.0;
 /// Larger top grids are mostly empty, so no more of their cells are counted.
 const MAX_TOP_CELLS: usize = 64;
+/// A triangle that spans less than this marks only the box at its centre.
+const SMALL_TRIANGLE_BOXES: f64 = 0.25;
 const TRIANGLES_PER_TASK: usize = 2048;
 
 /// The cost of an asset at one detail.
@@ -99,11 +102,12 @@ impl BoxTable {
         BRICKS_PER_BOX * slots * boxes_per_slot
     }
 
-    /// Returns whether the box's slot was empty.
-    fn mark(&self, hash: u64, mesh: usize) -> bool {
+    fn mark(&self, hash: u64, mesh: usize) {
         let slot = &self.slots[hash as usize & (self.slots.len() - 1)];
         let mark = mesh as u32 + 1;
-        slot.load(Relaxed) < mark && slot.fetch_max(mark, Relaxed) == 0
+        if slot.load(Relaxed) < mark && slot.fetch_max(mark, Relaxed) == 0 {
+            self.filled.fetch_add(1, Relaxed);
+        }
     }
 }
 
@@ -116,16 +120,30 @@ struct Task<'a> {
     triangles: Range<usize>,
 }
 
-/// The hashes of boxes that a task has just marked, by their top bytes.
-type RecentBoxes = [u64; 256];
+/// What a task keeps from one edge to the next.
+struct Marker<'a> {
+    table: &'a BoxTable,
+    volume: usize,
+    mesh: usize,
+    /// At each depth.
+    boxes_per_unit: [f64; MAX_DEPTH as usize + 1],
+    /// The boxes that it has just marked, each with its depth, by a cheap hash.
+    recent: [I64Vec4; 256],
+}
 
 impl Task<'_> {
     /// Marks the boxes of its edges until the table passes `limit`. Returns the bricks that a given voxel size asks for.
     fn count(&self, table: &BoxTable, limit: f64) -> f64 {
         let mut asked = 0.0;
-        let mut recent = [0; 256];
+        let mut marker = Marker {
+            table,
+            volume: self.volume,
+            mesh: self.run.mesh,
+            boxes_per_unit: std::array::from_fn(|depth| self.box_side(depth as u8).recip()),
+            recent: [I64Vec4::ZERO; _],
+        };
         let has_room = || table.bricks() <= limit;
-        for at in self.triangles.clone().take_while(|at| at % 16 != 0 || has_room()) {
+        for at in self.triangles.clone().take_while(|at| at % 64 != 0 || has_room()) {
             let triangle = &self.soup.triangles[at];
             let depths = self.soup.depths(self.sizes, at, self.run);
             if self.run.voxel.is_some() {
@@ -135,13 +153,11 @@ impl Task<'_> {
                 let box_side = self.box_side(depths.finest) as f32;
                 cutout.divide(&corners, box_side, &|_| has_room(), &mut |part, coverage| {
                     for ends in polygon::edges(part).filter(|_| coverage != Coverage::Clear) {
-                        self.mark_edge(ends.map(|corner| corner.position), depths.finest, table, &mut recent);
+                        marker.mark_edge(ends.map(|corner| corner.position), depths.finest);
                     }
                 });
             } else {
-                for (ends, depth) in polygon::edges(triangle).zip(depths.edges) {
-                    self.mark_edge(ends, depth, table, &mut recent);
-                }
+                marker.mark_triangle(triangle, depths.edges);
             }
         }
         asked
@@ -150,30 +166,55 @@ impl Task<'_> {
     fn box_side(&self, depth: u8) -> f64 {
         BOX_VOXELS * self.sizes.voxel(depth)
     }
+}
 
-    /// Marks the boxes along an edge at `depth`, and their ancestors.
-    fn mark_edge(&self, ends: [Vec3; 2], depth: u8, table: &BoxTable, recent: &mut RecentBoxes) {
+impl Marker<'_> {
+    /// Marks the boxes along a triangle's edges, each at its own depth.
+    #[inline]
+    fn mark_triangle(&mut self, triangle: &Triangle, depths: [u8; 3]) {
+        let deepest = depths.into_iter().fold(0, u8::max);
+        let boxes_per_unit = self.boxes_per_unit[usize::from(deepest)];
+        let [a, b, c] = *triangle;
+        let span = (b - a).abs().max((c - a).abs()).max_element();
+        if f64::from(span) * boxes_per_unit < SMALL_TRIANGLE_BOXES {
+            let centre = (a + b + c).as_dvec3() * (boxes_per_unit / 3.0);
+            return self.mark_box(rounding::floor(centre), deepest);
+        }
+        for (ends, depth) in polygon::edges(triangle).zip(depths) {
+            self.mark_edge(ends, depth);
+        }
+    }
+
+    /// Marks the boxes along an edge at `depth`.
+    #[inline]
+    fn mark_edge(&mut self, [from, to]: [Vec3; 2], depth: u8) {
         if depth == 0 {
             return;
         }
-        let boxes_per_unit = self.box_side(depth).recip();
-        let [from, to] = ends.map(|end| end.as_dvec3() * boxes_per_unit);
-        let steps = (to - from).abs().max_element() as u32 + 1;
-        let mut filled = 0;
+        let boxes_per_unit = self.boxes_per_unit[usize::from(depth)];
+        let from = from.as_dvec3() * boxes_per_unit;
+        let way = to.as_dvec3() * boxes_per_unit - from;
+        let steps = way.abs().max_element() as u32 + 1;
+        let stride = if steps == 1 { way } else { way / f64::from(steps) };
         for step in 0..steps {
-            let place = DVec3::lerp(from, to, (f64::from(step) + 0.5) / f64::from(steps)).floor().as_i64vec3();
-            for up in 0..depth {
-                let volume_and_depth = (self.volume as i64) << 8 | i64::from(depth - up);
-                let hash = xxh3_64(bytemuck::bytes_of(&(place >> up).extend(volume_and_depth).to_array()));
-                // A box that this task has marked has its ancestors marked too.
-                if std::mem::replace(&mut recent[(hash >> 56) as usize], hash) == hash {
-                    break;
-                }
-                filled += usize::from(table.mark(hash, self.run.mesh));
-            }
+            let place = rounding::floor(from + stride * (f64::from(step) + 0.5));
+            self.mark_box(place, depth);
         }
-        if filled > 0 {
-            table.filled.fetch_add(filled, Relaxed);
+    }
+
+    /// Marks a box and its ancestors.
+    #[inline]
+    fn mark_box(&mut self, mut place: I64Vec3, deepest: u8) {
+        for depth in (1..i64::from(deepest) + 1).rev() {
+            let key = place.extend(depth);
+            let slot = usize::from(key.dot(I64Vec4::new(1, 37, 11, 101)) as u8);
+            // A box that this task has marked has its ancestors marked too.
+            if std::mem::replace(&mut self.recent[slot], key) == key {
+                return;
+            }
+            let volume_and_depth = (self.volume as i64) << 8 | depth;
+            self.table.mark(xxh3_64(bytemuck::bytes_of(&place.extend(volume_and_depth).to_array())), self.mesh);
+            place >>= 1;
         }
     }
 }

@@ -2,64 +2,92 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
-use glam::{DVec2, Vec2, Vec3, Vec4};
+use glam::{DVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::detail::Depths;
 use crate::import::Triangle;
 use crate::polygon;
 
 /// The triangle lies in the frame's xy plane, with its longest edge along x from the origin.
+///
+/// The fields are kept in order, since the first few are all that is read of a small triangle.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Facet {
-    pub origin: Vec3,
-    /// The frame's x, y and z in the volume's space; z is the normal.
-    pub axes: [Vec3; 3],
+    pub min: Vec3,
+    pub max: Vec3,
+    /// No point of that box is further than this from the triangle.
+    pub box_error: f32,
+    pub depths: Depths,
     pub lengths: [f32; 3],
     /// In the plane, toward the apex: from the end of the longest edge, and from its start.
     pub slopes: [Vec2; 2],
+    pub origin: Vec3,
+    /// The frame's x, y and z in the volume's space; z is the normal.
+    pub axes: [Vec3; 3],
     /// How far a cube of half-side 1 reaches across each edge, and across the plane.
     pub cube_reach: [f32; 4],
-    pub min: Vec3,
-    pub max: Vec3,
-    pub depths: Depths,
     /// Changes when the triangle or its depths do.
     pub hash: u64,
 }
 
 impl Facet {
-    pub fn new(mut corners: Triangle, mut depths: Depths) -> Self {
-        let longest = polygon::longest_edge(corners, Vec3::distance_squared);
-        corners.rotate_left(longest);
-        depths.edges.rotate_left(longest);
+    #[inline]
+    pub fn new(corners: &Triangle, depths: Depths) -> Self {
+        let hash = xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::bytes_of(corners), depths.bits());
+        let longest = polygon::longest_edge(*corners, Vec3::distance_squared);
+        let [a, b, c] = polygon::turned(*corners, longest);
 
-        // A triangle with no area becomes a segment or a point, in any frame that holds it.
-        let [a, b, c] = corners.map(Vec3::as_dvec3);
-        let (x, base) = (b - a).normalize_and_length();
-        let across = (c - a).reject_from_normalized(x);
+        // A sliver's frame needs double precision. A triangle with no area becomes a segment or a point, in any frame
+        // that holds it.
+        let (x, base) = (b.as_dvec3() - a.as_dvec3()).normalize_and_length();
+        let to_apex = c.as_dvec3() - a.as_dvec3();
+        let along = to_apex.dot(x);
+        let across = to_apex - x * along;
         let (y, height) = match across.length() {
-            height if height > 1e-9 * base => (across / height, height),
+            height if height > 1e-9 * base => (across * height.recip(), height),
             _ => (x.any_orthonormal_vector(), 0.0),
         };
-        let apex = DVec2::new((c - a).dot(x), height);
-        let (from_end, second) = (apex - DVec2::X * base).normalize_and_length();
-        let (from_start, third) = apex.normalize_and_length();
-        let outward = [y, y * from_end.x - x * from_end.y, x * from_start.y - y * from_start.x, x.cross(y)];
+        let (from_end, second) = DVec2::new(along - base, height).normalize_and_length();
+        let (from_start, third) = DVec2::new(along, height).normalize_and_length();
+        let [from_end, from_start] = [from_end.as_vec2(), from_start.as_vec2()];
+        let [x, y, z] = [x.as_vec3(), y.as_vec3(), x.cross(y).as_vec3()];
+
+        let reach = |direction: Vec3| direction.abs().element_sum();
+        let across_edge = |slope: Vec2| y * slope.x - x * slope.y;
+        let min = a.min(b).min(c);
+        let max = a.max(b).max(c);
+        // It spans the box's longest side, so only the other two can hold a gap.
+        let squares = (max - min) * (max - min);
         Self {
-            origin: corners[0],
-            axes: [x, y, x.cross(y)].map(|axis| axis.as_vec3()),
-            lengths: [base, second, third].map(|length| length as f32),
-            slopes: [from_end.as_vec2(), from_start.as_vec2()],
-            cube_reach: outward.map(|direction| direction.abs().element_sum() as f32),
-            min: corners[0].min(corners[1]).min(corners[2]),
-            max: corners[0].max(corners[1]).max(corners[2]),
-            hash: xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::bytes_of(&corners), depths.bits()),
-            depths,
+            min,
+            max,
+            box_error: (squares + squares.yzx()).min_element().sqrt(),
+            depths: Depths { edges: polygon::turned(depths.edges, longest), ..depths },
+            lengths: [base as f32, second as f32, third as f32],
+            slopes: [from_end, from_start],
+            origin: a,
+            axes: [x, y, z],
+            cube_reach: [reach(y), reach(across_edge(from_end)), reach(across_edge(from_start)), reach(z)],
+            hash,
         }
     }
 
     #[inline(always)]
     pub fn normal(&self) -> Vec3 {
         self.axes[2]
+    }
+
+    /// The corner across from the longest edge, in the frame.
+    #[inline(always)]
+    pub fn apex(&self) -> Vec2 {
+        self.slopes[1] * self.lengths[2]
+    }
+
+    /// Its box, measured from a point.
+    #[inline(always)]
+    pub fn box_from(&self, origin: Vec3) -> (Vec3, Vec3) {
+        (self.min - origin, self.max - origin)
     }
 
     /// `point` in the frame.

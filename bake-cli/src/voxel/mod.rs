@@ -7,6 +7,7 @@
 //! it, with `kernel` for a brick and `sheet` for a sheet. `estimate` predicts the cost without baking. What is thinner
 //! than a voxel goes through the same steps into a second volume, as `veil` describes.
 
+mod band;
 mod cells;
 mod chamfer;
 mod chunk;
@@ -57,11 +58,13 @@ pub fn bake(soup: &Soup, detail: Detail, goal: Goal, context: &Context, advance:
         let cells = PartCells { all: &all, thin: thin.as_ref(), part };
         VolumeBaker { soup, sizes, cells, goal, context }
     };
-    let mut baked = vec![baker(Part::Solid).bake(advance)];
-    if thin.is_some() {
-        baked.push(baker(Part::Veil).bake(&|_| ()));
+    let bake_solid = || baker(Part::Solid).bake(advance);
+    if thin.is_none() {
+        return vec![bake_solid()];
     }
-    baked
+    // Side by side, each volume's steps that take one thread leave the rest to the other.
+    let (solid, veil) = rayon::join(bake_solid, || baker(Part::Veil).bake(&|_| ()));
+    vec![solid, veil]
 }
 
 fn cached(soup: &Soup, sizes: VoxelSizes, cache: &Cache) -> Option<BakedSoup> {

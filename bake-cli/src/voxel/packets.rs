@@ -4,7 +4,7 @@
 //! closures, which are compiled without the instruction set unless they are inlined.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
+use fearless_simd::{f32x4, f32x8, f32x16, i32x16};
 use glam::{Vec3, Vec4};
 use shadowbake_format::brick::{self, SIDE};
 
@@ -13,6 +13,8 @@ use super::facet::{Facet, gap};
 /// A packet is a block of 4×2×2 samples. The more compact it is, the fewer triangles are nearest to part of it.
 pub const LANES: usize = 16;
 pub const PACKETS: usize = brick::SAMPLES / LANES;
+/// The packets that share two slices of a brick.
+const PACKETS_PER_SLAB: usize = 8;
 const PACKET_SIZE: [usize; 3] = [4, 2, 2];
 /// Where each lane is in its packet, and where each of the first half of the packets starts, along each axis.
 const LANE_PLACES: [[f32; LANES]; 3] = places(PACKET_SIZE, [1; 3]);
@@ -36,8 +38,27 @@ pub type Squares<S> = [f32x16<S>; PACKETS];
 /// The samples of a brick, from its origin.
 pub struct Packets<S: Simd> {
     voxel: f32,
+    /// Where the samples are along any axis.
+    row: f32x8<S>,
     lanes: [f32x16<S>; 3],
     packets: [f32x16<S>; 3],
+}
+
+/// Each sample's squared distance to a box, in two parts.
+struct Gaps<S: Simd> {
+    /// Along x and y, for either slice of each packet of a slab.
+    flat: [f32x8<S>; PACKETS_PER_SLAB],
+    /// Along z, for each slice.
+    deep: [f32; SIDE],
+}
+
+impl<S: Simd> Gaps<S> {
+    #[inline(always)]
+    fn of(&self, packet: usize) -> f32x16<S> {
+        let flat = self.flat[packet % PACKETS_PER_SLAB];
+        let slice = packet / PACKETS_PER_SLAB * 2;
+        (flat + self.deep[slice]).combine(flat + self.deep[slice + 1])
+    }
 }
 
 /// A coordinate in a facet's frame: its part for each lane, and for each packet.
@@ -54,18 +75,26 @@ impl<S: Simd> Packets<S> {
             lanes[axis] *= f32x16::from_slice(simd, &LANE_PLACES[axis]);
             packets[axis] *= f32x16::from_slice(simd, &PACKET_PLACES[axis]);
         }
-        Self { voxel, lanes, packets }
+        let row = f32x8::from_slice(simd, &[0., 1., 2., 3., 4., 5., 6., 7.]) * voxel;
+        Self { voxel, row, lanes, packets }
     }
 
-    /// How far each lane of the packets along an axis is outside a box, squared.
     #[inline(always)]
-    fn gaps<const N: usize>(&self, axis: usize, low: Vec3, high: Vec3) -> [f32x16<S>; N] {
-        let mut gaps = [self.lanes[axis]; N];
-        for (at, squared) in gaps.iter_mut().enumerate() {
-            let gap = gap(self.lanes[axis] + (at * PACKET_SIZE[axis]) as f32 * self.voxel, low[axis], high[axis]);
-            *squared = gap * gap;
+    fn gaps(&self, (low, high): (Vec3, Vec3)) -> Gaps<S> {
+        let simd = self.row.token();
+        let mut squares = [[0.0; SIDE]; 3];
+        for (axis, squares) in squares.iter_mut().enumerate() {
+            let gap = gap(self.row, low[axis], high[axis]);
+            (gap * gap).store_slice(squares);
         }
-        gaps
+        let [across, down, deep] = squares;
+        let mut flat = [self.row; PACKETS_PER_SLAB];
+        for (packet, flat) in flat.iter_mut().enumerate() {
+            let first_row = packet / 2 * 2;
+            let rows = f32x4::splat(simd, down[first_row]).combine(f32x4::splat(simd, down[first_row + 1]));
+            *flat = rows + f32x8::block_splat(f32x4::from_slice(simd, &across[packet % 2 * 4..][..4]));
+        }
+        Gaps { flat, deep }
     }
 
     #[inline(always)]
@@ -116,27 +145,59 @@ impl<S: Simd> Packets<S> {
 
     /// Those of `packets` with a sample that is nearer to a box, and to any plane, than to anything so far.
     #[inline(always)]
-    pub fn nearer(
-        &self,
-        best: &Squares<S>,
-        mut packets: u32,
-        (low, high): (Vec3, Vec3),
-        z: Option<&Coordinate<S>>,
-    ) -> u32 {
-        let across = self.gaps::<2>(0, low, high);
-        let down = self.gaps::<4>(1, low, high);
-        let deep = self.gaps::<4>(2, low, high);
+    pub fn nearer(&self, best: &Squares<S>, mut packets: u32, around: (Vec3, Vec3), z: Option<&Coordinate<S>>) -> u32 {
+        let gaps = self.gaps(around);
         let mut nearer = 0;
         while packets != 0 {
             let packet = packets.trailing_zeros() as usize % PACKETS;
             packets &= packets - 1;
-            let mut bound = across[packet % 2] + down[packet / 2 % 4] + deep[packet / 8];
+            let mut bound = gaps.of(packet);
             if let Some(z) = z {
                 bound = bound.max((z.lanes + z.packets[packet]) * (z.lanes + z.packets[packet]));
             }
             nearer |= u32::from(bound.simd_lt(best[packet]).any_true()) << packet;
         }
         nearer
+    }
+
+    #[inline(always)]
+    pub fn lower_to_box(&self, best: &mut Squares<S>, around: (Vec3, Vec3)) {
+        let gaps = self.gaps(around);
+        for (slab, best) in best.as_chunks_mut::<PACKETS_PER_SLAB>().0.iter_mut().enumerate() {
+            for (packet, best) in best.iter_mut().enumerate() {
+                *best = least(*best, gaps.of(PACKETS_PER_SLAB * slab + packet));
+            }
+        }
+    }
+
+    /// As [`Self::lower`], for the rectangle on a triangle's longest edge.
+    #[inline(always)]
+    pub fn lower_to_rectangle(
+        &self,
+        best: &mut Squares<S>,
+        facet: &Facet,
+        origin: Vec3,
+        limit: f32,
+        packets: Option<u32>,
+    ) {
+        let start = facet.local(origin);
+        let height = facet.apex().y;
+        let x = self.along(facet.axes[0], start[0]);
+        let y = self.along(facet.axes[1], start[1]);
+        let z = self.along(facet.normal(), start[2]);
+        let mut packets = match packets {
+            Some(packets) => packets,
+            None => self.near_box(facet.box_from(origin), limit + height),
+        };
+        packets &= self.near_plane(&z, facet.normal(), limit) & self.near_plane(&y, facet.axes[1], limit + height);
+        while packets != 0 {
+            let packet = packets.trailing_zeros() as usize % PACKETS;
+            packets &= packets - 1;
+            let x = gap(x.lanes + x.packets[packet], 0.0, facet.lengths[0]);
+            let y = gap(y.lanes + y.packets[packet], 0.0, height);
+            let z = z.lanes + z.packets[packet];
+            best[packet] = least(best[packet], x * x + y * y + z * z);
+        }
     }
 
     #[inline(always)]
@@ -160,12 +221,15 @@ impl<S: Simd> Packets<S> {
     #[inline(always)]
     pub fn lower(&self, best: &mut Squares<S>, facet: &Facet, origin: Vec3, limit: f32, packets: Option<u32>) {
         let start = facet.local(origin);
-        let around = (facet.min - origin, facet.max - origin);
+        let around = facet.box_from(origin);
         let z = self.along(facet.normal(), start[2]);
         let packets = match packets {
             Some(packets) => packets,
             None => self.near_box(around, limit) & self.near_plane(&z, facet.normal(), limit),
         };
+        if packets == 0 {
+            return;
+        }
         let mut packets = self.nearer(best, packets, around, Some(&z));
         if packets == 0 {
             return;
@@ -190,9 +254,13 @@ fn least<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
     a.bitcast::<i32x16<S>>().min(b.bitcast::<i32x16<S>>()).bitcast()
 }
 
-/// Where each row of a packet starts in its brick.
+/// Two rows of the slice at `z`, in a brick's order. They are halves of two packets, side by side.
 #[inline(always)]
-pub fn rows(packet: usize) -> [usize; 4] {
-    let first = 4 * (packet % 2) + 2 * SIDE * (packet / 2 % 4 + SIDE * (packet / 8));
-    [first, first + SIDE, first + SIDE * SIDE, first + SIDE * SIDE + SIDE]
+pub fn pair_of_rows<S: Simd>(squares: &Squares<S>, pair: usize, z: usize) -> f32x16<S> {
+    let first = 2 * pair + PACKETS_PER_SLAB * (z / 2);
+    let left: &[f32; LANES] = &squares[first];
+    let right: &[f32; LANES] = &squares[first + 1];
+    let left = &left.as_chunks::<4>().0[2 * (z % 2)..];
+    let right = &right.as_chunks::<4>().0[2 * (z % 2)..];
+    f32x16::from_slice(squares[first].token(), [left[0], right[0], left[1], right[1]].as_flattened())
 }

@@ -1,7 +1,5 @@
 //! The share of a soup that goes into one volume: what is solid, or what is thin.
 
-use std::borrow::Cow;
-
 use super::cells::{Nearby, TopCells};
 use super::detail::Part;
 use super::veil::ThinPlaces;
@@ -26,10 +24,10 @@ impl PartCells<'_> {
     pub fn nearby(&self, cell: usize) -> Nearby<'_> {
         match self.thin {
             Some(thin) if self.may_be_thin(cell) => {
-                thin.divide(&self.all.nearby(cell), self.all.region(cell), self.part)
+                thin.divide(cell, self.all.nearby(cell), self.all.region(cell), self.part)
             }
             _ if self.part == Part::Solid => self.all.nearby(cell),
-            _ => Nearby { facets: Cow::default(), near: Cow::default(), opacities: Vec::new() },
+            _ => Nearby::of(Vec::new(), Vec::new()),
         }
     }
 }

@@ -7,7 +7,6 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 use shadowbake_format::brick::VOXELS;
 
-use super::detail::BAND_VOXELS;
 use super::facet::{Facet, gap};
 
 /// A triangle in a brick's list.
@@ -26,8 +25,12 @@ impl Near {
         (self.0 >> 3) as usize
     }
 
-    /// The edges that shape the brick's distances. With none the triangle is as good as a plane, and with one as half
-    /// of a plane.
+    /// With no edges the triangle is as good as a plane, and with one as half of a plane.
+    pub fn has_one_edge_at_most(self) -> bool {
+        self.edges() & self.edges().wrapping_sub(1) == 0
+    }
+
+    /// The edges that shape the brick's distances.
     pub fn edges(self) -> u8 {
         self.0 as u8 & ALL_EDGES
     }
@@ -42,9 +45,19 @@ pub struct Children {
     pub asked: u8,
 }
 
-/// Tests the children, of the given voxel size and depth, of the brick at `origin`. It may keep a few too many.
+/// The level that children are tested at.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    pub voxel: f32,
+    /// How near a triangle must come, as a length.
+    pub reach: f32,
+    pub depth: u8,
+}
+
+/// Tests the children of the brick at `origin`. It may keep a few too many.
 #[inline(always)]
-pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, voxel: f32, band: f32, depth: u8) -> Children {
+pub fn children<S: Simd>(simd: S, facet: &Facet, origin: Vec3, scale: Scale) -> Children {
+    let Scale { voxel, reach: band, depth } = scale;
     let half = VOXELS / 2.0 * voxel;
     let x = f32x8::from_slice(simd, &[1., 3., 1., 3., 1., 3., 1., 3.]) * half;
     let y = f32x8::from_slice(simd, &[1., 1., 3., 3., 1., 1., 3., 3.]) * half;
@@ -110,22 +123,14 @@ impl ChildLists {
 
     /// Fills them from their parent's, and returns the children that an edge or a face asks for.
     #[inline(always)]
-    pub fn split<S: Simd>(
-        &mut self,
-        simd: S,
-        facets: &[Facet],
-        list: &[Near],
-        origin: Vec3,
-        voxel: f32,
-        depth: u8,
-    ) -> u8 {
+    pub fn split<S: Simd>(&mut self, simd: S, facets: &[Facet], list: &[Near], origin: Vec3, scale: Scale) -> u8 {
         self.room.resize(self.room.len().max(8 * list.len()), Near::default());
         let starts: [usize; 8] = std::array::from_fn(|child| child * list.len());
         let mut asked = 0;
         let mut ends = starts;
         let room = &mut self.room[..];
         for near in list {
-            let found = children(simd, &facets[near.facet()], origin, voxel, BAND_VOXELS * voxel, depth);
+            let found = children(simd, &facets[near.facet()], origin, scale);
             asked |= found.asked;
             let edges = (spread(found.by_edge[0]) | spread(found.by_edge[1]) << 1 | spread(found.by_edge[2]) << 2)
                 .to_le_bytes();

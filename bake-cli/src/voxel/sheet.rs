@@ -8,7 +8,7 @@ use glam::Vec3;
 use shadowbake_format::brick::{SIDE, VOXELS};
 use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
 
-use super::detail::BAND_VOXELS;
+use super::band::BAND_VOXELS;
 use super::facet::Facet;
 use super::kernel::{BrickSite, ROUNDING_OFFSET};
 use crate::rounding::power_of_two_below;

@@ -6,8 +6,9 @@ use glam::DVec3;
 use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Bounds, CHUNK_LEVELS, Grid, MAX_DEPTH};
 
+use super::band::BAND_VOXELS;
 use super::crease::{self, Crease};
-use super::detail::{BAND_VOXELS, Depths, Detail, MAX_VOXELS_ALONG, Part, Role, SPIKE_VOXELS_ALONG, VoxelSizes};
+use super::detail::{Depths, Detail, MAX_VOXELS_ALONG, Part, Role, SPIKE_VOXELS_ALONG, VoxelSizes};
 use crate::cache::hash::SourceHasher;
 use crate::import::cutout::{Corner, Cutout, CutoutSurface};
 use crate::import::{Triangle, bounds_of};
@@ -140,6 +141,7 @@ impl Soup {
         Grid { origin: corner * voxel, voxel, size: size.as_uvec3() }
     }
 
+    #[inline]
     pub(super) fn depths(&self, sizes: VoxelSizes, triangle: usize, run: &Run) -> Depths {
         match (&self.creases, run.voxel) {
             (Some(creases), None) => sizes.depths(&self.triangles[triangle], &creases[triangle], run.cutout.is_some()),

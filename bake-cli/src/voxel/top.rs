@@ -47,7 +47,7 @@ pub fn bricks(simd: Level, grid: &Grid, cells: &PartCells) -> Vec<Brick> {
 fn exact_steps(simd: Level, grid: &Grid, cells: &PartCells, cell: usize) -> [u16; brick::SAMPLES] {
     let nearby = cells.nearby(cell);
     let origin = cells.all.origin(cell).as_vec3();
-    let site = BrickSite { origin, voxel: grid.voxel as f32, facets: &nearby.facets, near: &nearby.near };
+    let site = BrickSite { origin, voxel: grid.voxel as f32, depth: 0, facets: &nearby.facets, near: &nearby.near };
     let distances = dispatch!(simd, simd => kernel::exact(simd, &site, 1.01 * REACH_VOXELS));
     let steps = |voxels: f32| (voxels * f32::from(chamfer::STEPS_PER_VOXEL) + ROUNDING_OFFSET) as u16;
     distances.map(|voxels| if voxels < REACH_VOXELS { steps(voxels) } else { chamfer::FAR })

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU64;
 
 use fearless_simd::Level;
 use rayon::prelude::*;
-use shadowbake_format::{Brick, CHUNK_LEVELS, Link, Summary, Volume, VolumeKind, veil};
+use shadowbake_format::{Brick, CHUNK_LEVELS, Link, Summary, Volume, VolumeKind};
 
 use super::chunk::{self, ChunkBaker, Root};
 use super::detail::{Part, VoxelSizes};
@@ -69,7 +69,7 @@ impl VolumeBaker<'_> {
 
         if kind == VolumeKind::Veil {
             for brick in &mut bricks {
-                *brick = brick.map(|distance| veil::encode(0.0, distance));
+                *brick = density::clear_brick(brick);
             }
         }
         let mut subtrees = Vec::new();
@@ -115,8 +115,13 @@ impl VolumeBaker<'_> {
             cache: self.context.cache,
             chunks_baked: &self.context.chunks_baked,
         };
-        let site =
-            BrickSite { origin: origin.as_vec3(), voxel: top_voxel as f32, facets: &nearby.facets, near: &nearby.near };
+        let site = BrickSite {
+            origin: origin.as_vec3(),
+            voxel: top_voxel as f32,
+            depth: 0,
+            facets: &nearby.facets,
+            near: &nearby.near,
+        };
         BakedCell {
             densities: opacities.map(|opacities| Box::new(density::brick(&site, opacities, brick))),
             below: baker.bake(&Root { brick, cell, origin, depth: 0, near: &nearby.near }),

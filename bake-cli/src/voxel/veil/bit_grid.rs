@@ -18,6 +18,16 @@ impl BitGrid {
         self.0[cell.y as usize + SIDE * cell.z as usize] |= 1 << cell.x;
     }
 
+    /// Adds every cell from `first` to `last`.
+    #[inline(always)]
+    pub fn insert_box(&mut self, first: UVec3, last: UVec3) {
+        for z in first.z as usize..last.z as usize + 1 {
+            for y in first.y as usize..last.y as usize + 1 {
+                self.0[y + SIDE * z] |= bits_between(first, last);
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn contains(&self, cell: UVec3) -> bool {
         self.row(cell.y as usize, cell.z as usize) >> cell.x & 1 == 1
@@ -31,7 +41,7 @@ impl BitGrid {
     /// Whether it has any cell from `first` to `last`.
     #[inline(always)]
     pub fn meets_box(&self, first: UVec3, last: UVec3) -> bool {
-        let columns = (2 << last.x) - (1 << first.x);
+        let columns = bits_between(first, last);
         (first.z..=last.z).any(|z| (first.y..=last.y).any(|y| self.row(y as usize, z as usize) & columns != 0))
     }
 
@@ -62,6 +72,12 @@ impl BitGrid {
         spread::<STEPS>(&mut along_z.0, &along_y.0, SIDE);
         along_z
     }
+}
+
+/// The bits of a row from one cell's x to another's.
+#[inline(always)]
+fn bits_between(first: UVec3, last: UVec3) -> u64 {
+    (2 << last.x) - (1 << first.x)
 }
 
 /// Adds to each row those that are up to `STEPS` strides before and after it.

@@ -1,40 +1,75 @@
 //! Fills a veil's brick with the light that its triangles stop.
 
-use glam::{IVec3, UVec3, Vec3};
+use glam::{UVec3, Vec3, Vec4};
 use shadowbake_format::brick::{Brick, SIDE, VOXELS};
-use shadowbake_format::{cell_index, cell_position, veil};
+use shadowbake_format::{cell_index, veil};
 
 use super::sliver::Sliver;
 use crate::voxel::kernel::BrickSite;
 
 /// The brick, and a sample more on each side, so that a piece just outside it needs no special case.
 const PADDED_SIDE: usize = SIDE + 2;
+const PADDED: UVec3 = UVec3::splat(PADDED_SIDE as u32);
 const PIECES_PER_VOXEL: f32 = 2.0;
 
-/// `distances` is what the brick would hold in a distance field. `opacities` has one for each of the site's facets.
+/// The samples of a brick that has no density. `distances` is what it would hold in a distance field.
+pub fn clear_brick(distances: &Brick) -> Brick {
+    let mut brick = *distances;
+    for sample in &mut brick {
+        *sample = veil::encode(0.0, *sample);
+    }
+    brick
+}
+
+/// `opacities` has one for each of the site's facets.
 pub fn brick(site: &BrickSite, opacities: &[f32], distances: &Brick) -> Brick {
-    let padded = UVec3::splat(PADDED_SIDE as u32);
+    let depths = optical_depths(site, opacities);
+    let mut brick = clear_brick(distances);
+    let rows = brick.as_chunks_mut::<SIDE>().0.iter_mut().zip(distances.as_chunks::<SIDE>().0);
+    for (row, (samples, distances)) in rows.enumerate() {
+        let first = UVec3::new(0, (row % SIDE) as u32, (row / SIDE) as u32);
+        let depths = &depths[cell_index(first + 1, PADDED)..][..SIDE];
+        if depths.iter().fold(0, |bits, depth| bits | depth.to_bits()) != 0 {
+            *samples = std::array::from_fn(|x| veil::encode(depths[x], distances[x]));
+        }
+    }
+    brick
+}
+
+/// Over one voxel, at each sample of the padded brick.
+fn optical_depths(site: &BrickSite, opacities: &[f32]) -> [f32; PADDED_SIDE.pow(3)] {
     let low = site.origin - site.voxel;
     let high = site.origin + (VOXELS + 1.0) * site.voxel;
-    let mut depths = [0.0; PADDED_SIDE.pow(3)];
-    for facet in site.near.iter().map(|near| near.facet()) {
-        for piece in Sliver::new(&site.facets[facet]).pieces(site.voxel / PIECES_PER_VOXEL, low, high) {
-            let position = (piece.centre - low) / site.voxel;
-            if position.min_element() < 0.0 || position.max_element() >= (PADDED_SIDE - 1) as f32 {
-                continue;
-            }
-            // Each piece is shared among the eight samples around it.
-            let depth = opacities[facet] * (piece.area / site.voxel) / site.voxel;
-            let first = position.as_uvec3();
-            let past = position - first.as_vec3();
-            for corner in (0..8).map(|corner| cell_position(corner, UVec3::splat(2))) {
-                let shares = Vec3::select(corner.as_ivec3().cmpeq(IVec3::ONE), past, 1.0 - past);
-                depths[cell_index(first + corner, padded)] += depth * shares.element_product();
+    let voxels_per_unit = site.voxel.recip();
+    let mut depths = [0.0; _];
+    for number in site.near.iter().map(|near| near.facet()) {
+        let facet = &site.facets[number];
+        if facet.min.cmpgt(high).any() || facet.max.cmplt(low).any() {
+            continue;
+        }
+        let depth_per_area = opacities[number] * voxels_per_unit * voxels_per_unit;
+        for piece in Sliver::new(facet).pieces(site.voxel / PIECES_PER_VOXEL, low, high) {
+            let position = (piece.centre - low) * voxels_per_unit;
+            if position.cmpge(Vec3::ZERO).all() && position.cmplt(Vec3::splat((PADDED_SIDE - 1) as f32)).all() {
+                share_out(&mut depths, position, piece.area * depth_per_area);
             }
         }
     }
-    std::array::from_fn(|at| {
-        let sample = cell_position(at, UVec3::splat(SIDE as u32));
-        veil::encode(depths[cell_index(sample + 1, padded)], distances[at])
-    })
+    depths
+}
+
+/// Shares a depth among the eight samples around a position.
+fn share_out(depths: &mut [f32], position: Vec3, depth: f32) {
+    let first = position.as_ivec3();
+    let past = position - first.as_vec3();
+    let before = 1.0 - past;
+    let square = Vec4::new(before.x, past.x, before.x, past.x) * Vec4::new(before.y, before.y, past.y, past.y);
+    let around = &mut depths[cell_index(first.as_uvec3(), PADDED)..][..PADDED_SIDE * (PADDED_SIDE + 1) + 2];
+    for (slice, share) in [(0, before.z), (PADDED_SIDE * PADDED_SIDE, past.z)] {
+        for (offset, depth) in
+            [0, 1, PADDED_SIDE, PADDED_SIDE + 1].into_iter().zip((square * (share * depth)).to_array())
+        {
+            around[slice + offset] += depth;
+        }
+    }
 }

@@ -12,6 +12,9 @@ mod raster;
 mod sliver;
 mod survey;
 
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
 use fearless_simd::{Level, dispatch};
 use glam::{IVec3, UVec3, Vec3};
 use rayon::prelude::*;
@@ -23,7 +26,7 @@ use self::survey::{BLOCK_CELLS, MARGIN_CELLS, ThinBlock};
 use super::cells::{Nearby, TopCells};
 use super::detail::{Depths, Part, VoxelSizes};
 use super::facet::Facet;
-use super::reach::{self, ALL_EDGES, Near};
+use super::reach::{self, Scale};
 use crate::import::cutout::Region;
 
 /// A triangle that is wider than this many voxels is solid, whatever is around it.
@@ -32,6 +35,8 @@ const MAX_WIDTH_VOXELS: f32 = 0.75;
 const CELLS_PER_BRICK: u32 = 8;
 /// The longest solid part of a sliver that goes with its thin part.
 const MAX_STUB_CELLS: f32 = 6.0;
+/// A triangle that is shorter than this is as quickly divided as tested.
+const MIN_TESTED_CELLS: f32 = 3.0;
 /// A box that spans more blocks than this along an axis is not worth a quick test.
 const MAX_TESTED_BLOCKS: i32 = 3;
 /// Fewer triangles than this are not worth sharing between threads.
@@ -83,6 +88,8 @@ pub struct ThinPlaces {
     blocks: foldhash::HashMap<IVec3, ThinBlock>,
     /// For each top brick, whether it or one beside it has any blocks.
     is_near_blocks: Vec<bool>,
+    /// For each top brick, how its triangles divide. A bake asks four times.
+    divisions: Vec<OnceLock<Vec<Stretch>>>,
     /// The box around all that is thin.
     pub bounds: Bounds,
 }
@@ -93,7 +100,7 @@ impl ThinPlaces {
         let lattice = Lattice::new(grid, sizes);
         let top_cells = (CELLS_PER_BRICK << sizes.edge_depth) as i32;
         let search_cell = |cell: usize| {
-            let nearby = cells.nearby(cell);
+            let nearby = cells.within(cell, (MARGIN_CELLS + 1) as f32 * lattice.cell_side);
             let first = cell_position(cell, grid.size).as_ivec3() * top_cells;
             let facets: Vec<_> = nearby.near.iter().map(|near| &nearby.facets[near.facet()]).collect();
             search(simd, &lattice, first, top_cells, &facets)
@@ -111,7 +118,8 @@ impl ThinPlaces {
                 is_near_blocks[shadowbake_format::cell_index(beside, grid.size)] = true;
             }
         }
-        Some(Self { lattice, blocks: found.into_iter().collect(), is_near_blocks, bounds })
+        let divisions = vec![OnceLock::new(); grid.bricks()];
+        Some(Self { lattice, blocks: found.into_iter().collect(), is_near_blocks, divisions, bounds })
     }
 
     /// Whether any of what casts near a top brick could be thin.
@@ -119,42 +127,68 @@ impl ThinPlaces {
         self.is_near_blocks[cell]
     }
 
-    /// The share of some triangles that belongs to one part. Long ones are divided only within `region`.
-    pub fn divide<'a>(&self, all: &Nearby, region: Region, part: Part) -> Nearby<'a> {
-        let mut facets = Vec::new();
-        let mut opacities = Vec::new();
-        let mut keep = |facet: Facet, opacity: Option<f32>| match opacity {
-            None => facets.push(facet),
-            Some(opacity) => {
-                let depths = Depths::given(self.lattice.edge_depth);
-                facets.push(Facet { depths, hash: facet.hash ^ u64::from(opacity.to_bits()), ..facet });
-                opacities.push(opacity);
-            }
+    /// One part's share of what casts near a top brick. Long triangles are divided only within `region`.
+    pub fn divide<'a>(&self, cell: usize, all: Nearby<'a>, region: Region, part: Part) -> Nearby<'a> {
+        let find = || self.find_division(&all, region);
+        // Facets that are made a cell at a time are too many to keep anything of.
+        let division = match all.facets {
+            Cow::Borrowed(_) => Cow::Borrowed(self.divisions[cell].get_or_init(find)),
+            Cow::Owned(_) => Cow::Owned(find()),
         };
-        let mut stretches = Vec::new();
-        for facet in all.near.iter().map(|near| &all.facets[near.facet()]) {
-            self.find_stretches(facet, region, &mut stretches);
-            let is_whole = stretches.len() == 1;
+        if division.is_empty() && part == Part::Solid {
+            return all;
+        }
+
+        let facet_at = |place: usize| &all.facets[all.near[place].facet()];
+        let mut facets = Vec::with_capacity(if part == Part::Solid { all.near.len() } else { division.len() });
+        let mut opacities = Vec::new();
+        let mut next_place = 0;
+        for stretches in division.chunk_by(|a, b| a.place == b.place) {
+            let place = stretches[0].place;
+            if part == Part::Solid {
+                facets.extend((next_place..place).map(facet_at));
+            }
+            next_place = place + 1;
             for stretch in stretches.iter().filter(|stretch| stretch.opacity.is_some() == (part == Part::Veil)) {
-                if is_whole {
-                    keep(*facet, stretch.opacity);
-                    continue;
+                let first = facets.len();
+                if stretches.len() == 1 {
+                    facets.push(*facet_at(place));
+                } else {
+                    facets.extend(cut(facet_at(place), stretch));
                 }
-                let depths = Depths { edges: [facet.depths.finest; 3], ..facet.depths };
-                for corners in Sliver::new(facet).cut(stretch.start, stretch.end) {
-                    keep(Facet::new(corners, depths), stretch.opacity);
+                let Some(opacity) = stretch.opacity else { continue };
+                for facet in &mut facets[first..] {
+                    facet.depths = Depths::given(self.lattice.edge_depth);
+                    facet.hash ^= u64::from(opacity.to_bits());
+                    opacities.push(opacity);
                 }
             }
         }
-        let near = (0..facets.len()).map(|at| Near::new(at, ALL_EDGES)).collect();
-        Nearby { facets: facets.into(), near, opacities }
+        if part == Part::Solid {
+            facets.extend((next_place..all.near.len()).map(facet_at));
+        }
+        Nearby::of(facets, opacities)
     }
 
-    /// Divides a triangle along its length into what is solid and what is thin.
-    fn find_stretches(&self, facet: &Facet, [low, high]: Region, stretches: &mut Vec<Stretch>) {
+    /// The stretches, in order, of those triangles that are not wholly solid.
+    fn find_division(&self, all: &Nearby, region: Region) -> Vec<Stretch> {
+        let mut division = Vec::new();
+        let mut stretches = Vec::new();
+        for (place, near) in all.near.iter().enumerate() {
+            self.find_stretches(&all.facets[near.facet()], place, region, &mut stretches);
+            if stretches.iter().any(|stretch| stretch.opacity.is_some()) {
+                division.extend(&stretches);
+            }
+        }
+        division
+    }
+
+    /// Divides a triangle along its length into what is solid and what is thin. A plainly solid one gets none.
+    fn find_stretches(&self, facet: &Facet, place: usize, [low, high]: Region, stretches: &mut Vec<Stretch>) {
         stretches.clear();
-        if !self.lattice.is_narrow(facet) || !self.may_be_thin(facet.min.max(low), facet.max.min(high)) {
-            stretches.push(Stretch { start: 0.0, end: facet.lengths[0], opacity: None });
+        let is_short = facet.lengths[0] < MIN_TESTED_CELLS * self.lattice.cell_side;
+        let may_be_thin = || is_short || self.may_be_thin(facet.min.max(low), facet.max.min(high));
+        if !self.lattice.is_narrow(facet) || !may_be_thin() {
             return;
         }
         // The margin lets neighbouring regions agree on which stretches are stubs.
@@ -170,7 +204,7 @@ impl ThinPlaces {
             let opacity = last_block.1.filter(|block| block.is_thin(cell - first)).map(|block| block.opacity);
             match stretches.last_mut() {
                 Some(last) if last.opacity == opacity => last.end = piece.end,
-                _ => stretches.push(Stretch { start: piece.start, end: piece.end, opacity }),
+                _ => stretches.push(Stretch { place, start: piece.start, end: piece.end, opacity }),
             }
         }
         absorb_stubs(stretches, MAX_STUB_CELLS * cell_side);
@@ -181,25 +215,33 @@ impl ThinPlaces {
         let margin = MAX_STUB_CELLS * self.lattice.cell_side;
         let bounds = Bounds { min: (low - margin).as_dvec3(), max: (high + margin).as_dvec3() };
         let first = self.lattice.first_of_block(self.lattice.cell_at(low - margin));
-        let size = (self.lattice.cell_at(high + margin) - first) / self.lattice.block_cells + 1;
+        let size = ((self.lattice.cell_at(high + margin) - first) >> self.lattice.block_cells.ilog2()) + 1;
         if size.min_element() < 1 || size.max_element() > MAX_TESTED_BLOCKS {
             return true;
         }
-        let is_met = |index: usize| {
-            let offset = cell_position(index, size.as_uvec3()).as_ivec3() * self.lattice.block_cells;
-            let Some(block) = self.blocks.get(&(first + offset)) else { return false };
+        let is_met = |offset: IVec3| {
+            let Some(block) = self.blocks.get(&(first + offset * self.lattice.block_cells)) else { return false };
             block.bounds.min.cmple(bounds.max).all() && block.bounds.max.cmpge(bounds.min).all()
         };
-        (0..size.element_product() as usize).any(is_met)
+        (0..size.z).any(|z| (0..size.y).any(|y| (0..size.x).any(|x| is_met(IVec3::new(x, y, z)))))
     }
 }
 
 /// A length of a triangle, measured along its longest edge.
+#[derive(Clone, Copy)]
 struct Stretch {
+    /// Where its triangle is in a top brick's list.
+    place: usize,
     start: f32,
     end: f32,
     /// The optical depth of each unit of its area. `None` where it is solid.
     opacity: Option<f32>,
+}
+
+/// The facets of a stretch of a triangle.
+fn cut(whole: &Facet, stretch: &Stretch) -> impl Iterator<Item = Facet> {
+    let depths = Depths { edges: [whole.depths.finest; 3], ..whole.depths };
+    Sliver::new(whole).cut(stretch.start, stretch.end).into_iter().map(move |corners| Facet::new(&corners, depths))
 }
 
 /// The survey keeps what is beside a solid cell solid. Where a long wire meets the ground or a rail, that would leave a
@@ -230,12 +272,15 @@ fn search(simd: Level, lattice: &Lattice, first: IVec3, side: i32, facets: &[&Fa
         return survey::survey(simd, lattice, first, facets).map(|block| (first, block)).into_iter().collect();
     }
     let corner = lattice.corner(first);
-    let child_voxel = (side / 2) as f32 * lattice.cell_side / VOXELS;
-    let margin = MARGIN_CELLS as f32 * lattice.cell_side;
+    let scale = Scale {
+        voxel: (side / 2) as f32 * lattice.cell_side / VOXELS,
+        reach: MARGIN_CELLS as f32 * lattice.cell_side,
+        depth: 0,
+    };
     let reached: Vec<u8> = dispatch!(simd, simd => {
         let mut reached = Vec::with_capacity(facets.len());
         for facet in facets {
-            reached.push(reach::children(simd, facet, corner, child_voxel, margin, 0).reached);
+            reached.push(reach::children(simd, facet, corner, scale).reached);
         }
         reached
     });

@@ -2,9 +2,9 @@
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-use glam::{UVec2, UVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{UVec2, UVec3, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
-use super::bit_grid::SIDE;
+use super::bit_grid::{BitGrid, SIDE};
 use crate::import::Triangle;
 
 /// A column has 16 samples. No two share a row or a column of a 16×16 grid, so straight bars cannot hide between them.
@@ -26,9 +26,44 @@ pub fn cell_of(axis: usize, column: UVec2, depth: u32) -> UVec3 {
     [turned.zxy(), turned.yzx(), turned][axis]
 }
 
+/// A set of a block's columns along one axis: a word for each row.
+pub struct Columns([u64; SIDE]);
+
+impl Columns {
+    pub const ALL: Self = Self([u64::MAX; SIDE]);
+
+    /// Those along each axis that pass through any of some cells.
+    #[inline(always)]
+    pub fn through(cells: &BitGrid) -> [Self; 3] {
+        let [mut along_x, mut along_y, mut along_z] = [[0; SIDE]; 3];
+        for z in 0..SIDE {
+            let mut slice = 0;
+            for (y, column_row) in along_z.iter_mut().enumerate() {
+                along_x[z] |= u64::from(cells.row(y, z) != 0) << y;
+                *column_row |= cells.row(y, z);
+                slice |= cells.row(y, z);
+            }
+            for (x, column_row) in along_y.iter_mut().enumerate() {
+                *column_row |= (slice >> x & 1) << z;
+            }
+        }
+        [Self(along_x), Self(along_y), Self(along_z)]
+    }
+
+    /// Keeps every second one each way.
+    pub fn thin_out(&mut self) {
+        for [even, odd] in self.0.as_chunks_mut().0 {
+            *even &= 0x5555_5555_5555_5555;
+            *odd = 0;
+        }
+    }
+}
+
 /// A triangle, counted in cells, as seen along an axis.
 pub struct Projection {
     corners: Triangle,
+    /// For each edge: the x and y of its start, how far it runs along x, and the share of it in a unit of y.
+    outline: [Vec3A; 4],
     normal: Vec3,
     low: Vec3,
     high: Vec3,
@@ -41,7 +76,10 @@ impl Projection {
         let corners = [along(axis, a), along(axis, b), along(axis, c)];
         let low = along(axis, a.min(b).min(c));
         let high = along(axis, a.max(b).max(c));
-        Self { corners, normal: along(axis, normal), low, high }
+        let [x, y] = [0, 1].map(|axis| Vec3A::from_array(corners.map(|corner| corner[axis])));
+        // A level edge counts as a very shallow one, since an infinity could be multiplied by zero.
+        let per_y = (y.yzx() - y).recip().clamp(Vec3A::splat(-1e30), Vec3A::splat(1e30));
+        Self { corners, outline: [x, y, x.yzx() - x, per_y], normal: along(axis, normal), low, high }
     }
 
     /// Leaves out the columns that miss a box. `None` if its own box misses that.
@@ -54,15 +92,21 @@ impl Projection {
         low.cmple(high).all().then_some(self)
     }
 
-    /// Visits each column of the block that it touches.
+    /// Visits each row in which it touches any of `wanted`, with a bit for each of those columns.
     #[inline(always)]
-    pub fn for_each_column(&self, mut visit: impl FnMut(UVec2)) {
-        let past = |high: f32| ((high + 1.0) as u32).min(SIDE as u32);
+    pub fn for_each_row(&self, wanted: &Columns, mut visit: impl FnMut(u64, u32)) {
+        let place = |coordinate: f32| (coordinate as i32).clamp(0, SIDE as i32) as u32;
+        let between = |left: f32, right: f32| (u64::MAX << place(left)) & !(u64::MAX << place(right + 1.0));
+        let in_box = between(self.low.x, self.high.x);
         let is_small = (self.high - self.low).xy().min_element() < 1.0;
-        for y in self.low.y as u32..past(self.high.y) {
-            let [left, right] = if is_small { [self.low.x, self.high.x] } else { self.span(y as f32) };
-            for x in left.max(self.low.x) as u32..past(right.min(self.high.x)) {
-                visit(UVec2::new(x, y));
+        for y in place(self.low.y)..place(self.high.y + 1.0) {
+            let mut columns = wanted.0[y as usize] & in_box;
+            if columns != 0 && !is_small {
+                let [left, right] = self.span(y as f32);
+                columns &= between(left, right);
+            }
+            if columns != 0 {
+                visit(columns, y);
             }
         }
     }
@@ -70,21 +114,18 @@ impl Projection {
     /// Its least and greatest x, between `y` and `y + 1`.
     #[inline(always)]
     fn span(&self, y: f32) -> [f32; 2] {
-        let mut left = f32::MAX;
-        let mut right = f32::MIN;
-        for edge in 0..3 {
-            let from = self.corners[edge];
-            let way = self.corners[(edge + 1) % 3] - from;
-            let first = (y - from.y) / way.y;
-            let second = (y + 1.0 - from.y) / way.y;
-            let enters = first.min(second).max(0.0);
-            let leaves = first.max(second).min(1.0);
-            if enters <= leaves {
-                left = left.min(from.x + (way.x * enters).min(way.x * leaves));
-                right = right.max(from.x + (way.x * enters).max(way.x * leaves));
-            }
-        }
-        [left, right]
+        let [from_x, from_y, way_x, per_y] = self.outline;
+        let first = (y - from_y) * per_y;
+        let second = (y + 1.0 - from_y) * per_y;
+        let enters = first.min(second).max(Vec3A::ZERO);
+        let leaves = first.max(second).min(Vec3A::ONE);
+        let is_crossed = enters.cmple(leaves);
+        let left = from_x + (way_x * enters).min(way_x * leaves);
+        let right = from_x + (way_x * enters).max(way_x * leaves);
+        [
+            Vec3A::select(is_crossed, left, Vec3A::MAX).min_element(),
+            Vec3A::select(is_crossed, right, Vec3A::MIN).max_element(),
+        ]
     }
 
     /// The depth of its plane in a column, if that is within the block. It must not be seen edge on.

@@ -28,7 +28,7 @@ pub struct Piece {
 impl<'a> Sliver<'a> {
     #[inline(always)]
     pub fn new(facet: &'a Facet) -> Self {
-        let apex = facet.slopes[1] * facet.lengths[2];
+        let apex = facet.apex();
         Self { facet, base: facet.lengths[0], height: apex.y, apex: apex.x.min(facet.lengths[0]) }
     }
 

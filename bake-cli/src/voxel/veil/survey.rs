@@ -13,7 +13,7 @@ use shadowbake_format::Bounds;
 
 use super::Lattice;
 use super::bit_grid::{BitGrid, SIDE};
-use super::raster::{Projection, cell_of};
+use super::raster::{Columns, Projection, cell_of};
 use super::sliver::{Piece, Sliver};
 use crate::voxel::facet::Facet;
 
@@ -32,6 +32,22 @@ const USUAL_OPACITY: f32 = 0.25;
 const USUAL_FACING: f32 = 0.8;
 /// The same for a round wire, which looks as wide from every side and so is seen at less of a slant.
 const USUAL_WIRE_FACING: f32 = 0.85;
+
+/// Which columns narrow triangles are rasterised in.
+#[derive(Clone, Copy)]
+struct Pass {
+    /// Along the axis that each faces most, or else along the other two.
+    is_main_axis: bool,
+    /// In every second column each way, or else in all.
+    is_sparse: bool,
+}
+
+/// Each pass takes only what is still in doubt. A solid cell settles those around it, so the first finds most walls.
+const PASSES: [Pass; 3] = [
+    Pass { is_main_axis: true, is_sparse: true },
+    Pass { is_main_axis: true, is_sparse: false },
+    Pass { is_main_axis: false, is_sparse: false },
+];
 
 pub struct ThinBlock {
     /// A word for each row of cells along x.
@@ -124,6 +140,25 @@ pub fn survey(simd: Level, lattice: &Lattice, first: IVec3, facets: &[&Facet]) -
     })
 }
 
+/// Adds the cells in which a plane passes through a run of columns. Walls and floors keep one depth all along it.
+#[inline(always)]
+fn insert_row(cells: &mut BitGrid, projection: &Projection, axis: usize, columns: u64, y: u32) {
+    let cell_at = |x: u32| {
+        let column = UVec2::new(x, y);
+        projection.plane_depth(column).map(|depth| cell_of(axis, column, depth))
+    };
+    let columns = columns.trailing_zeros()..u64::BITS - columns.leading_zeros();
+    if columns.len() > 2
+        && let (Some(first), Some(last)) = (cell_at(columns.start), cell_at(columns.end - 1))
+        && first[axis] == last[axis]
+    {
+        return cells.insert_box(first, last);
+    }
+    for cell in columns.filter_map(cell_at) {
+        cells.insert(cell);
+    }
+}
+
 impl Site<'_> {
     #[inline(always)]
     fn in_cells(&self, point: Vec3) -> Vec3 {
@@ -174,13 +209,10 @@ impl Site<'_> {
         for facet in &self.wide {
             let axis = facet.normal().abs().max_position();
             let Some(projection) = self.project(facet, axis).within(wanted, axis) else { continue };
-            projection.for_each_column(
+            projection.for_each_row(
+                &Columns::ALL,
                 #[inline(always)]
-                |column| {
-                    if let Some(depth) = projection.plane_depth(column) {
-                        solid.insert(cell_of(axis, column, depth));
-                    }
-                },
+                |columns, y| insert_row(&mut solid, &projection, axis, columns, y),
             );
         }
         solid
@@ -197,12 +229,11 @@ impl Site<'_> {
         );
         clear.remove_all(&solid.dilated::<CLEAR_CELLS>());
 
-        // Most blocks are settled by their wide triangles, or by the axis that each narrow one faces most.
-        for is_main_axis in [true, false] {
+        for pass in PASSES {
             if clear.is_empty() {
                 return None;
             }
-            self.rasterise(simd, is_main_axis, &clear.dilated::<MARGIN_CELLS>(), coverage);
+            self.rasterise(simd, pass, &clear.dilated::<MARGIN_CELLS>(), coverage);
             for face in coverage.faces.iter().filter(|&&face| coverage.is_full(face)) {
                 solid.insert(face.cell());
             }
@@ -218,7 +249,11 @@ impl Site<'_> {
 
     /// Adds the narrow triangles that may touch the cells in doubt.
     #[inline(always)]
-    fn rasterise<S: Simd>(&self, simd: S, is_main_axis: bool, in_doubt: &BitGrid, coverage: &mut Coverage) {
+    fn rasterise<S: Simd>(&self, simd: S, pass: Pass, in_doubt: &BitGrid, coverage: &mut Coverage) {
+        let mut wanted = Columns::through(in_doubt);
+        for columns in wanted.iter_mut().filter(|_| pass.is_sparse) {
+            columns.thin_out();
+        }
         for facet in &self.narrow {
             let [first, last] = self.cells_of(facet);
             if !in_doubt.meets_box(first, last) {
@@ -226,19 +261,24 @@ impl Site<'_> {
             }
             let facing = facet.normal().abs();
             for axis in 0..3 {
-                if (axis == facing.max_position()) != is_main_axis || facing[axis] < LEAST_FACING {
+                if (axis == facing.max_position()) != pass.is_main_axis || facing[axis] < LEAST_FACING {
                     continue;
                 }
                 let projection = self.project(facet, axis);
                 let edges = projection.edges(simd);
-                projection.for_each_column(
+                projection.for_each_row(
+                    &wanted[axis],
                     #[inline(always)]
-                    |column| {
-                        let covered = edges.coverage(column);
-                        if covered != 0
-                            && let Some(depth) = projection.edge_depth(column)
-                        {
-                            coverage.add(Face { axis, column, depth }, covered);
+                    |mut columns, y| {
+                        while columns != 0 {
+                            let column = UVec2::new(columns.trailing_zeros(), y);
+                            columns &= columns - 1;
+                            let covered = edges.coverage(column);
+                            if covered != 0
+                                && let Some(depth) = projection.edge_depth(column)
+                            {
+                                coverage.add(Face { axis, column, depth }, covered);
+                            }
                         }
                     },
                 );
