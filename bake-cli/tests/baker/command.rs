@@ -68,19 +68,46 @@ fn names_stay_text_on_a_terminal_and_in_json() {
     assert_eq!(run_json(folder.path(), "info odd.sdfv")["entries"][0]["costliest"][0]["name"], name);
 }
 
+/// The RGBA bytes of a `shot.png` of 64×48.
+fn pixels_of_shot(folder: &std::path::Path) -> Vec<u8> {
+    let file = BufReader::new(fs::File::open(folder.join("shot.png")).unwrap());
+    let mut pixels = vec![0; 64 * 48 * 4];
+    png::Decoder::new(file).read_info().unwrap().next_frame(&mut pixels).unwrap();
+    pixels
+}
+
+#[test]
+fn preview_has_the_base_colours_and_does_without_an_image_that_it_cannot_read() {
+    let folder = tempdir().unwrap();
+    let mut gltf = Gltf::default();
+    let green = shadowbake_fixtures::png(8, |u, _| u < 0.8);
+    // From left to right: a green cut-out, a red factor, and a blue factor whose image is broken.
+    for (x, image, factor) in
+        [(-2.0, &green[..], [1, 1, 1, 1]), (0.0, &green, [1, 0, 0, 1]), (2.0, b"broken", [0, 0, 1, 1])]
+    {
+        let mesh = gltf.cards(&plate([x, 0.0, 0.0], 2.0), image);
+        gltf.json["materials"][mesh]["pbrMetallicRoughness"]["baseColorFactor"] = json!(factor);
+        gltf.root(json!({"mesh": mesh}));
+    }
+    gltf.json["materials"][2]["alphaMode"] = "OPAQUE".into();
+    gltf.save(folder.path().join("cards.glb"));
+    run(folder.path(), "preview cards.glb -o shot.png --size=64x48 --eye=0,4,0.1 --target=0,0,0");
+    let pixels = pixels_of_shot(folder.path());
+    for (column, channel) in [(11, 1), (32, 0), (53, 2)] {
+        let colour = &pixels[4 * (64 * 24 + column)..][..3];
+        assert!((0..3).all(|other| other == channel || colour[channel] > colour[other] + 40), "{colour:?}");
+    }
+}
+
 #[test]
 fn preview_alone_draws_the_level_and_times_its_passes() {
     let folder = with_box();
     let mut pictures = std::collections::BTreeSet::new();
     for flags in
-        ["", "--show=field", "--show=steps", "--show=sun", "--show=lamp --lamp=-2,1,5,9,0.1 --contact --style=toon"]
+        ["", "--show=field", "--show=voxels", "--show=sun", "--show=lamp --lamp=-2,1,5,9,0.1 --contact --style=toon"]
     {
         run(folder.path(), &format!("preview box.glb -o shot.png --size=64x48 {flags}"));
-        let mut reader = png::Decoder::new(BufReader::new(fs::File::open(folder.path().join("shot.png")).unwrap()))
-            .read_info()
-            .unwrap();
-        let mut pixels = vec![0; 64 * 48 * 4];
-        reader.next_frame(&mut pixels).unwrap();
+        let pixels = pixels_of_shot(folder.path());
         assert!(pixels.chunks(4).any(|pixel| *pixel != pixels[..4]) && pictures.insert(pixels), "{flags}");
     }
     let times: serde_json::Value =

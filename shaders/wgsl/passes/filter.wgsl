@@ -1,11 +1,10 @@
 // Averages what neighbours found. The pass that includes this defines `sb_site_visibility`, for its corners or its
-// pixels; that is negative where there is nothing to share.
+// pixels; that is negative where there is nothing to share. It also defines `SB_APRON`, the widest filter's radius.
 //
 // The filter is a box as wide as the samples' period, so that each sample counts the same, blurred by a second box.
 
 const SB_SITES = SB_TILE.x;
-// The widest filter's radius.
-const SB_APRON = 4;
+const SB_WIDEST_BLUR = f32(2 * (SB_APRON + 1) - SB_LONGEST_PERIOD);
 // A caster beside a lamp throws a penumbra as wide as a room. However wide it is, a neighbour that is more than this
 // many sites away in the world is on another surface, such as a dark room seen through a lit wall's window.
 const SB_FURTHEST_SITES = 12.0;
@@ -24,7 +23,7 @@ fn sb_site_step(centre: SbCentre, x: i32, y: i32) -> f32 {
 // that no step shows.
 fn sb_blur_widths(grades: vec2<u32>, progress: vec2<f32>) -> vec2<f32> {
     let first = select(max(2.0 * vec2<f32>(grades) - 2.0, vec2(2.0)), vec2(1.0), grades == vec2(0u));
-    return min(first + progress * min(first, vec2(2.0)), vec2(6.0));
+    return min(first + progress * min(first, vec2(2.0)), vec2(SB_WIDEST_BLUR));
 }
 
 // The site must be staged. `grades` count in sites, and `width` is the penumbra's in the world.

@@ -2,6 +2,8 @@
 
 @group(1) @binding(3) var sb_visibility_out: texture_storage_2d_array<r32uint, write>;
 
+const SB_APRON = 4;
+
 fn sb_site_visibility(site: vec2<i32>, layer: u32) -> f32 {
     let corner = sb_corner(site, layer);
     if corner.kind == SB_CORNER_SAMPLED {

@@ -16,12 +16,6 @@ struct SbList {
 
 @group(1) @binding(8) var<storage, read_write> sb_list: SbList;
 
-fn sb_count_if_ran_out(trace: SbTrace) {
-    if trace.ran_out {
-        atomicAdd(&sb_list.out_of_steps, 1u);
-    }
-}
-
 // Whose probes say which stretch of a ray needs tracing.
 const SB_WHOLE_RAY = 0u;
 const SB_STRETCH_OF_CORNER = 1u;

@@ -76,9 +76,27 @@ fn sb_survey(corner: vec2<i32>, light: u32, own: SbProbe, surface: SbSurface) ->
     return survey;
 }
 
-fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
+// A corner whose probe says all.
+fn sb_known_corner(own: SbProbe) -> SbCorner {
     let kind = select(SB_CORNER_KNOWN, SB_CORNER_NONE, own.kind == SB_PROBE_NONE);
-    let known = SbCorner(kind, own.visibility, 0u, own.near_first, own.near_last, SB_FAR, vec2(SB_WIDEST_GRADE), SB_MOST_HALVINGS);
+    return SbCorner(kind, own.visibility, 0u, own.near_first, own.near_last, SB_FAR, vec2(SB_WIDEST_GRADE), SB_MOST_HALVINGS);
+}
+
+// Whether any probe at the corners of a corner's apron disagrees with the tile's first. Together, the threads of a tile
+// so look at all of it and its apron.
+fn sb_differs_from_tile(corner: vec2<i32>, tile: vec3<u32>) -> bool {
+    let last = sb_corner_count() - 1;
+    let first = sb_unpack_probe(sb_site_word(min(vec2<i32>(tile.xy * SB_SITES), last), tile.z));
+    var differs = false;
+    for (var index = 0; index < 4; index++) {
+        let place = corner + SB_APRON * (2 * sb_corner_of(vec2(0), index) - 1);
+        differs |= sb_disagree(first, sb_unpack_probe(sb_site_word(clamp(place, vec2(0), last), tile.z)));
+    }
+    return differs;
+}
+
+fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
+    let known = sb_known_corner(own);
     if !sb_has_ray(own) {
         return known;
     }
@@ -96,11 +114,25 @@ fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
     let pixel_steps = max(vec2(sb_view_distance(disc, surface.across), sb_view_distance(disc, surface.down)), vec2(1e-20));
     let grades = sb_grades(survey.far_width / pixel_steps);
     let halvings = sb_halvings(light, disc);
-    var plan = SbCorner(kind, own.visibility, 0u, survey.near_first, survey.near_last, survey.far_width, grades, halvings);
+    var plan = SbCorner(known.kind, own.visibility, 0u, survey.near_first, survey.near_last, survey.far_width, grades, halvings);
     if any(sb_grades(min(survey.near_width, survey.far_width) / pixel_steps) < vec2(SB_SMOOTH_GRADE)) {
         plan.kind = SB_CORNER_SHARP;
     } else if sb_is_sampled(light) {
         plan.kind = SB_CORNER_SAMPLED;
+    }
+    return plan;
+}
+
+// Every thread of the workgroup must call this.
+fn sb_with_listed_rays(corner: vec2<i32>, layer: u32, planned: SbCorner, thread: u32) -> SbCorner {
+    var plan = planned;
+    let count = select(0u, sb_corner_rays(plan), plan.kind == SB_CORNER_SAMPLED);
+    plan.first_ray = sb_reserve(count, thread);
+    if count > 0u {
+        let sample = sb_first_sample(corner, sb_corner_periods(plan.grades), count);
+        if !sb_list_rays(plan.first_ray, count, SbListedRay(corner * SB_CELL, SB_STRETCH_OF_CORNER, layer, sample, 0u)) {
+            plan.kind = SB_CORNER_SHARP;
+        }
     }
     return plan;
 }
@@ -117,17 +149,10 @@ fn main(
     if is_on_screen {
         own = sb_unpack_probe(sb_site_word(corner, tile.z));
     }
-    if sb_group_any(sb_has_ray(own), thread) {
+    var plan = sb_known_corner(own);
+    if sb_group_any(sb_differs_from_tile(corner, tile), thread) {
         sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_SITES * SB_SITES);
-    }
-    var plan = sb_plan_corner(corner, sb_light_of(tile.z), own);
-    let count = select(0u, sb_corner_rays(plan), plan.kind == SB_CORNER_SAMPLED);
-    plan.first_ray = sb_reserve(count, thread);
-    if count > 0u {
-        let sample = sb_first_sample(corner, sb_corner_periods(plan.grades), count);
-        if !sb_list_rays(plan.first_ray, count, SbListedRay(corner * SB_CELL, SB_STRETCH_OF_CORNER, tile.z, sample, 0u)) {
-            plan.kind = SB_CORNER_SHARP;
-        }
+        plan = sb_with_listed_rays(corner, tile.z, sb_plan_corner(corner, sb_light_of(tile.z), own), thread);
     }
     if is_on_screen {
         textureStore(sb_corners_out, corner, tile.z, sb_pack_corner(plan));

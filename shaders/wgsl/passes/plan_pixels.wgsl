@@ -5,7 +5,8 @@
 
 // A visibility that changes more than this across a cell is not straight enough to interpolate.
 const SB_MAX_CHANGE = 0.4;
-// A pixel is in its cell's plane if it is within this many pixels' widths of it.
+// A pixel is in its cell's plane if it is within this many pixels' widths of it. A huge view allows twice as many,
+// as they are half as wide.
 const SB_PLANE_PIXELS = 2.0;
 
 struct SbCellPlan {
@@ -75,6 +76,7 @@ fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
     corners.z = sb_texel(sb_corner_of(cell, 2) * SB_CELL).place.z;
     corners.w = sb_texel(sb_corner_of(cell, 3) * SB_CELL).place.z;
 
+    let plane_pixels = SB_PLANE_PIXELS * select(1.0, 2.0, sb_view.size.x * sb_view.size.y > SB_HUGE_VIEW_PIXELS);
     var plan: SbCellPlan;
     for (var quad = 0; quad < 4; quad++) {
         let first = 2 * sb_corner_of(vec2(0), quad);
@@ -89,7 +91,7 @@ fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
 
         let bit = u32(first.x + SB_CELL * first.y);
         plan.cell.sky |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | is_off_screen, bit);
-        plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= SB_PLANE_PIXELS * pixel_depths, bit);
+        plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= plane_pixels * pixel_depths, bit);
     }
     if SB_LAMPS {
         plan.cell.dark = sb_unreached(cell, light, plan);

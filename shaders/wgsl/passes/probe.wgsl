@@ -53,9 +53,8 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) g
     if all(id == vec3(0u)) {
         atomicStore(&sb_list.count, 0u);
     }
-    // Bottom rows first: the ground has the longest rays and the sky has none, so the pass ends sooner.
-    let corner = vec2(i32(id.x), sb_corner_count().y - 1 - i32(id.y));
-    if corner.x >= sb_corner_count().x || corner.y < 0 {
+    let corner = vec2<i32>(id.xy);
+    if any(corner >= sb_corner_count()) {
         return;
     }
     // A corner serves the cells on all four sides of it.

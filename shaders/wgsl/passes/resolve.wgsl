@@ -2,6 +2,8 @@
 
 @group(1) @binding(3) var sb_mask_out: texture_storage_2d_array<rgba8unorm, write>;
 
+// Pixels are filtered only where a penumbra is narrow.
+const SB_APRON = 3;
 // Each thread takes a column of this many pixels, which are in one cell and so share its records.
 const SB_COLUMN = 2u;
 const SB_RESOLVERS = vec2(SB_TILE.x, SB_TILE.y / SB_COLUMN);

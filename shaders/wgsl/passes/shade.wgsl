@@ -22,7 +22,9 @@ fn sb_shade(light: u32, ray: SbRay) -> SbShaded {
         trace = sb_trace(ray, false);
         visibility = min(visibility, mix(sb_visibility(trace), 1.0, mapped));
     }
-    sb_count_if_ran_out(trace);
+    if trace.ran_out {
+        atomicAdd(&sb_list.out_of_steps, 1u);
+    }
     return SbShaded(visibility, trace);
 }
 

@@ -16,7 +16,9 @@ fn sb_stretch_of(ray: SbListedRay) -> vec2<f32> {
 @compute @workgroup_size(SB_GROUP_SIDE * SB_GROUP_SIDE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let count = min(atomicLoad(&sb_list.count), sb_list_capacity());
-    for (var index = id.x; index < count; index += groups.x * SB_GROUP_SIDE * SB_GROUP_SIDE) {
+    for (var turn = id.x; turn < count; turn += groups.x * SB_GROUP_SIDE * SB_GROUP_SIDE) {
+        // Backward, since the pixels' rays are listed last and take longest.
+        let index = count - 1u - turn;
         let ray = sb_listed_ray(index);
         let visibility = sb_shade_sample(sb_light_of(ray.layer), ray.pixel, ray.sample, sb_stretch_of(ray));
         sb_add_result(index - ray.rank, visibility);

@@ -93,13 +93,13 @@ fn it_stays_still_under_a_moving_camera_and_in_a_view_of_many_pixels() {
     let mean = changes.iter().sum::<f32>() / changes.len() as f32;
     assert!(changes.len() > 3000 && mean < 0.012, "{mean}");
 
-    // Nine times as many pixels each way leave a site for only every second one.
-    let size = SIZE.map(|side| 9 * side);
+    // With five times as many pixels each way, only every second one has a site.
+    let size = SIZE.map(|side| 5 * side);
     let geometry = headless::Geometry::new(&rig.gpu, &shadowbake::Model::from_triangles(porch()), Default::default());
     let buffers = geometry.draw(&rig.gpu, second.1.buffers.camera, Target::new(size));
     let large = rig.draw(&Shot { buffers, hits: Vec::new() }, "show_sky(pixel)");
     let centres =
-        (0..SIZE[0] * SIZE[1]).map(|at| large[(9 * (at % SIZE[0]) + 4 + size[0] * (9 * (at / SIZE[0]) + 4)) as usize]);
+        (0..SIZE[0] * SIZE[1]).map(|at| large[(5 * (at % SIZE[0]) + 2 + size[0] * (5 * (at / SIZE[0]) + 2)) as usize]);
     let expected = |hit: Hit| truth::sky_share(&porch(), hit.point, hit.normal, 30.0);
     assert!(mean_error(&second.1, &centres.collect::<Vec<_>>(), expected) < 0.02);
 }

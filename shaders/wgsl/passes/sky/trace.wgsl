@@ -17,9 +17,8 @@ fn sb_trace_site(site: vec2<u32>) -> SbSkySite {
     let receiver = SbReceiver(surface.position, surface.normal, surface.to_eye, surface.pixel_width);
     let direction = sb_sky_direction(surface.shading_normal, sb_sky_sample(site), SB_SKY_PERIOD * SB_SKY_PERIOD);
     let ray = sb_sky_ray(receiver, direction);
-    let trace = sb_trace(ray, false);
-    sb_count_if_ran_out(trace);
-    return SbSkySite(texel.place.z, surface.shading_normal, vec4(ray.toward, 1.0) * sb_visibility(trace), 1.0);
+    let visibility = sb_visibility(sb_trace(ray, false));
+    return SbSkySite(texel.place.z, surface.shading_normal, vec4(ray.toward, 1.0) * visibility, 1.0);
 }
 
 @compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
