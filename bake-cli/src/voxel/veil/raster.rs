@@ -36,15 +36,16 @@ impl Columns {
     #[inline(always)]
     pub fn through(cells: &BitGrid) -> [Self; 3] {
         let [mut along_x, mut along_y, mut along_z] = [[0; SIDE]; 3];
-        for z in 0..SIDE {
+        for (z, along_x) in along_x.iter_mut().enumerate() {
             let mut slice = 0;
-            for (y, column_row) in along_z.iter_mut().enumerate() {
-                along_x[z] |= u64::from(cells.row(y, z) != 0) << y;
-                *column_row |= cells.row(y, z);
-                slice |= cells.row(y, z);
+            for (y, along_z) in along_z.iter_mut().enumerate() {
+                let row = cells.row(y, z);
+                *along_x |= u64::from(row != 0) << y;
+                *along_z |= row;
+                slice |= row;
             }
-            for (x, column_row) in along_y.iter_mut().enumerate() {
-                *column_row |= (slice >> x & 1) << z;
+            for (x, along_y) in along_y.iter_mut().enumerate() {
+                *along_y |= (slice >> x & 1) << z;
             }
         }
         [Self(along_x), Self(along_y), Self(along_z)]
