@@ -28,7 +28,7 @@ const FOG_METRES = 30.0;
 const FOG_PER_METRE = 0.02;
 const SUNLIGHT = vec3(0.8, 0.72, 0.6);
 const SKYLIGHT = vec3(0.11, 0.15, 0.24);
-const STONE_RADIUS = 0.03;
+const STONE_RADIUS = 0.02;
 
 // `place` runs from 0 to 1 across the screen and down it.
 fn from_screen(place: vec2<f32>, depth: f32) -> vec3<f32> {
