@@ -5,7 +5,7 @@ struct ShadowSurface {
     distance: f32,
     // The distance's gradient: a unit vector away from the surface, or zero where there is none to tell.
     away: vec3<f32>,
-    // The size of the voxels that were read, which is about how far `distance` can be off.
+    // The size of the voxels that were read, which near a surface is about how far `distance` can be off.
     voxel: f32,
     // Whether finer voxels exist here, and are not resident.
     is_coarse: bool,

@@ -53,18 +53,21 @@ fn scattered(count: usize, centre: Vec3, half_sides: Vec3) -> Vec<Vec3> {
 /// Checks each distance, and that a step along `away` gains what a true gradient would.
 #[track_caller]
 fn assert_closest(casters: &[Triangle], points: &[Vec3], found: &[Vec4], voxel: f64) {
+    let mut total_error = 0.0;
     let mut astray = 0;
     let mut judged = 0;
     for (point, found) in points.iter().map(|point| point.as_dvec3()).zip(found) {
         let exact = truth::distance(casters, point);
         let error = f64::from(found.w) - exact.min(2.0);
-        assert!(error.abs() <= voxel + 0.15 * exact, "{found} at {point}, where it is {exact}");
+        assert!(error.abs() <= voxel + 0.25 * exact, "{found} at {point}, where it is {exact}");
+        total_error += error.abs();
         if exact > voxel && exact < 1.0 {
             let gain = truth::distance(casters, point - found.truncate().as_dvec3() * exact / 2.0) - exact;
             judged += 1;
             astray += usize::from(-gain < 0.9 * exact / 2.0);
         }
     }
+    assert!(total_error < voxel * points.len() as f64, "{total_error}");
     // Midway between two surfaces, the gradient is a blend of both.
     assert!(judged > 100 && 12 * astray < judged, "{astray} of {judged} gradients are astray");
 }
