@@ -29,7 +29,8 @@ pub fn paint_of(model: &Model) -> Paint<'_> {
     let mut paint = Paint::default();
     for (number, mesh) in model.meshes().iter().enumerate() {
         for tint in mesh.tints.as_flattened() {
-            paint.tints.push([tint.colour.x, tint.colour.y, tint.colour.z, tint.uv.x, tint.uv.y]);
+            let [red, green, blue] = tint.colour.into();
+            paint.tints.push([red, green, blue, tint.is_one_sided.into(), tint.uv.x, tint.uv.y]);
         }
         for span in &mesh.spans {
             let corners = 3 * span.triangles.start as u32..3 * span.triangles.end as u32;

@@ -13,11 +13,11 @@ use crate::geometry::{Buffers, Geometry, Shading, Target};
 const COLOURS: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 const WHITE: Mip = Mip { size: [1, 1], texels: &[[u8::MAX; 4]] };
 
-/// A vertex buffer with each corner's linear colour and texture coordinates, at locations 5 and 6.
+/// A vertex buffer with the tints of [`Paint`], at locations 5 and 6.
 const TINTS: VertexBuffer = vertex_buffer(wgpu::VertexBufferLayout {
-    array_stride: 20,
+    array_stride: 24,
     step_mode: wgpu::VertexStepMode::Vertex,
-    attributes: &wgpu::vertex_attr_array![5 => Float32x3, 6 => Float32x2],
+    attributes: &wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x2],
 });
 
 /// One level of a texture, as sRGB.
@@ -40,13 +40,13 @@ pub struct Coat<'a> {
 /// The colours of a model.
 #[derive(Default)]
 pub struct Paint<'a> {
-    /// For each corner of each mesh in turn: red, green, blue, u and v.
-    pub tints: Vec<[f32; 5]>,
+    /// For each corner of each mesh in turn: red, green, blue, 1 if it is one-sided, u and v.
+    pub tints: Vec<[f32; 6]>,
     pub coats: Vec<Coat<'a>>,
 }
 
 impl Geometry {
-    /// Gives colours to buffers that were drawn from this geometry, with one sample a pixel.
+    /// Gives colours to buffers that were drawn from this geometry, with reversed depth and one sample a pixel.
     pub fn paint(&self, gpu: &GpuContext, paint: &Paint, buffers: &mut Buffers) {
         let sample_type = wgpu::TextureSampleType::Float { filterable: true };
         let texture =

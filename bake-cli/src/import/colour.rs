@@ -22,6 +22,8 @@ pub struct Tint {
     /// Linear. The texture's colour is multiplied by it.
     pub colour: Vec3,
     pub uv: Vec2,
+    /// Whether a viewer would leave its back out.
+    pub is_one_sided: bool,
 }
 
 /// One level of a texture's mipmap, as sRGB with an unused alpha.
@@ -76,7 +78,8 @@ impl BaseColour {
         // An image that the bake has no need of must not stop its preview, so one that cannot be read is left out.
         let texture = base.and_then(|(_, info)| read_texture(document, &info?).ok()?);
 
-        let mut tints = vec![Tint { colour: factor, uv: Vec2::ZERO }; primitive.vertex_count()];
+        let is_one_sided = material.is_some_and(|material| material.value["doubleSided"] != true);
+        let mut tints = vec![Tint { colour: factor, uv: Vec2::ZERO, is_one_sided }; primitive.vertex_count()];
         for (tint, colour) in tints.iter_mut().zip(primitive.attribute::<3>("COLOR_0")?.unwrap_or_default()) {
             tint.colour *= Vec3::from(colour);
         }

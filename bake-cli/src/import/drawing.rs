@@ -83,5 +83,5 @@ fn normal_at([a, b, c]: [Vec3; 3], weights: Vec3) -> Vec3 {
 
 fn tint_at([a, b, c]: [Tint; 3], weights: Vec3) -> Tint {
     let colour = Mat3::from_cols(a.colour, b.colour, c.colour) * weights;
-    Tint { colour, uv: a.uv * weights.x + b.uv * weights.y + c.uv * weights.z }
+    Tint { colour, uv: a.uv * weights.x + b.uv * weights.y + c.uv * weights.z, ..a }
 }

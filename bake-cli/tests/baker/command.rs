@@ -90,6 +90,12 @@ fn preview_has_the_base_colours_and_does_without_an_image_that_it_cannot_read() 
         gltf.root(json!({"mesh": mesh}));
     }
     gltf.json["materials"][2]["alphaMode"] = "OPAQUE".into();
+    // The back of a black, one-sided outline lies just over them all.
+    let outline: Vec<_> = plate([0.0, 0.05, 0.0], 7.0).into_iter().map(|[a, b, c]| [c, b, a]).collect();
+    let mesh = gltf.mesh(&outline);
+    let black = gltf.push("materials", json!({"pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]}}));
+    gltf.json["meshes"][mesh]["primitives"][0]["material"] = black.into();
+    gltf.root(json!({"mesh": mesh}));
     gltf.save(folder.path().join("cards.glb"));
     run(folder.path(), "preview cards.glb -o shot.png --size=64x48 --eye=0,4,0.1 --target=0,0,0");
     let pixels = pixels_of_shot(folder.path());
