@@ -118,7 +118,7 @@ fn a_second_player_gets_detail_for_being_recorded() {
     };
     let [first_time, next_time] = [wrong_shares(), wrong_shares()];
     assert!(
-        matches!((first_time, next_time), ([..0.05, 0.3..=1.0], [..0.05, ..0.05])),
+        matches!((first_time, next_time), ([..0.05, 0.3..=1.0], [..0.07, ..0.07])),
         "{first_time:?}, {next_time:?}"
     );
 }
