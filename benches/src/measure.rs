@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use shadowbake_headless::{Buffers, GpuContext};
+use shadowbake_headless::{Buffers, GpuContext, PassTimes};
 use shadowbake_runtime::{Frame, Options};
 use shadowbake_tests::Rig;
 
@@ -31,7 +31,7 @@ pub fn timed_rig() -> Rig {
     Rig::new(Options { timing: true, upload_bytes_per_frame: 64 << 20, ..Options::default() })
 }
 
-/// The GPU milliseconds of all of a frame's passes, once streaming has settled.
+/// The GPU milliseconds of all the passes of the first frame after a cut, once streaming has settled.
 pub fn time_frame(rig: &mut Rig, buffers: &Buffers, frame: Frame) -> f64 {
     rig.gpu.settle(&mut rig.shadows, &Frame { eye: buffers.camera.eye, ..frame });
     time_passes(rig, buffers)
@@ -39,10 +39,11 @@ pub fn time_frame(rig: &mut Rig, buffers: &Buffers, frame: Frame) -> f64 {
 
 /// The same as of the last update.
 pub fn time_passes(rig: &mut Rig, buffers: &Buffers) -> f64 {
-    let times = rig.gpu.time(|encoder| {
-        rig.shadows.record(encoder, &buffers.view(true), &mut rig.mask).expect("a sound view");
-        rig.mask.pass_times().to_vec()
-    });
+    total(&rig.gpu.time_cut(&mut rig.shadows, &buffers.view(true), &mut rig.mask))
+}
+
+pub fn total(times: &PassTimes) -> f64 {
+    assert!(!times.is_empty(), "the passes were not timed");
     times.iter().map(|(_, milliseconds)| milliseconds).sum()
 }
 

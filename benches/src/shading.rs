@@ -6,12 +6,12 @@ use glam::{DAffine3, DQuat, DVec3};
 use shadowbake::format::Field;
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_fixtures::{Random, shapes};
-use shadowbake_headless::{self as headless, Buffers, Geometry, Target};
+use shadowbake_headless::{self as headless, Buffers, Geometry, Target, Walk};
 use shadowbake_runtime::{Contact, Frame, Lamp, Pack, Proxy, Quality, Sky, Style, Sun};
 use shadowbake_tests::{Rig, bake, sun};
 
 use crate::air;
-use crate::measure::{Outcome, SIZE_4K, SIZE_1080P, time_frame, timed_rig};
+use crate::measure::{Outcome, SIZE_4K, SIZE_1080P, time_frame, timed_rig, total};
 use crate::methods::{self, Scene};
 
 fn draw(rig: &Rig, geometry: &Geometry, eye: DVec3, target: DVec3, size: [u32; 2]) -> Buffers {
@@ -68,6 +68,22 @@ impl Level {
         draw(&self.rig, &self.geometry, view.eye, view.target, size)
     }
 
+    /// The milliseconds of a frame while the camera walks and turns into a view, and of the first after a cut.
+    fn time(&mut self, view: Viewpoint, size: [u32; 2], frame: Frame) -> [f64; 2] {
+        let buffers = self.draw(view, size);
+        let after_cut = time_frame(&mut self.rig, &buffers, frame);
+        let walk = Walk {
+            geometry: &self.geometry,
+            camera: buffers.camera,
+            target: Target::new(size),
+            with_normals: true,
+            frame,
+            units_per_metre: 1.0,
+        };
+        let walking = walk.time(&self.rig.gpu, &mut self.rig.shadows, &mut self.rig.mask).expect("a sound view");
+        [total(&walking), after_cut]
+    }
+
     /// Bodies that stand in view, 3 to 23 m ahead.
     fn bodies(&mut self, view: Viewpoint, count: usize) -> Vec<Proxy> {
         let ahead = (view.target - view.eye).with_y(0.0).normalize_or_zero();
@@ -103,7 +119,13 @@ fn measure_views(paths: &[PathBuf], listed: &str, measure: impl Fn(&mut Level, V
         let field = Field::new(&pack, pack.find(None, glam::DMat3::IDENTITY)?);
         let mut level = Level { rig, model, geometry, field, random: Random(1) };
         let first = rows.len();
-        for view in views_of(path, &pack, listed) {
+        let views = views_of(path, &pack, listed);
+        if rows.is_empty() {
+            // A driver's first times after it has compiled the passes are up to twice too high.
+            measure(&mut level, views[0]);
+            level.random = Random(1);
+        }
+        for view in views {
             rows.push(measure(&mut level, view));
         }
         let name = path.file_name().unwrap_or_default().display();
@@ -131,11 +153,14 @@ pub fn suns(paths: &[PathBuf], listed: &str) -> Outcome {
             ("fast at 1080p", fast, SIZE_1080P),
         ];
         let timed = cases.map(|(name, sun, size)| {
-            let buffers = level.draw(view, size);
-            (name, time_frame(&mut level.rig, &buffers, Frame { suns: &[sun], ..Frame::default() }))
+            with_cut(name, level.time(view, size, Frame { suns: &[sun], ..Frame::default() }))
         });
-        timed.into()
+        timed.concat()
     })
+}
+
+fn with_cut(name: &'static str, [walking, after_cut]: [f64; 2]) -> Figures {
+    vec![(name, walking), ("after a cut", after_cut)]
 }
 
 /// What contact shadows and proxies add to the sun pass, and the lamps' pass.
@@ -148,12 +173,13 @@ pub fn extras(paths: &[PathBuf], listed: &str) -> Outcome {
         let plain = Frame { suns: &[view.sun()], ..Frame::default() };
         let mut time = |frame| time_frame(&mut level.rig, &buffers, frame);
         let sun = time(plain);
-        vec![
+        let added = vec![
             ("ms more for contact", time(Frame { contact: Some(Contact::default()), ..plain }) - sun),
             ("for 256 proxies", time(Frame { proxies, ..plain }) - sun),
-            ("ms for 16 lamps", time(Frame { lamps, ..Frame::default() })),
-            ("for 64", time(Frame { lamps: many_lamps, ..Frame::default() })),
-        ]
+        ];
+        let few = level.time(view, SIZE_1080P, Frame { lamps, ..Frame::default() });
+        let many = level.time(view, SIZE_1080P, Frame { lamps: many_lamps, ..Frame::default() });
+        [added, with_cut("ms for 16 lamps", few), with_cut("for 64", many)].concat()
     })
 }
 

@@ -11,6 +11,7 @@ mod objects;
 mod paint;
 mod picture;
 mod timing;
+mod walk;
 
 pub use self::camera::{facing, look_at};
 pub use self::context::GpuContext;
@@ -19,3 +20,5 @@ pub use self::geometry::{Buffers, Geometry, Mesh, Meshes, Target, map_over};
 pub use self::objects::{Raster, STORAGE, TEXTURE, UNIFORM, WRITTEN_STORAGE, cleared};
 pub use self::paint::{Coat, Mip, Paint};
 pub use self::picture::{Show, shrunk};
+pub use self::timing::PassTimes;
+pub use self::walk::Walk;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use shadowbake_runtime::wgpu;
+use shadowbake_runtime::{Mask, Shadows, View, wgpu};
 
 use crate::context::GpuContext;
 
@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const FEWEST_FRAMES: usize = 3;
 
 /// Each pass's name and milliseconds.
-type PassTimes = Vec<(&'static str, f64)>;
+pub type PassTimes = Vec<(&'static str, f64)>;
 
 impl GpuContext {
     /// The median time of each pass, after warming up. `frame` records one frame and returns the latest times.
@@ -32,11 +32,29 @@ impl GpuContext {
         let last = &frames[frames.len() - 1];
         last.iter().map(|&(name, _)| (name, median(&frames, name))).collect()
     }
+
+    /// The same for the first frame after a cut, which reuses nothing. Empty if the view is not sound.
+    pub fn time_cut(&self, shadows: &mut Shadows, view: &View, mask: &mut Mask) -> PassTimes {
+        self.time(|encoder| {
+            mask.cut();
+            // A frame's times come with the next frame.
+            let is_recorded = self.shade(shadows, view, mask).is_ok() && shadows.record(encoder, view, mask).is_ok();
+            if is_recorded { mask.pass_times().to_vec() } else { Vec::new() }
+        })
+    }
+}
+
+pub(crate) fn mean_times(frames: &[PassTimes]) -> PassTimes {
+    let mean = |pass| times_of(frames, pass).sum::<f64>() / frames.len() as f64;
+    frames[frames.len() - 1].iter().map(|&(name, _)| (name, mean(name))).collect()
+}
+
+fn times_of(frames: &[PassTimes], pass: &str) -> impl Iterator<Item = f64> {
+    frames.iter().flatten().filter(move |(name, _)| *name == pass).map(|&(_, milliseconds)| milliseconds)
 }
 
 fn median(frames: &[PassTimes], pass: &str) -> f64 {
-    let of_pass = frames.iter().flatten().filter(|(name, _)| *name == pass);
-    let mut times: Vec<f64> = of_pass.map(|&(_, milliseconds)| milliseconds).collect();
+    let mut times: Vec<f64> = times_of(frames, pass).collect();
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }

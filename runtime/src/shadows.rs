@@ -290,12 +290,14 @@ impl Shadows {
         viewport: Viewport,
         mask: &mut Mask,
     ) -> Result<(), Error> {
-        let uniform = view.uniform(viewport, self.scene.casters().anchor)?;
+        let projection = view.projection(viewport)?;
+        let uniform = view.uniform(&projection, viewport, self.scene.casters().anchor);
         let maps = cfg_select! {
             feature = "maps" => self.passes.maps.bind_group(),
             _ => None,
         };
-        self.passes.mask.record(encoder, &mask::ViewInputs { gpu: &self.gpu, view, viewport, uniform, maps }, mask);
+        let inputs = mask::ViewInputs { gpu: &self.gpu, view, viewport, projection, uniform, maps };
+        self.passes.mask.record(encoder, &inputs, mask);
         self.scene.note_view(view.camera.eye);
         Ok(())
     }

@@ -111,14 +111,17 @@ impl View<'_> {
         }
     }
 
-    pub(crate) fn uniform(&self, viewport: Viewport, anchor: DVec3) -> Result<GpuView, Error> {
+    pub(crate) fn projection(&self, viewport: Viewport) -> Result<PixelProjection, Error> {
         self.check_buffers(viewport)?;
+        PixelProjection::new(self.camera, viewport)
+    }
+
+    pub(crate) fn uniform(&self, projection: &PixelProjection, viewport: Viewport, anchor: DVec3) -> GpuView {
         let depth = self.depth.texture();
-        let projection = PixelProjection::new(self.camera, viewport)?;
         let depth_step = depth_step(depth.format());
         let positions = sample_positions(depth.sample_count());
         let sample = |index: usize| Vec2::from(positions[index % positions.len()].map(f32::from)) / 16.0;
-        Ok(GpuView {
+        GpuView {
             from_pixel: projection.from_pixel.as_mat4(),
             to_pixel: projection.to_pixel.as_mat4(),
             samples: std::array::from_fn(|index| sample(index).extend(0.0).extend(0.0)),
@@ -132,7 +135,7 @@ impl View<'_> {
             depth_step: depth_step as f32,
             origin: [viewport.x, viewport.y].map(u32::cast_signed),
             ..Zeroable::zeroed()
-        })
+        }
     }
 
     fn check_buffers(&self, viewport: Viewport) -> Result<(), Error> {
@@ -151,10 +154,11 @@ impl View<'_> {
 }
 
 /// Between the eye's space and (pixel x, pixel y, depth).
-struct PixelProjection {
-    camera: Camera,
-    to_pixel: DMat4,
-    from_pixel: DMat4,
+#[derive(Clone, Copy)]
+pub(crate) struct PixelProjection {
+    pub camera: Camera,
+    pub to_pixel: DMat4,
+    pub from_pixel: DMat4,
     /// The middle of the view, in pixels.
     centre: DVec2,
 }

@@ -26,6 +26,15 @@ pub const GROUP_SIDE: u32 = 8;
 /// The directions of the rays to the sky repeat after this many sites, each way.
 pub const SKY_PERIOD: u32 = 8;
 
+/// A view of more pixels than this reuses its last frame, and takes fewer rays for each pixel.
+pub const LARGE_VIEW_PIXELS: u32 = 1_000_000;
+
+/// Such a view traces every pixel again once in this many frames.
+pub const RENEWAL_FRAMES: u32 = 16;
+
+/// The casters that have moved since the last frame are held in at most this many boxes.
+pub const MOVED_BOXES: usize = 16;
+
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
 
 /// What a pass is compiled for.
@@ -59,6 +68,8 @@ pub enum Axis {
 pub enum Pass {
     /// Lists the lamps that reach each tile.
     LampTiles,
+    /// Fills the mask from the last frame's, and finds what must be traced again.
+    Reproject,
     /// Traces one ray from each corner of the cells.
     Probe,
     /// Finds the corners that are in a penumbra, and lists their rays.
@@ -73,6 +84,8 @@ pub enum Pass {
     WriteMask,
     /// Traces what the list had no room for.
     LeftOvers,
+    /// Joins shadow maps and contact shadows to the mask.
+    Join,
     /// Traces one ray to the sky from each site.
     TraceSky,
     /// Averages the rays of a period of sites.
@@ -89,6 +102,7 @@ impl Pass {
     /// The passes of the lamps, in the order that they run.
     pub const OF_LAMPS: &[Self] = &[
         Self::LampTiles,
+        Self::Reproject,
         Self::Probe,
         Self::PlanCorners,
         Self::PlanPixels,
@@ -96,6 +110,7 @@ impl Pass {
         Self::FilterCorners,
         Self::WriteMask,
         Self::LeftOvers,
+        Self::Join,
     ];
     /// Those of the suns, which reach every tile.
     pub const OF_SUNS: &[Self] = Self::OF_LAMPS.split_at(1).1;
@@ -117,13 +132,13 @@ impl Pass {
     /// `variant` without what makes no difference to this pass, so that it is compiled less often.
     pub fn narrow(self, variant: Variant) -> Variant {
         let marches = matches!(self, Self::Probe | Self::Trace | Self::LeftOvers);
-        let writes_mask = matches!(self, Self::WriteMask | Self::LeftOvers);
+        let joins = self == Self::Join;
         Variant {
             // A debug view looks at the suns and the lamps together.
             lamps: self == Self::DebugView || (variant.lamps && Self::OF_LAMPS.contains(&self)),
-            screen_traces: variant.screen_traces && writes_mask,
+            screen_traces: variant.screen_traces && joins,
             soft_cones: variant.soft_cones && marches,
-            maps: variant.maps && (marches || writes_mask),
+            maps: variant.maps && (marches || joins),
             ..variant
         }
     }
@@ -141,24 +156,34 @@ impl Pass {
     fn files(self) -> &'static str {
         match self {
             Self::LampTiles => wgsl!("cull", "passes/lamp_tiles"),
-            Self::Probe => wgsl!("passes/shade", "passes/probe"),
+            Self::Reproject => wgsl!("passes/history", "passes/doubts", "passes/reproject"),
+            Self::Probe => wgsl!("passes/history", "passes/doubts", "passes/shade", "passes/probe"),
             Self::PlanCorners => wgsl!("passes/neighbours", "passes/plan_corners"),
-            Self::PlanPixels => wgsl!("passes/plan_pixels"),
+            Self::PlanPixels => wgsl!("passes/history", "passes/doubts", "passes/plan_pixels"),
             Self::Trace => wgsl!("passes/shade", "passes/trace"),
             Self::FilterCorners => wgsl!("passes/neighbours", "passes/filter", "passes/filter_corners"),
             Self::WriteMask => {
-                wgsl!("passes/neighbours", "passes/filter", "passes/screen", "passes/resolve", "passes/write_mask")
+                wgsl!(
+                    "passes/history",
+                    "passes/doubts",
+                    "passes/neighbours",
+                    "passes/filter",
+                    "passes/resolve",
+                    "passes/write_mask"
+                )
             }
             Self::LeftOvers => {
                 wgsl!(
+                    "passes/history",
+                    "passes/doubts",
                     "passes/shade",
                     "passes/neighbours",
                     "passes/filter",
-                    "passes/screen",
                     "passes/resolve",
                     "passes/left_overs"
                 )
             }
+            Self::Join => wgsl!("passes/history", "passes/screen", "passes/join"),
             Self::TraceSky => wgsl!("march/sky", "passes/sky/sites", "passes/sky/trace"),
             Self::FilterSky(_) => wgsl!("passes/sky/sites", "passes/sky/filter"),
             Self::SmoothSky(_) => wgsl!("passes/sky/sites", "passes/sky/smooth"),
@@ -221,6 +246,8 @@ pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
 const SB_CELL = {CELL};
 const SB_GROUP_SIDE = {GROUP_SIDE}u;
 const SB_SKY_PERIOD = {SKY_PERIOD}u;
+const SB_LARGE_VIEW_PIXELS = {LARGE_VIEW_PIXELS};
+const SB_MOVED_BOXES = {MOVED_BOXES};
 const SB_MULTISAMPLED = {multisampled};
 const SB_HAS_NORMALS = {has_normals};
 const SB_NORMALS_MULTISAMPLED = {normals_multisampled};

@@ -105,7 +105,7 @@ impl GpuField {
         if uploads.tops_moved {
             self.is_rebound |= bind::fit_buffer(&self.device, &mut self.tops, size_of_val(&uploads.tops.words[..]));
         }
-        if uploads.bytes() == 0 && uploads.tops.words.is_empty() {
+        if uploads.is_empty() {
             return;
         }
         let mut encoder = self.device.create_command_encoder(&Default::default());

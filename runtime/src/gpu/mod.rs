@@ -7,6 +7,7 @@ pub mod readback;
 mod shapes;
 mod staging;
 pub mod timer;
+mod versions;
 
 use bytemuck::Zeroable;
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureViewDimension as Shape};
@@ -14,6 +15,7 @@ use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureViewDimension as 
 pub use self::atlas::Atlas;
 pub use self::field::{GpuField, MemoryAnswer};
 pub use self::shapes::ShapeBuffers;
+use self::versions::Versions;
 use crate::compat::wgpu;
 use crate::layout::GpuFrame;
 use crate::scene::{BvhChanges, Casters};
@@ -34,6 +36,7 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub field: GpuField,
+    pub versions: Versions,
     pub scene_layout: wgpu::BindGroupLayout,
     /// Replaced whenever anything in it is, which tells the passes to bind again.
     pub scene_group: wgpu::BindGroup,
@@ -51,6 +54,7 @@ impl Gpu {
             queue: queue.clone(),
             scene_group: bind::group(device, &scene_layout, scene_resources(&frame_buffer, &field)),
             field,
+            versions: Versions::default(),
             scene_layout,
             frame: Zeroable::zeroed(),
             frame_buffer,
@@ -72,6 +76,7 @@ impl Gpu {
         if self.field.update(casters, changes, stream) {
             self.scene_group = bind::group(&self.device, &self.scene_layout, self.scene_resources());
         }
+        self.versions.update(&changes.moved, stream);
         frame.trees = self.field.node_ranges(casters);
         frame.atlas_texel = self.field.atlas_texel();
         self.write_frame(frame);

@@ -74,8 +74,7 @@ fn add_subtree(leaves: &mut [Leaf], nodes: &mut Vec<BvhNode>) {
     }
     let mut bounds = Aabb { low: Vec3::INFINITY, high: Vec3::NEG_INFINITY };
     for leaf in leaves.iter() {
-        bounds.low = bounds.low.min(leaf.bounds.low);
-        bounds.high = bounds.high.max(leaf.bounds.high);
+        bounds = bounds.union(leaf.bounds);
     }
     nodes.push(BvhNode { bounds, skip: 0, shape: None });
     let middle = partition(leaves, bounds);

@@ -9,6 +9,7 @@ use slotmap::SecondaryMap;
 use super::bvh::Bvh;
 use super::eyes;
 use super::instance::{InstanceId, Instances, PlacedVolume};
+use super::moved::Moved;
 use super::packs::Packs;
 use super::shapes::{HostShape, Shape, ShapeKind};
 use crate::frame::Proxy;
@@ -52,6 +53,7 @@ pub struct BvhChanges {
     pub proxies_rebuilt: bool,
     /// Runs of the still BVH's shapes that are now [`ShapeKind::Removed`].
     pub removed_shapes: Vec<Range<usize>>,
+    pub moved: Moved,
 }
 
 /// What the BVHs are built from.
@@ -93,6 +95,8 @@ pub struct Casters {
     last_proxies: Vec<Proxy>,
     /// Scratch space: each proxy's distance and index.
     proxy_order: Vec<(f64, usize)>,
+    /// Scratch space: the shapes that a BVH had before it was built again.
+    earlier_shapes: Vec<Shape>,
     /// The rebuilds that the next update owes.
     due: BvhChanges,
 }
@@ -113,6 +117,7 @@ impl Casters {
             moving_culled: false,
             last_proxies: Vec::new(),
             proxy_order: Vec::new(),
+            earlier_shapes: Vec::new(),
             due: BvhChanges::default(),
         }
     }
@@ -151,6 +156,7 @@ impl Casters {
     pub fn note_removal(&mut self, id: InstanceId) {
         match self.homes.remove(id) {
             Some(Home::Still { shapes }) if !shapes.is_empty() => {
+                self.due.moved.add(&self.still.shapes[shapes.clone()]);
                 for shape in &mut self.still.shapes[shapes.clone()] {
                     shape.kind = ShapeKind::Removed;
                 }
@@ -181,12 +187,20 @@ impl Casters {
             changes.moving_rebuilt = true;
         }
         if changes.moving_rebuilt {
+            self.earlier_shapes.clone_from(&self.moving.shapes);
             self.rebuild_moving(world);
+            changes.moved.add_differences(&self.earlier_shapes, &self.moving.shapes);
         }
         // Past the cap, which proxies are nearest changes as the eyes move.
         changes.proxies_rebuilt |= proxies != self.last_proxies || proxies.len() > self.limits.proxies();
         if changes.proxies_rebuilt {
+            self.earlier_shapes.clone_from(&self.proxies.shapes);
             self.rebuild_proxies(proxies, world.eyes);
+            changes.moved.add_differences(&self.earlier_shapes, &self.proxies.shapes);
+        }
+        // The host may change its field's textures and buffers at any time.
+        if changes.still_rebuilt || self.host.is_some() {
+            changes.moved = Moved::EVERYWHERE;
         }
         changes
     }

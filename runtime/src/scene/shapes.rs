@@ -43,10 +43,24 @@ pub enum ShapeKind {
 }
 
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Aabb {
     pub low: Vec3,
     pub high: Vec3,
+}
+
+impl Aabb {
+    pub const ZERO: Self = Self { low: Vec3::ZERO, high: Vec3::ZERO };
+
+    pub fn union(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// Of three of its sides.
+    pub fn area(self) -> f32 {
+        let size = self.high - self.low;
+        size.x * size.y + size.y * size.z + size.z * size.x
+    }
 }
 
 impl From<Bounds> for Aabb {

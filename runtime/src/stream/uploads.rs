@@ -50,6 +50,10 @@ impl Uploads {
         (size_of_val(&self.bricks[..]) + size_of_val(&self.pages.words[..])) as u64
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.bytes() == 0 && self.tops.words.is_empty()
+    }
+
     pub(super) fn write_bricks(&mut self, slots: &[u32], bricks: &[Brick]) {
         self.slots.extend_from_slice(slots);
         self.bricks.extend_from_slice(bricks);

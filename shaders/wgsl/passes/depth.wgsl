@@ -52,6 +52,11 @@ fn sb_texel(pixel: vec2<i32>) -> SbTexel {
     return texel;
 }
 
+// How much each depth changes over a distance of one pixel's width.
+fn sb_pixel_depths(depths: vec4<f32>) -> vec4<f32> {
+    return sb_view.depth_per_pixel.x * abs(depths - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;
+}
+
 // Relative to the eye.
 fn sb_unproject(place: vec3<f32>) -> vec3<f32> {
     let point = sb_view.from_pixel * vec4(place, 1.0);

@@ -11,6 +11,8 @@ struct SbList {
     out_of_steps: atomic<u32>,
     // How many rays were asked for, which may be more than fit.
     count: atomic<u32>,
+    // The frame in which the suns were last shaded, and the lamps.
+    last_frames: array<u32, 2>,
     rays: array<SbPackedRay>,
 }
 

@@ -2,6 +2,8 @@
 // and those that do not lie in the corners' plane.
 
 @group(1) @binding(3) var sb_cells_out: texture_storage_2d_array<rg32uint, write>;
+// The other passes have the cells in this binding.
+@group(1) @binding(7) var sb_doubts: texture_2d_array<u32>;
 
 // A visibility that changes more than this across a cell is not straight enough to interpolate.
 const SB_MAX_CHANGE = 0.4;
@@ -48,11 +50,6 @@ fn sb_pixel_of(cell: vec2<i32>, index: u32) -> vec2<i32> {
     return cell * SB_CELL + vec2<i32>(vec2(index % u32(SB_CELL), index / u32(SB_CELL)));
 }
 
-// The bits of a cell for a quad whose top left pixel has bit `first`.
-fn sb_quad_bits(flags: vec4<bool>, first: u32) -> u32 {
-    return dot(vec4<u32>(flags), vec4(1u, 2u, 16u, 32u)) << first;
-}
-
 // The pixels that are outside a lamp's range or cone. If the corners are inside, so is all that lies between them.
 fn sb_unreached(cell: vec2<i32>, light: u32, plan: SbCellPlan) -> u32 {
     var reaches_corners = true;
@@ -60,7 +57,7 @@ fn sb_unreached(cell: vec2<i32>, light: u32, plan: SbCellPlan) -> u32 {
         reaches_corners &= sb_reaches(light, sb_position(sb_texel(sb_corner_of(cell, index) * SB_CELL)));
     }
     var unreached = 0u;
-    let doubtful = 0xffffu & ~(plan.cell.sky | select(0u, plan.in_plane, reaches_corners));
+    let doubtful = SB_WHOLE_CELL & ~(plan.cell.settled | select(0u, plan.in_plane, reaches_corners));
     for (var left = doubtful; left != 0u; left &= left - 1u) {
         let index = firstTrailingBit(left);
         unreached |= u32(!sb_reaches(light, sb_position(sb_texel(sb_pixel_of(cell, index))))) << index;
@@ -86,25 +83,23 @@ fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
         let down = (f32(first.y) + vec4(0.0, 0.0, 1.0, 1.0)) / f32(SB_CELL);
         let left = corners.x - depths + (corners.z - corners.x) * down;
         let right = corners.y - depths + (corners.w - corners.y) * down;
-        let pixel_depths = sb_view.depth_per_pixel.x * abs(depths - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;
         let is_off_screen = (pixel.x + vec4(0, 1, 0, 1) >= vec4(sb_view.size.x)) | (pixel.y + vec4(0, 0, 1, 1) >= vec4(sb_view.size.y));
 
-        let bit = u32(first.x + SB_CELL * first.y);
-        plan.cell.sky |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | is_off_screen, bit);
-        plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= plane_pixels * pixel_depths, bit);
+        plan.cell.settled |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | is_off_screen, first);
+        plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= plane_pixels * sb_pixel_depths(depths), first);
     }
     if SB_LAMPS {
         plan.cell.dark = sb_unreached(cell, light, plan);
     }
-    plan.in_plane &= ~(plan.cell.sky | plan.cell.dark);
+    plan.in_plane &= ~(plan.cell.settled | plan.cell.dark);
     return plan;
 }
 
-fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
+fn sb_plan_afresh(cell: vec2<i32>, layer: u32) -> SbCellPlan {
     let light = sb_light_of(layer);
     var plan = sb_sort_pixels(cell, light);
     let verdict = sb_judge_corners(cell, layer);
-    let unknown = 0xffffu & ~(plan.cell.sky | plan.cell.dark | select(0u, plan.in_plane, verdict.is_smooth));
+    let unknown = SB_WHOLE_CELL & ~(plan.cell.settled | plan.cell.dark | select(0u, plan.in_plane, verdict.is_smooth));
     for (var left = unknown & ~select(0u, plan.in_plane, verdict.faces_light); left != 0u; left &= left - 1u) {
         let index = firstTrailingBit(left);
         let texel = sb_texel(sb_pixel_of(cell, index));
@@ -120,12 +115,35 @@ fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
     return plan;
 }
 
+fn sb_doubts_of(cell: vec2<i32>, layer: u32) -> SbDoubts {
+    if !sb_reuses() {
+        return SbDoubts(SB_WHOLE_CELL, 0u);
+    }
+    if !sb_has_layer(sb_lights_in_doubt(cell * SB_CELL), layer) {
+        return SbDoubts(0u, 0u);
+    }
+    return sb_unpack_doubts(textureLoad(sb_doubts, cell, layer, 0).r);
+}
+
+fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
+    let doubts = sb_doubts_of(cell, layer);
+    var plan: SbCellPlan;
+    plan.cell.listed = SB_WHOLE_CELL;
+    if doubts.stale != 0u {
+        plan = sb_plan_afresh(cell, layer);
+    }
+    let kept = plan.cell.listed & ~(doubts.stale | doubts.steep);
+    plan.cell.listed &= ~kept;
+    plan.cell.settled |= kept;
+    return plan;
+}
+
 @compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let cell = vec2<i32>(id.xy);
     let is_on_screen = all(cell * SB_CELL < sb_view.size);
     var plan: SbCellPlan;
-    plan.cell.dark = 0xffffu;
+    plan.cell.dark = SB_WHOLE_CELL;
     if is_on_screen && sb_has_layer(sb_tile_lights(cell * SB_CELL), id.z) {
         plan = sb_plan_cell(cell, id.z);
     }

@@ -48,20 +48,28 @@ fn sb_trace_probe(corner: vec2<i32>, layer: u32) -> SbProbe {
     return SbProbe(kind, shaded.visibility, trace.near_first, trace.near_last);
 }
 
+// A corner serves the cells on all four sides of it, and tells the corners up to two away whether they are in a penumbra.
+fn sb_wanted_lights(corner: vec2<i32>) -> vec2<u32> {
+    var reaching = vec2(0u);
+    var stale = vec2(0u);
+    for (var side = 0; side < 4; side++) {
+        reaching |= sb_tile_lights(sb_corner_of(corner * SB_CELL - 1, side));
+        stale |= sb_stale_lights((corner - 2 + 4 * sb_corner_of(vec2(0), side)) * SB_CELL);
+    }
+    return reaching & stale;
+}
+
 @compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     if all(id == vec3(0u)) {
         atomicStore(&sb_list.count, 0u);
+        sb_list.last_frames[u32(SB_LAMPS)] = sb_history.frame;
     }
     let corner = vec2<i32>(id.xy);
     if any(corner >= sb_corner_count()) {
         return;
     }
-    // A corner serves the cells on all four sides of it.
-    var wanted = vec2(0u);
-    for (var side = 0; side < 4; side++) {
-        wanted |= sb_tile_lights(sb_corner_of(corner * SB_CELL - 1, side));
-    }
+    let wanted = sb_wanted_lights(corner);
     // Few lamps reach any one corner, so a thread takes several.
     for (var layer = id.z; layer < sb_layer_count(); layer += groups.z) {
         var probe = SB_NO_PROBE;

@@ -27,16 +27,30 @@ fn sb_layer_count() -> u32 {
     return select(sb_frame.sun_count, sb_frame.lamp_count, SB_LAMPS);
 }
 
+// The mask has four lights in each layer: first the suns, and then the lamps. `quartet` counts this pass's by fours.
+fn sb_mask_layer(quartet: u32) -> u32 {
+    return select(0u, 1u + quartet, SB_LAMPS);
+}
+
+fn sb_tile_of(pixel: vec2<i32>) -> vec2<u32> {
+    return vec2<u32>(clamp(pixel, vec2(0), sb_view.size - 1)) / SB_TILE;
+}
+
 // A bit for each layer whose light may reach a pixel's tile.
 fn sb_tile_lights(pixel: vec2<i32>) -> vec2<u32> {
     if !SB_LAMPS {
-        return vec2(0xffffffffu);
+        return vec2((1u << sb_frame.sun_count) - 1u, 0u);
     }
-    return textureLoad(sb_tiles, vec2<u32>(clamp(pixel, vec2(0), sb_view.size - 1)) / SB_TILE, 0).xy;
+    return textureLoad(sb_tiles, sb_tile_of(pixel), 0).xy;
 }
 
 fn sb_has_layer(lights: vec2<u32>, layer: u32) -> bool {
     return extractBits(select(lights.x, lights.y, layer >= 32u), layer % 32u, 1u) != 0u;
+}
+
+// The bits of four of the layers.
+fn sb_quartet_of(lights: vec2<u32>, quartet: u32) -> u32 {
+    return extractBits(select(lights.x, lights.y, quartet >= 8u), 4u * (quartet % 8u), 4u);
 }
 
 // A corner that faces away from the light has no ray, and so no stretch.
@@ -136,11 +150,14 @@ fn sb_corner(corner: vec2<i32>, layer: u32) -> SbCorner {
     );
 }
 
+const SB_WHOLE_CELL = 0xffffu;
+
 struct SbCell {
     // A bit for each pixel, in reading order. A pixel in none of these is interpolated from the cell's corners.
     listed: u32,
     dark: u32,
-    sky: u32,
+    // These show the sky, or keep their visibility from the last frame.
+    settled: u32,
     // The listed pixels' rays follow each other from here.
     first_ray: u32,
     // Whether they have several rays each, not one.
@@ -158,12 +175,12 @@ const SB_NOT_SAMPLED = 3u;
 fn sb_pack_cell(cell: SbCell) -> vec4<u32> {
     let first_ray = select(extractBits(cell.first_ray, 0u, 24u), SB_NO_ROOM, cell.is_left_over);
     let first = first_ray | (select(SB_NOT_SAMPLED, cell.halvings, cell.is_sampled) << 24u) | sb_pack_grades(cell.grades);
-    return vec4(first, (cell.listed | cell.sky) | ((cell.dark | cell.sky) << 16u), 0u, 0u);
+    return vec4(first, (cell.listed | cell.settled) | ((cell.dark | cell.settled) << 16u), 0u, 0u);
 }
 
 fn sb_cell(cell: vec2<i32>, layer: u32) -> SbCell {
     let words = textureLoad(sb_cells, cell, layer, 0);
-    let low = words.y & 0xffffu;
+    let low = words.y & SB_WHOLE_CELL;
     let high = words.y >> 16u;
     return SbCell(
         low & ~high,
@@ -181,4 +198,9 @@ fn sb_cell(cell: vec2<i32>, layer: u32) -> SbCell {
 fn sb_pixel_bit(pixel: vec2<i32>) -> u32 {
     let within = vec2<u32>(pixel) % u32(SB_CELL);
     return 1u << (within.x + u32(SB_CELL) * within.y);
+}
+
+// The same for the flagged ones of 2×2 pixels, given the first.
+fn sb_quad_bits(flags: vec4<bool>, first: vec2<i32>) -> u32 {
+    return dot(vec4<u32>(flags), vec4(1u, 2u, 16u, 32u)) * sb_pixel_bit(first);
 }

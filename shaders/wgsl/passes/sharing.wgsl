@@ -8,9 +8,8 @@
 // The samples that one period of corners shares, for each number of halvings. A small view can afford more.
 const SB_CORNER_SAMPLES = vec3(128u, 32u, 16u);
 const SB_LONGEST_PERIOD = 4;
-// Past each of these sizes, a view's pixels are small enough to hide the grain of half as many rays.
-const SB_LARGE_VIEW_PIXELS = 1000000;
-const SB_HUGE_VIEW_PIXELS = 4000000;
+// Past a large view's size, and again past this, pixels are small enough to hide the grain of half as many rays.
+const SB_HUGE_VIEW_PIXELS = 4 * SB_LARGE_VIEW_PIXELS;
 // Past this share of its range, a lamp is dim enough to hide it too.
 const SB_DIM_RANGE = 0.5;
 const SB_MOST_HALVINGS = 2u;

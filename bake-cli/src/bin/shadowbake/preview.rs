@@ -8,7 +8,7 @@ use serde_json::json;
 use shadowbake::glam::{DAffine3, DVec3};
 use shadowbake::plumbing::{OutputKind, paint_of, write_png};
 use shadowbake::{Error, Model};
-use shadowbake_headless::{self as headless, Geometry, GpuContext, Show, Target};
+use shadowbake_headless::{self as headless, Geometry, GpuContext, Show, Target, Walk};
 use shadowbake_runtime::maps::Method;
 use shadowbake_runtime::{
     Camera, Contact, Event, Frame, Lamp, Mask, Options, Quality, Shadows, Sky, Softness, Style, Sun, View,
@@ -76,7 +76,7 @@ pub struct PreviewArgs {
     no_normals: bool,
     #[arg(long, value_enum, default_value_t)]
     show: Show,
-    /// Print each pass's GPU milliseconds, and the counters, as JSON
+    /// Print each pass's GPU milliseconds, for a camera that walks into the view and after a cut, and the counters, as JSON
     #[arg(long)]
     time: bool,
 }
@@ -127,7 +127,8 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
     let camera = camera(args, &subject);
     let geometry = Geometry::new(&gpu, &subject.model, DAffine3::IDENTITY);
     let supersampling = supersampling(args);
-    let mut buffers = geometry.draw(&gpu, camera, Target::new(args.size.map(|side| side * supersampling)));
+    let target = Target::new(args.size.map(|side| side * supersampling));
+    let mut buffers = geometry.draw(&gpu, camera, target);
     if args.show == Show::Shaded {
         geometry.paint(&gpu, &paint_of(&subject.model), &mut buffers);
     }
@@ -147,13 +148,19 @@ pub fn run(args: &PreviewArgs) -> Result<(), Error> {
 
     let view = buffers.view(!args.no_normals);
     let mut mask = Mask::default();
-    gpu.shade(&mut shadows, &view, &mut mask)?;
+    let walk = Walk { geometry: &geometry, camera, target, with_normals: !args.no_normals, frame, units_per_metre };
+    // A smoothed picture is a still, and a map is drawn for one camera.
+    let walk = (walk.matters() && supersampling == 1 && args.method == Method::Field).then_some(walk);
     if let Some(output) = &args.output {
+        match walk {
+            Some(walk) => walk.run(&gpu, &mut shadows, &mut mask)?,
+            None => gpu.shade(&mut shadows, &view, &mut mask)?,
+        }
         let pixels = gpu.picture(&mut shadows, &mask, &buffers, args.show)?;
         write_png(output, &inputs, args.size, &headless::shrunk(&pixels, args.size, supersampling))?;
     }
     if args.time {
-        print_times(&gpu, &mut shadows, &view, &mut mask)?;
+        print_times(&gpu, &mut shadows, &view, &mut mask, walk)?;
     }
     Ok(())
 }
@@ -222,18 +229,28 @@ fn report_events(shadows: &mut Shadows) -> Result<(), Error> {
     Ok(())
 }
 
-fn print_times(gpu: &GpuContext, shadows: &mut Shadows, view: &View, mask: &mut Mask) -> Result<(), Error> {
-    let times = gpu.time(|encoder| match shadows.record(encoder, view, mask) {
-        Ok(()) => mask.pass_times().to_vec(),
-        Err(_) => Vec::new(),
-    });
-    if times.is_empty() {
+fn print_times(
+    gpu: &GpuContext,
+    shadows: &mut Shadows,
+    view: &View,
+    mask: &mut Mask,
+    walk: Option<Walk>,
+) -> Result<(), Error> {
+    gpu.shade(shadows, view, mask)?;
+    let after_cut = gpu.time_cut(shadows, view, mask);
+    if after_cut.is_empty() {
         return Err(Error::new(&gpu.adapter, "has no timestamp queries", "leave out --time"));
     }
+    let rays_out_of_steps = mask.rays_out_of_steps();
+    let times = match walk {
+        Some(walk) => walk.time(gpu, shadows, mask)?,
+        None => after_cut.clone(),
+    };
     let report = json!({
         "adapter": gpu.adapter,
         "milliseconds": serde_json::Value::from_iter(times),
-        "rays_out_of_steps": mask.rays_out_of_steps(),
+        "milliseconds_after_a_cut": serde_json::Value::from_iter(after_cut),
+        "rays_out_of_steps": rays_out_of_steps,
         "counters": shadows.counters(),
     });
     terminal::print(format!("{report}\n"))

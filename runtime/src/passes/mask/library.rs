@@ -24,16 +24,15 @@ pub struct ViewResources {
 impl ViewResources {
     /// A mask of this many pixels and layers, with this many tiles.
     pub fn new(device: &wgpu::Device, mask_size: [u32; 3], [tiles_across, tiles_down]: [u32; 2]) -> Self {
-        let usage = bind::WRITTEN_AND_READ | wgpu::TextureUsages::COPY_DST;
         Self {
-            mask: bind::view(device, "shadowbake mask", mask_size, Shape::D2Array, MASK_FORMAT, usage),
+            mask: mask_texture(device, mask_size),
             tiles: bind::view(
                 device,
                 "shadowbake tiles",
                 [tiles_across, tiles_down, 1],
                 Shape::D2,
                 TILES_FORMAT,
-                usage,
+                bind::WRITTEN_AND_READ,
             ),
             masked_view: bind::buffer(
                 device,
@@ -43,6 +42,16 @@ impl ViewResources {
             ),
         }
     }
+
+    /// The same with another mask.
+    pub fn with_mask(&self, device: &wgpu::Device, size: [u32; 3]) -> Self {
+        Self { mask: mask_texture(device, size), tiles: self.tiles.clone(), masked_view: self.masked_view.clone() }
+    }
+}
+
+fn mask_texture(device: &wgpu::Device, size: [u32; 3]) -> wgpu::TextureView {
+    let usage = bind::WRITTEN_AND_READ | wgpu::TextureUsages::COPY_DST;
+    bind::view(device, "shadowbake mask", size, Shape::D2Array, MASK_FORMAT, usage)
 }
 
 pub fn layout_entries() -> Vec<wgpu::BindGroupLayoutEntry> {

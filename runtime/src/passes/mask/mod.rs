@@ -1,5 +1,6 @@
 //! One view's shadow mask, and the passes that fill it.
 
+mod history;
 mod layers;
 mod legend;
 mod library;
@@ -9,6 +10,7 @@ mod targets;
 
 use shadowbake_shaders::{GROUP_SIDE, Pass, SKY_PERIOD, Variant};
 
+use self::history::LightSet;
 use self::layers::{Drawing, LayerViews};
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
@@ -22,7 +24,7 @@ use crate::gpu::Gpu;
 use crate::gpu::timer::{self, Timer};
 use crate::host_field::{HOST_FIELD_GROUP, HostField};
 use crate::layout::{GpuFrame, GpuLight};
-use crate::view::{GpuView, View, ViewSetup, Viewport};
+use crate::view::{GpuView, PixelProjection, View, ViewSetup, Viewport};
 
 const UNRECORDED: Error = Error::Input("the mask has not been recorded in this frame; call `record` first");
 const MAPS_GROUP: u32 = 3;
@@ -63,7 +65,8 @@ impl Mask {
     }
 
     /// Says that the next frame of this view has nothing to do with the last, as after a teleport or a change of
-    /// camera. The mask forgets all that it has from earlier frames, and keeps its textures.
+    /// camera. The mask forgets all that it has from earlier frames, and keeps its textures. The next frame is traced
+    /// whole.
     pub fn cut(&mut self) {
         if let Some(targets) = &mut self.targets {
             targets.forget_earlier_frames();
@@ -76,6 +79,7 @@ pub struct ViewInputs<'a> {
     pub gpu: &'a Gpu,
     pub view: &'a View<'a>,
     pub viewport: Viewport,
+    pub projection: PixelProjection,
     pub uniform: GpuView,
     /// Set once shadow maps have been drawn.
     pub maps: Option<&'a wgpu::BindGroup>,
@@ -124,10 +128,11 @@ impl MaskPasses {
         let ViewSetup { multisampled, normals, maps, layers } = setup;
         let buffers = Variant { multisampled, normals: normals.then_some(multisampled), ..Variant::default() };
         let mut compilation = Compilation::default();
+        let joins = has_joins(frame) || maps;
         for group in light_groups(frame, buffers) {
             // Whether a light has a map can change from frame to frame.
             for maps in [false, maps && self.map_layout.is_some()] {
-                for &pass in group.passes {
+                for &pass in group.passes.iter().filter(|&&pass| pass != Pass::Join || joins) {
                     let variant = pass.narrow(Variant { maps, ..group.variant });
                     compilation.passes.push(self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref()));
                 }
@@ -146,14 +151,16 @@ impl MaskPasses {
             mask_layers: frame.mask_layers(),
             lights: frame.sun_count.max(frame.lamp_count.next_multiple_of(4)).max(1),
             sky_sites: sky_site_count(inputs.viewport.size(), frame.sky_rays),
+            joins: has_joins(frame),
         };
         mask.targets.take_if(|targets| !targets.suits(&self.shared, size));
         let targets = mask.targets.get_or_insert_with(|| Targets::new(gpu, &self.shared, size));
         let sky_spacing = sky_spacing(size.pixels, frame.sky_rays).cast_signed();
         let uniform = GpuView { sky_sites: size.sky_sites.map(u32::cast_signed), sky_spacing, ..inputs.uniform };
         targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, uniform);
+        let unchanged = targets.follow_last_frame(gpu, inputs.projection, size.joins);
         for group in light_groups(frame, inputs.view.variant()) {
-            self.record_group(encoder, inputs, &group, targets);
+            self.record_group(encoder, inputs, &group, unchanged, targets);
         }
         targets.end_frame(gpu, encoder);
     }
@@ -163,12 +170,13 @@ impl MaskPasses {
         encoder: &mut wgpu::CommandEncoder,
         inputs: &ViewInputs,
         group: &LightGroup,
+        unchanged: LightSet,
         targets: &mut Targets,
     ) {
         let gpu = inputs.gpu;
         let mut commands = timer::compute_pass(encoder, &mut targets.timer, group.name);
         commands.set_bind_group(0, &gpu.scene_group, &[]);
-        for &pass in group.passes {
+        for &pass in group.passes.iter().filter(|&&pass| group.needs(pass, gpu.frame(), unchanged)) {
             let variant = pass.narrow(group.variant);
             let pipeline = self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref());
             commands.set_pipeline(pipeline.compiled());
@@ -223,6 +231,11 @@ impl MaskPasses {
     }
 }
 
+/// Whether anything is joined to what the field gives.
+fn has_joins(frame: &GpuFrame) -> bool {
+    light_groups(frame, Variant::default()).any(|group| group.variant.screen_traces || group.variant.maps)
+}
+
 /// The groups that have any lights. `buffers` is the part of the variant that comes from the view.
 fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = LightGroup> {
     let variant = |lights: &[GpuLight], lamps: bool| Variant {
@@ -248,13 +261,23 @@ fn light_groups(frame: &GpuFrame, buffers: Variant) -> impl Iterator<Item = Ligh
 }
 
 impl LightGroup {
+    fn needs(&self, pass: Pass, frame: &GpuFrame, unchanged: LightSet) -> bool {
+        match pass {
+            Pass::Reproject if self.variant.lamps => unchanged.lamps != 0,
+            Pass::Reproject => unchanged.suns != 0,
+            // Hosts then read the other texture, so every light must get there.
+            Pass::Join => has_joins(frame),
+            _ => true,
+        }
+    }
+
     fn workgroups(&self, pass: Pass, [width, height]: [u32; 2], sky_rays: u32) -> [u32; 3] {
         let [sites_across, sites_down] =
             sky_site_count([width, height], sky_rays).map(|sites| sites.div_ceil(GROUP_SIDE));
         let [tiles_across, tiles_down] = tile_count([width, height]);
         let [corners_across, corners_down] = corner_count([width, height]);
         match pass {
-            Pass::LampTiles => [tiles_across, tiles_down, 1],
+            Pass::LampTiles | Pass::Reproject => [tiles_across, tiles_down, 1],
             Pass::FilterCorners => {
                 let [across, down] = tile_count([corners_across, corners_down]);
                 [across, down, self.count]
@@ -274,6 +297,7 @@ impl LightGroup {
             Pass::TraceSky => [sites_across.next_multiple_of(SKY_PERIOD), sites_down.next_multiple_of(SKY_PERIOD), 1],
             Pass::FilterSky(_) | Pass::SmoothSky(_) => [sites_across, sites_down, 1],
             Pass::WriteSky => [tiles_across, tiles_down, 1],
+            Pass::Join => [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), self.count.div_ceil(4)],
             Pass::DebugView => [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), 1],
         }
     }

@@ -16,6 +16,8 @@ pub const PROBES_FORMAT: TextureFormat = TextureFormat::R32Uint;
 /// Of the records of corners and of cells.
 pub const PLANS_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
 pub const SKY_SITES_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
+pub const DEPTH_FORMAT: TextureFormat = TextureFormat::R32Float;
+pub const DOUBTS_FORMAT: TextureFormat = TextureFormat::R32Uint;
 const RECORDS: BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape::D2Array);
 
 /// All that it takes to compile one pass, on any thread.
@@ -165,11 +167,15 @@ fn view_layout(device: &wgpu::Device, pass: Pass, variant: Variant) -> wgpu::Bin
         Pass::Probe | Pass::FilterCorners => bind::written(PROBES_FORMAT, Shape::D2Array),
         Pass::PlanCorners | Pass::PlanPixels => bind::written(PLANS_FORMAT, Shape::D2Array),
         Pass::TraceSky | Pass::FilterSky(_) | Pass::SmoothSky(_) => bind::written(SKY_SITES_FORMAT, Shape::D2),
-        Pass::Trace | Pass::WriteMask | Pass::LeftOvers | Pass::WriteSky | Pass::DebugView => {
-            bind::written(MASK_FORMAT, Shape::D2Array)
-        }
+        Pass::Reproject
+        | Pass::Trace
+        | Pass::WriteMask
+        | Pass::LeftOvers
+        | Pass::Join
+        | Pass::WriteSky
+        | Pass::DebugView => bind::written(MASK_FORMAT, Shape::D2Array),
     };
-    let types = [
+    let mut types = vec![
         bind::UNIFORM,
         input(variant.multisampled),
         input(variant.normals == Some(true)),
@@ -181,6 +187,14 @@ fn view_layout(device: &wgpu::Device, pass: Pass, variant: Variant) -> wgpu::Bin
         bind::WRITTEN_STORAGE,
         BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering),
         bind::texture(wgpu::TextureSampleType::Uint, Shape::D2),
+        bind::texture(bind::UNFILTERED, Shape::D2Array),
+        input(false),
+        bind::UNIFORM,
     ];
+    if pass == Pass::Reproject {
+        types.push(bind::written(DEPTH_FORMAT, Shape::D2));
+        types.push(bind::written(DOUBTS_FORMAT, Shape::D2Array));
+        types.push(bind::written(TILES_FORMAT, Shape::D2));
+    }
     bind::layout(device, "shadowbake view", ShaderStages::COMPUTE, &types)
 }

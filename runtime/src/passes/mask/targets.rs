@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use shadowbake_shaders::{Axis, Pass};
+use shadowbake_shaders::{Axis, CELL, Pass, TILE};
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 
+use super::history::{GpuHistory, History, LightSet, Reuse, suits_reuse};
 use super::legend::Legend;
-use super::library::{GpuMaskedView, Library, LibraryGroup, MASK_FORMAT, ViewResources};
-use super::pipelines::{PLANS_FORMAT, PROBES_FORMAT, SKY_SITES_FORMAT};
+use super::library::{GpuMaskedView, Library, LibraryGroup, MASK_FORMAT, TILES_FORMAT, ViewResources};
+use super::pipelines::{DEPTH_FORMAT, DOUBTS_FORMAT, PLANS_FORMAT, PROBES_FORMAT, SKY_SITES_FORMAT};
 use super::sizes::{corner_count, tile_count};
 use crate::compat::wgpu;
 use crate::gpu::readback::Readback;
 use crate::gpu::timer::Timer;
 use crate::gpu::{Gpu, bind};
-use crate::view::{GpuView, View, Viewport};
+use crate::view::{GpuView, PixelProjection, View, Viewport};
 
-/// Enough for every pass of a frame, on each of three depth buffers that a host swaps between.
-const BINDINGS_KEPT: usize = 3 * (Pass::OF_SUNS.len() + Pass::OF_LAMPS.len() + Pass::OF_SKY.len() + 1);
+/// Enough for every pass of a frame, with either mask, on each of three depth buffers that a host swaps between.
+const BINDINGS_KEPT: usize = 2 * 3 * (Pass::OF_SUNS.len() + Pass::OF_LAMPS.len() + Pass::OF_SKY.len() + 1);
 /// The list starts with the count of rays that ran out of steps, and then the count of rays.
 const COUNTER_BYTES: u64 = 4;
 const RAY_BYTES: u64 = 8;
@@ -34,9 +35,15 @@ pub struct MaskSize {
     /// The suns or the lamps, whichever are more. They take turns with the records.
     pub lights: u32,
     pub sky_sites: [u32; 2],
+    /// Maps or contact shadows are joined to the mask.
+    pub joins: bool,
 }
 
 impl MaskSize {
+    fn needs_two_masks(self) -> bool {
+        self.joins || suits_reuse(self.pixels)
+    }
+
     fn listed_rays(self) -> u64 {
         let pixels = u64::from(self.pixels[0]) * u64::from(self.pixels[1]);
         let usual = pixels * u64::from(self.lights.div_ceil(8));
@@ -68,6 +75,43 @@ impl Shared {
     }
 }
 
+/// Which of a view's two masks has which part in a frame.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Roles {
+    /// It takes what the field gives, and the other has the last frame's. The two copies of depth go likewise.
+    marched: usize,
+    /// Hosts read it.
+    shown: usize,
+}
+
+/// What reprojection keeps and finds. In a view that reuses nothing, each is one texel.
+struct ReuseTargets {
+    depths: [wgpu::TextureView; 2],
+    doubts: wgpu::TextureView,
+    tile_doubts: wgpu::TextureView,
+    uniform: wgpu::Buffer,
+    written: Option<GpuHistory>,
+}
+
+impl ReuseTargets {
+    fn new(device: &wgpu::Device, size: MaskSize) -> Self {
+        let texture = |label, extent, shape, format| {
+            let extent = if suits_reuse(size.pixels) { extent } else { [1; 3] };
+            bind::view(device, label, extent, shape, format, bind::WRITTEN_AND_READ)
+        };
+        let [width, height] = size.pixels;
+        let [across, down] = tile_count(size.pixels);
+        let cells = [across * TILE[0] / CELL, down * TILE[1] / CELL, size.lights];
+        Self {
+            depths: ["shadowbake depth"; 2].map(|label| texture(label, [width, height, 1], Shape::D2, DEPTH_FORMAT)),
+            doubts: texture("shadowbake doubts", cells, Shape::D2Array, DOUBTS_FORMAT),
+            tile_doubts: texture("shadowbake tile doubts", [across, down, 1], Shape::D2, TILES_FORMAT),
+            uniform: bind::buffer(device, "shadowbake history", size_of::<GpuHistory>(), BufferUsages::UNIFORM),
+            written: None,
+        }
+    }
+}
+
 pub struct Targets {
     pub timer: Option<Timer>,
     pub rays_out_of_steps: u32,
@@ -75,7 +119,11 @@ pub struct Targets {
     pub viewport: Viewport,
     device: Arc<()>,
     size: MaskSize,
-    results: ViewResources,
+    /// They differ only in their masks.
+    results: [ViewResources; 2],
+    roles: Roles,
+    history: History,
+    reuse: ReuseTargets,
     probes: wgpu::TextureView,
     corners: wgpu::TextureView,
     cells: wgpu::TextureView,
@@ -87,13 +135,14 @@ pub struct Targets {
     uniform: wgpu::Buffer,
     written: Option<GpuView>,
     masked_view: GpuMaskedView,
-    library_group: LibraryGroup,
+    library_groups: [LibraryGroup; 2],
     bound: Vec<Bound>,
 }
 
 struct Bound {
     layout: wgpu::BindGroupLayout,
     pass: Pass,
+    roles: Roles,
     depth: wgpu::TextureView,
     normals: Option<wgpu::TextureView>,
     group: wgpu::BindGroup,
@@ -107,7 +156,10 @@ impl Targets {
         let records = |label, format| {
             bind::view(device, label, [across, down, size.lights], Shape::D2Array, format, bind::WRITTEN_AND_READ)
         };
-        let results = ViewResources::new(device, [width, height, size.mask_layers], tile_count(size.pixels));
+        let mask_size = [width, height, size.mask_layers];
+        let first = ViewResources::new(device, mask_size, tile_count(size.pixels));
+        let second = first.with_mask(device, if size.needs_two_masks() { mask_size } else { [1; 3] });
+        let results = [first, second];
         let viewport = Viewport { x: 0, y: 0, width, height };
         let [sites_across, sites_down] = size.sky_sites;
         let sky_sites = |label| {
@@ -138,7 +190,10 @@ impl Targets {
             uniform: bind::buffer(device, "shadowbake view", size_of::<GpuView>(), BufferUsages::UNIFORM),
             written: None,
             masked_view: Zeroable::zeroed(),
-            library_group: LibraryGroup::new(gpu, &shared.library.layout, &results),
+            library_groups: library_groups(gpu, shared, &results),
+            roles: Roles::default(),
+            history: History::default(),
+            reuse: ReuseTargets::new(device, size),
             bound: Vec::with_capacity(BINDINGS_KEPT),
             results,
         }
@@ -148,12 +203,14 @@ impl Targets {
         Arc::ptr_eq(&self.device, &shared.identity)
             && self.size.pixels == needed.pixels
             && self.size.mask_layers >= needed.mask_layers
+            && (self.size.needs_two_masks() || !needed.needs_two_masks())
             && self.size.lights >= needed.lights
             && self.size.sky_sites.iter().zip(needed.sky_sites).all(|(&held, needed)| held >= needed)
     }
 
     pub fn forget_earlier_frames(&mut self) {
         self.rays_out_of_steps = 0;
+        self.history.forget();
         self.counter.discard();
         if let Some(timer) = &mut self.timer {
             timer.forget();
@@ -161,7 +218,7 @@ impl Targets {
     }
 
     pub fn library_group(&self, gpu: &Gpu) -> Option<&wgpu::BindGroup> {
-        self.library_group.get(gpu)
+        self.library_groups[self.roles.shown].get(gpu)
     }
 
     pub fn begin_frame(
@@ -172,14 +229,14 @@ impl Targets {
         viewport: Viewport,
         uniform: GpuView,
     ) {
-        if self.library_group.get(gpu).is_none() {
-            self.library_group = LibraryGroup::new(gpu, &shared.library.layout, &self.results);
+        if self.library_group(gpu).is_none() {
+            self.library_groups = library_groups(gpu, shared, &self.results);
         }
         self.viewport = viewport;
         let camera = uniform.eye - gpu.frame().eye;
         let masked_view = GpuMaskedView { camera, origin: [viewport.x, viewport.y], ..Zeroable::zeroed() };
         if std::mem::replace(&mut self.masked_view, masked_view) != masked_view {
-            bind::write(&gpu.queue, &self.results.masked_view, 0, bytemuck::bytes_of(&masked_view));
+            bind::write(&gpu.queue, &self.results[0].masked_view, 0, bytemuck::bytes_of(&masked_view));
         }
         if self.written.replace(uniform) != Some(uniform) {
             bind::write(&gpu.queue, &self.uniform, 0, bytemuck::bytes_of(&uniform));
@@ -191,11 +248,22 @@ impl Targets {
         encoder.clear_buffer(&self.list, 0, Some(COUNTER_BYTES));
     }
 
+    /// Gives the masks their parts in this frame, and returns the lights that are to be reprojected.
+    pub fn follow_last_frame(&mut self, gpu: &Gpu, projection: PixelProjection, joins: bool) -> LightSet {
+        let Reuse { unchanged, uniform } = self.history.advance(gpu, projection, self.size.pixels);
+        if self.reuse.written.replace(uniform) != Some(uniform) {
+            bind::write(&gpu.queue, &self.reuse.uniform, 0, bytemuck::bytes_of(&uniform));
+        }
+        let marched = self.roles.marched ^ usize::from(!unchanged.is_empty());
+        self.roles = Roles { marched, shown: marched ^ usize::from(joins) };
+        unchanged
+    }
+
     pub fn end_frame(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
         if let Some(view) = gpu.frame().debug_view() {
             self.legend.take_if(|legend| !legend.is_of(&view));
             let legend = self.legend.get_or_insert_with(|| Legend::new(gpu, &view, self.viewport.height));
-            legend.copy_to(encoder, self.results.mask.texture(), gpu.frame().debug_layer);
+            legend.copy_to(encoder, self.results[self.roles.shown].mask.texture(), gpu.frame().debug_layer);
         }
         if let Some(timer) = &mut self.timer {
             timer.end(encoder);
@@ -213,6 +281,7 @@ impl Targets {
     ) -> &wgpu::BindGroup {
         let is_it = |bound: &Bound| {
             bound.pass == pass
+                && bound.roles == self.roles
                 && bound.layout == *layout
                 && bound.depth == *view.depth
                 && bound.normals.as_ref() == view.normals
@@ -226,6 +295,7 @@ impl Targets {
         self.bound.push(Bound {
             layout: layout.clone(),
             pass,
+            roles: self.roles,
             depth: view.depth.clone(),
             normals: view.normals.cloned(),
             group: bind::group(&gpu.device, layout, self.resources(shared, pass, view)),
@@ -234,14 +304,17 @@ impl Targets {
     }
 
     fn resources<'a>(&'a self, shared: &'a Shared, pass: Pass, view: &View<'a>) -> Vec<BindingResource<'a>> {
+        let Roles { marched, shown } = self.roles;
+        let tiles = &self.results[0].tiles;
         let output = match pass {
-            Pass::LampTiles => &self.results.tiles,
+            Pass::LampTiles => tiles,
             Pass::Probe | Pass::FilterCorners => &self.probes,
             Pass::PlanCorners => &self.corners,
             Pass::PlanPixels => &self.cells,
             Pass::FilterSky(Axis::Across) | Pass::SmoothSky(Axis::Across) => &self.sky_sites[1],
             Pass::TraceSky | Pass::FilterSky(Axis::Down) | Pass::SmoothSky(Axis::Down) => &self.sky_sites[0],
-            Pass::Trace | Pass::WriteMask | Pass::LeftOvers | Pass::WriteSky | Pass::DebugView => &self.results.mask,
+            Pass::Reproject | Pass::Trace | Pass::WriteMask | Pass::LeftOvers => &self.results[marched].mask,
+            Pass::Join | Pass::WriteSky | Pass::DebugView => &self.results[shown].mask,
         };
         // A pass cannot also read what it writes.
         let input = |own, blank| if own == output { blank } else { own };
@@ -249,16 +322,32 @@ impl Targets {
             view.depth,
             view.normals.unwrap_or(&shared.blank_normals),
             output,
-            input(&self.results.tiles, &shared.library.blank.tiles),
+            input(tiles, &shared.library.blank.tiles),
             input(&self.probes, &shared.blank_records),
             input(&self.corners, &shared.blank_records),
-            input(&self.cells, &shared.blank_records),
+            if pass == Pass::PlanPixels { &self.reuse.doubts } else { &self.cells },
         ];
         let mut resources = vec![self.uniform.as_entire_binding()];
         resources.extend(textures.map(BindingResource::TextureView));
         resources.push(self.list.as_entire_binding());
         resources.push(BindingResource::Sampler(&shared.nearest));
-        resources.push(BindingResource::TextureView(input(&self.sky_sites[0], &self.sky_sites[1])));
+        let sites_or_doubts = match pass {
+            Pass::Reproject => &shared.library.blank.tiles,
+            _ if Pass::OF_LAMPS.contains(&pass) => &self.reuse.tile_doubts,
+            _ => input(&self.sky_sites[0], &self.sky_sites[1]),
+        };
+        let last = marched ^ 1;
+        let other_mask = input(&self.results[last].mask, &self.results[marched].mask);
+        resources.extend([sites_or_doubts, other_mask, &self.reuse.depths[last]].map(BindingResource::TextureView));
+        resources.push(self.reuse.uniform.as_entire_binding());
+        if pass == Pass::Reproject {
+            let outputs = [&self.reuse.depths[marched], &self.reuse.doubts, &self.reuse.tile_doubts];
+            resources.extend(outputs.map(BindingResource::TextureView));
+        }
         resources
     }
+}
+
+fn library_groups(gpu: &Gpu, shared: &Shared, results: &[ViewResources; 2]) -> [LibraryGroup; 2] {
+    results.each_ref().map(|results| LibraryGroup::new(gpu, &shared.library.layout, results))
 }

@@ -1,0 +1,126 @@
+// Finds what the last frame knew of a pixel. A still world under a still light has the same visibility as it had then.
+
+// A box that holds casters which have moved, both where they were and where they are.
+struct SbMoved {
+    low: vec3<f32>,
+    high: vec3<f32>,
+}
+
+struct SbHistory {
+    // From (pixel x, pixel y, depth) to the same in the last frame.
+    to_last: mat4x4<f32>,
+    // A bit for each lamp and each sun whose visibility from the last frame still holds.
+    kept_lamps: vec2<u32>,
+    kept_suns: u32,
+    // Counts this view's frames.
+    frame: u32,
+    // The rows of tiles from the first up to the second are traced again, whatever is known of them.
+    renewed_rows: vec2<u32>,
+    moved_count: u32,
+    moved: array<SbMoved, SB_MOVED_BOXES>,
+}
+
+// While a light is shaded, this is the last frame's mask.
+@group(1) @binding(11) var sb_other_mask: texture_2d_array<f32>;
+@group(1) @binding(12) var sb_last_depth: texture_2d<f32>;
+@group(1) @binding(13) var<uniform> sb_history: SbHistory;
+
+// A place this near to a pixel's centre counts as on it, so that a still camera blurs nothing.
+const SB_SNAP = 1.0 / 64.0;
+// A surface that was smaller on the screen than this share of its size now had too few pixels.
+const SB_LEAST_SCALE = 0.85;
+// The slope of depth across the screen may change by this share in a frame.
+const SB_SLOPE_CHANGE = 0.1;
+
+// A bit for each layer.
+fn sb_kept_lights() -> vec2<u32> {
+    return select(vec2(sb_history.kept_suns, 0u), sb_history.kept_lamps, SB_LAMPS);
+}
+
+fn sb_reuses() -> bool {
+    return any(sb_kept_lights() != vec2(0u));
+}
+
+// The 2×2 pixels of the last frame around the place where a surface was.
+struct SbFootprint {
+    // In texture coordinates.
+    middle: vec2<f32>,
+    // In reading order. A pixel that showed another surface has none.
+    weights: vec4<f32>,
+    // Whether the surface was in view.
+    is_found: bool,
+    // How far it has moved in depth since it was traced.
+    drift: f32,
+}
+
+// The lesser of the changes of depth to each side of a pixel, or none if they go opposite ways.
+fn sb_gentler_slope(texel: SbTexel, step: vec2<i32>) -> f32 {
+    let pixel = vec2<i32>(texel.place.xy);
+    let ahead = sb_texel(pixel + step).place.z - texel.place.z;
+    let behind = texel.place.z - sb_texel(pixel - step).place.z;
+    return clamp(0.0, min(ahead, behind), max(ahead, behind));
+}
+
+fn sb_footprint(texel: SbTexel) -> SbFootprint {
+    let projected = sb_history.to_last * vec4(texel.place, 1.0);
+    let last = projected.xyz / projected.w;
+    let among_pixels = last.xy - sb_view.samples[0].xy;
+    let first = floor(among_pixels);
+    let share = saturate((among_pixels - first - SB_SNAP) / (1.0 - 2.0 * SB_SNAP));
+    let weights = vec2(1.0 - share.x, share.x).xyxy * vec2(1.0 - share.y, share.y).xxyy;
+    let size = vec2<f32>(sb_view.size);
+    let middle = (first + 1.0) / size;
+    let depths = textureGather(0, sb_last_depth, sb_nearest, middle).wzxy;
+
+    let step = sb_history.to_last[0].xy - last.xy * sb_history.to_last[0].w;
+    let was_large_enough = projected.w > 0.0 && length(step) > SB_LEAST_SCALE * projected.w;
+    let was_on_screen = was_large_enough && all(last.xy >= vec2(0.0)) && all(last.xy < size);
+    let tolerance = sb_pixel_depths(vec4(last.z)).x;
+    let drift = dot(weights, depths - last.z);
+    if !was_on_screen || abs(drift) <= tolerance {
+        return SbFootprint(middle, weights, was_on_screen, drift);
+    }
+
+    // At an outline or a crease, only some of the four are in the surface's plane.
+    let slope = vec2(sb_gentler_slope(texel, vec2(1, 0)), sb_gentler_slope(texel, vec2(0, 1)));
+    let expected = slope.x * (vec4(0.0, 1.0, 0.0, 1.0) - share.x) + slope.y * (vec4(0.0, 0.0, 1.0, 1.0) - share.y);
+    let matches = abs(depths - last.z - expected) <= vec4(tolerance + SB_SLOPE_CHANGE * length(slope));
+    let is_found = any(matches);
+    let matching = select(vec4(0.0), weights + SB_SNAP, matches | vec4(!is_found));
+    return SbFootprint(middle, matching / dot(matching, vec4(1.0)), is_found, 0.0);
+}
+
+// The last frame's visibilities of a light in a footprint.
+fn sb_last_visibilities(footprint: SbFootprint, layer: u32) -> vec4<f32> {
+    let mask_layer = sb_mask_layer(layer / 4u);
+    switch layer % 4u {
+        case 0u: {
+            return textureGather(0, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+        }
+        case 1u: {
+            return textureGather(1, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+        }
+        case 2u: {
+            return textureGather(2, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+        }
+        default: {
+            return textureGather(3, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+        }
+    }
+}
+
+struct SbRecalled {
+    visibility: f32,
+    // Full light lies beside full shadow there. Interpolating would blur that edge, so the pixel needs a ray.
+    is_steep: bool,
+}
+
+fn sb_recall(texel: SbTexel, footprint: SbFootprint, layer: u32) -> SbRecalled {
+    if SB_LAMPS && !sb_reaches(sb_light_of(layer), sb_position(texel)) {
+        return SbRecalled(0.0, false);
+    }
+    let visibilities = sb_last_visibilities(footprint, layer);
+    let counts = footprint.weights > vec4(0.0);
+    let is_steep = any(counts & (visibilities == vec4(0.0))) && any(counts & (visibilities == vec4(1.0)));
+    return SbRecalled(dot(footprint.weights, visibilities), is_steep);
+}
