@@ -52,6 +52,17 @@ pub struct Hit {
     pub normal: DVec3,
 }
 
+/// What a pixel sees, by ray casting. Pixels count row by row.
+pub fn hit_at(triangles: &[Triangle], camera: Camera, pixel: u32, size: [u32; 2]) -> Option<Hit> {
+    let from_clip = camera.clip_from_eye.as_dmat4().inverse();
+    let place = pixel_in_clip_space([pixel % size[0], pixel / size[0]], size);
+    let near = from_clip.project_point3(place.extend(camera.reversed_depth.into()));
+    let further = from_clip.project_point3(place.extend(0.5));
+    let toward = (further - near).normalize();
+    let (length, normal) = truth::cast(triangles, camera.eye + near, toward)?;
+    Some(Hit { point: camera.eye + near + toward * length + normal * 0.001, normal })
+}
+
 /// A drawn view, and what each pixel of it sees by ray casting.
 pub struct Shot {
     /// The depth and normals.
@@ -114,15 +125,7 @@ impl Rig {
         let geometry =
             Geometry::new(&self.gpu, &Model::from_triangles(triangles.into()), DAffine3::from_translation(offset));
         let [width, height] = target.size;
-        let from_clip = camera.clip_from_eye.as_dmat4().inverse();
-        let hit = |at: u32| {
-            let pixel = pixel_in_clip_space([at % width, at / width], target.size);
-            let near = from_clip.project_point3(pixel.extend(camera.reversed_depth.into()));
-            let further = from_clip.project_point3(pixel.extend(0.5));
-            let toward = (further - near).normalize();
-            let (length, normal) = truth::cast(triangles, camera.eye + near, toward)?;
-            Some(Hit { point: camera.eye + near + toward * length + normal * 0.001, normal })
-        };
+        let hit = |pixel: u32| hit_at(triangles, camera, pixel, target.size);
         let buffers = geometry.draw(&self.gpu, Camera { eye: camera.eye + offset, ..camera }, target);
         Shot { buffers, hits: (0..width * height).map(hit).collect() }
     }

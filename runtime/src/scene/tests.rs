@@ -35,6 +35,13 @@ struct Model {
     volumes: Vec<VolumeId>,
 }
 
+fn assert_changes_within(boxes: &[Aabb], earlier: &[Shape], later: &[Shape]) {
+    let is_held = |shape: &Shape| boxes.iter().any(|&held| held.union(shape.world_box) == held);
+    for (these, those) in [(earlier, later), (later, earlier)] {
+        assert!(these.iter().all(|shape| is_held(shape) || those.contains(shape)));
+    }
+}
+
 impl Model {
     fn new(seed: u64, limits: CasterLimits) -> Self {
         Self {
@@ -161,6 +168,7 @@ impl Model {
     }
 
     fn update(&mut self) -> Option<Event> {
+        let earlier = self.casting_shapes();
         let frame = Frame { eye: self.eye, proxies: &self.proxies, ..Frame::default() };
         let SceneChanges { volumes, bvhs, event, .. } = self.scene.update(&frame);
         for change in volumes {
@@ -184,9 +192,17 @@ impl Model {
         for shape in bvhs.removed_shapes.into_iter().flatten() {
             self.still[shape].kind = ShapeKind::Removed;
         }
+        if let Some(boxes) = bvhs.moved.boxes() {
+            assert_changes_within(boxes, &earlier, &self.casting_shapes());
+        }
         self.scene.validate();
         assert_eq!(self.volumes.len(), self.scene.volume_count());
         event
+    }
+
+    fn casting_shapes(&self) -> Vec<Shape> {
+        let all = self.still.iter().chain(&self.moving).chain(&self.proxy_shapes);
+        all.filter(|shape| shape.kind != ShapeKind::Removed).copied().collect()
     }
 
     /// The corner of each volume that should cast.

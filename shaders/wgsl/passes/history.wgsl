@@ -27,6 +27,8 @@ struct SbHistory {
 
 // A place this near to a pixel's centre counts as on it, so that a still camera blurs nothing.
 const SB_SNAP = 1.0 / 64.0;
+// Its neighbours still count toward an edge. That mends the dark line where something stood on a floor a frame ago.
+const SB_LEAST_SHARE = 1e-6;
 // A surface that was smaller on the screen than this share of its size now had too few pixels.
 const SB_LEAST_SCALE = 0.85;
 // The slope of depth across the screen may change by this share in a frame.
@@ -65,8 +67,8 @@ fn sb_footprint(texel: SbTexel) -> SbFootprint {
     let projected = sb_history.to_last * vec4(texel.place, 1.0);
     let last = projected.xyz / projected.w;
     let among_pixels = last.xy - sb_view.samples[0].xy;
-    let first = floor(among_pixels);
-    let share = saturate((among_pixels - first - SB_SNAP) / (1.0 - 2.0 * SB_SNAP));
+    let first = floor(among_pixels + SB_SNAP);
+    let share = max((among_pixels - first - SB_SNAP) / (1.0 - 2.0 * SB_SNAP), vec2(SB_LEAST_SHARE));
     let weights = vec2(1.0 - share.x, share.x).xyxy * vec2(1.0 - share.y, share.y).xxyy;
     let size = vec2<f32>(sb_view.size);
     let middle = (first + 1.0) / size;

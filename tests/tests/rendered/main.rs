@@ -14,6 +14,7 @@ mod penumbra;
 mod queries;
 mod reads;
 mod receivers;
+mod reuse;
 mod sky;
 mod streaming;
 mod styles;
