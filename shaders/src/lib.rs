@@ -153,37 +153,33 @@ impl Pass {
         }
     }
 
+    /// What it reads of the last frame.
+    fn reuse_files(self) -> &'static str {
+        match self {
+            Self::Probe | Self::PlanCorners | Self::PlanPixels => {
+                wgsl!("passes/reuse/history", "passes/reuse/doubts", "passes/reuse/cells")
+            }
+            Self::Reproject | Self::WriteMask | Self::LeftOvers => {
+                wgsl!("passes/reuse/history", "passes/reuse/doubts", "passes/reuse/recall")
+            }
+            _ => "",
+        }
+    }
+
     fn files(self) -> &'static str {
         match self {
             Self::LampTiles => wgsl!("cull", "passes/lamp_tiles"),
-            Self::Reproject => wgsl!("passes/history", "passes/doubts", "passes/reproject"),
-            Self::Probe => wgsl!("passes/history", "passes/doubts", "passes/shade", "passes/probe"),
+            Self::Reproject => wgsl!("passes/reuse/reproject"),
+            Self::Probe => wgsl!("passes/shade", "passes/probe"),
             Self::PlanCorners => wgsl!("passes/neighbours", "passes/plan_corners"),
-            Self::PlanPixels => wgsl!("passes/history", "passes/doubts", "passes/plan_pixels"),
+            Self::PlanPixels => wgsl!("passes/plan_pixels"),
             Self::Trace => wgsl!("passes/shade", "passes/trace"),
             Self::FilterCorners => wgsl!("passes/neighbours", "passes/filter", "passes/filter_corners"),
-            Self::WriteMask => {
-                wgsl!(
-                    "passes/history",
-                    "passes/doubts",
-                    "passes/neighbours",
-                    "passes/filter",
-                    "passes/resolve",
-                    "passes/write_mask"
-                )
-            }
+            Self::WriteMask => wgsl!("passes/neighbours", "passes/filter", "passes/resolve", "passes/write_mask"),
             Self::LeftOvers => {
-                wgsl!(
-                    "passes/history",
-                    "passes/doubts",
-                    "passes/shade",
-                    "passes/neighbours",
-                    "passes/filter",
-                    "passes/resolve",
-                    "passes/left_overs"
-                )
+                wgsl!("passes/shade", "passes/neighbours", "passes/filter", "passes/resolve", "passes/left_overs")
             }
-            Self::Join => wgsl!("passes/history", "passes/screen", "passes/join"),
+            Self::Join => wgsl!("passes/screen", "passes/join"),
             Self::TraceSky => wgsl!("march/sky", "passes/sky/sites", "passes/sky/trace"),
             Self::FilterSky(_) => wgsl!("passes/sky/sites", "passes/sky/filter"),
             Self::SmoothSky(_) => wgsl!("passes/sky/sites", "passes/sky/smooth"),
@@ -261,5 +257,5 @@ const SB_MAPS = {maps};
     let view = wgsl!("passes/depth", "passes/surface", "passes/records", "passes/list", "passes/sharing");
     let maps = if maps { maps::sampling() } else { wgsl!("passes/no_maps").into() };
     let samples = if multisampled { wgsl!("passes/multisampled") } else { wgsl!("passes/single_sampled") };
-    constants + &pass.constants() + &march + view + samples + &maps + pass.files()
+    constants + &pass.constants() + &march + view + samples + &maps + pass.reuse_files() + pass.files()
 }

@@ -95,11 +95,17 @@ fn sb_differs_from_tile(corner: vec2<i32>, tile: vec3<u32>) -> bool {
     return differs;
 }
 
-fn sb_plan_corner(corner: vec2<i32>, light: u32, own: SbProbe) -> SbCorner {
-    let known = sb_known_corner(own);
+fn sb_plan_corner(corner: vec2<i32>, layer: u32, own: SbProbe) -> SbCorner {
+    var known = sb_known_corner(own);
     if !sb_has_ray(own) {
         return known;
     }
+    let kept = sb_kept_visibility(corner, layer);
+    if kept >= 0.0 {
+        known.visibility = kept;
+        return known;
+    }
+    let light = sb_light_of(layer);
     // A ray to the light's centre needs no second opinion.
     if own.kind != SB_PROBE_NEAR && !(sb_is_sampled(light) && sb_any_disagrees(corner, own)) {
         return known;
@@ -152,7 +158,7 @@ fn main(
     var plan = sb_known_corner(own);
     if sb_group_any(sb_differs_from_tile(corner, tile), thread) {
         sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_SITES * SB_SITES);
-        plan = sb_with_listed_rays(corner, tile.z, sb_plan_corner(corner, sb_light_of(tile.z), own), thread);
+        plan = sb_with_listed_rays(corner, tile.z, sb_plan_corner(corner, tile.z, own), thread);
     }
     if is_on_screen {
         textureStore(sb_corners_out, corner, tile.z, sb_pack_corner(plan));

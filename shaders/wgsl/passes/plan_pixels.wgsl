@@ -2,8 +2,6 @@
 // and those that do not lie in the corners' plane.
 
 @group(1) @binding(3) var sb_cells_out: texture_storage_2d_array<rg32uint, write>;
-// The other passes have the cells in this binding.
-@group(1) @binding(7) var sb_doubts: texture_2d_array<u32>;
 
 // A visibility that changes more than this across a cell is not straight enough to interpolate.
 const SB_MAX_CHANGE = 0.4;
@@ -113,16 +111,6 @@ fn sb_plan_afresh(cell: vec2<i32>, layer: u32) -> SbCellPlan {
     plan.cell.halvings = verdict.halvings;
     plan.cell.grades = verdict.grades;
     return plan;
-}
-
-fn sb_doubts_of(cell: vec2<i32>, layer: u32) -> SbDoubts {
-    if !sb_reuses() {
-        return SbDoubts(SB_WHOLE_CELL, 0u);
-    }
-    if !sb_has_layer(sb_lights_in_doubt(cell * SB_CELL), layer) {
-        return SbDoubts(0u, 0u);
-    }
-    return sb_unpack_doubts(textureLoad(sb_doubts, cell, layer, 0).r);
 }
 
 fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {

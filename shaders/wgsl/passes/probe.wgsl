@@ -26,6 +26,10 @@ fn sb_trace_probe(corner: vec2<i32>, layer: u32) -> SbProbe {
     if sb_is_sky(texel) {
         return SB_NO_PROBE;
     }
+    // A kept corner is probed only to tell its neighbours how far away its caster is.
+    if sb_kept_visibility(corner, layer) == 1.0 {
+        return SbProbe(SB_PROBE_CLEAR, 1.0, SB_FAR, 0.0);
+    }
     let light = sb_light_of(layer);
     let surface = sb_surface(texel);
     if sb_faces_away(light, surface.position, surface.shading_normal) {

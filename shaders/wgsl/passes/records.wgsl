@@ -8,6 +8,8 @@
 @group(1) @binding(5) var sb_probes: texture_2d_array<u32>;
 @group(1) @binding(6) var sb_corners: texture_2d_array<u32>;
 @group(1) @binding(7) var sb_cells: texture_2d_array<u32>;
+// A view has two masks. A pass that writes one has the other here, and the other passes have the one that is being made.
+@group(1) @binding(11) var sb_other_mask: texture_2d_array<f32>;
 
 // The number in the frame of the light in a layer. Suns and lamps take turns with the layers.
 fn sb_light_of(layer: u32) -> u32 {

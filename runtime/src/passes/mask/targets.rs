@@ -318,6 +318,7 @@ impl Targets {
         };
         // A pass cannot also read what it writes.
         let input = |own, blank| if own == output { blank } else { own };
+        let plans_rays = matches!(pass, Pass::Probe | Pass::PlanCorners | Pass::PlanPixels);
         let textures = [
             view.depth,
             view.normals.unwrap_or(&shared.blank_normals),
@@ -325,7 +326,7 @@ impl Targets {
             input(tiles, &shared.library.blank.tiles),
             input(&self.probes, &shared.blank_records),
             input(&self.corners, &shared.blank_records),
-            if pass == Pass::PlanPixels { &self.reuse.doubts } else { &self.cells },
+            if plans_rays { &self.reuse.doubts } else { &self.cells },
         ];
         let mut resources = vec![self.uniform.as_entire_binding()];
         resources.extend(textures.map(BindingResource::TextureView));
@@ -337,7 +338,7 @@ impl Targets {
             _ => input(&self.sky_sites[0], &self.sky_sites[1]),
         };
         let last = marched ^ 1;
-        let other_mask = input(&self.results[last].mask, &self.results[marched].mask);
+        let other_mask = input(&self.results[marched].mask, &self.results[last].mask);
         resources.extend([sites_or_doubts, other_mask, &self.reuse.depths[last]].map(BindingResource::TextureView));
         resources.push(self.reuse.uniform.as_entire_binding());
         if pass == Pass::Reproject {

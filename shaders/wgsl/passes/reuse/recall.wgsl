@@ -1,29 +1,6 @@
-// Finds what the last frame knew of a pixel. A still world under a still light has the same visibility as it had then.
+// Finds what the last frame knew of a pixel.
 
-// A box that holds casters which have moved, both where they were and where they are.
-struct SbMoved {
-    low: vec3<f32>,
-    high: vec3<f32>,
-}
-
-struct SbHistory {
-    // From (pixel x, pixel y, depth) to the same in the last frame.
-    to_last: mat4x4<f32>,
-    // A bit for each lamp and each sun whose visibility from the last frame still holds.
-    kept_lamps: vec2<u32>,
-    kept_suns: u32,
-    // Counts this view's frames.
-    frame: u32,
-    // The rows of tiles from the first up to the second are traced again, whatever is known of them.
-    renewed_rows: vec2<u32>,
-    moved_count: u32,
-    moved: array<SbMoved, SB_MOVED_BOXES>,
-}
-
-// While a light is shaded, this is the last frame's mask.
-@group(1) @binding(11) var sb_other_mask: texture_2d_array<f32>;
 @group(1) @binding(12) var sb_last_depth: texture_2d<f32>;
-@group(1) @binding(13) var<uniform> sb_history: SbHistory;
 
 // A place this near to a pixel's centre counts as on it, so that a still camera blurs nothing.
 const SB_SNAP = 1.0 / 64.0;
@@ -33,15 +10,6 @@ const SB_LEAST_SHARE = 1e-6;
 const SB_LEAST_SCALE = 0.85;
 // The slope of depth across the screen may change by this share in a frame.
 const SB_SLOPE_CHANGE = 0.1;
-
-// A bit for each layer.
-fn sb_kept_lights() -> vec2<u32> {
-    return select(vec2(sb_history.kept_suns, 0u), sb_history.kept_lamps, SB_LAMPS);
-}
-
-fn sb_reuses() -> bool {
-    return any(sb_kept_lights() != vec2(0u));
-}
 
 // The 2×2 pixels of the last frame around the place where a surface was.
 struct SbFootprint {
