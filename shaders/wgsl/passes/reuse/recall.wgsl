@@ -10,6 +10,8 @@ const SB_LEAST_SHARE = 1e-6;
 const SB_LEAST_SCALE = 0.85;
 // The slope of depth across the screen may change by this share in a frame.
 const SB_SLOPE_CHANGE = 0.1;
+// Where a visibility changes more than this from one pixel to the next, linear interpolation would soon blur it.
+const SB_GENTLE_CHANGE = 0.06;
 
 // The 2×2 pixels of the last frame around the place where a surface was.
 struct SbFootprint {
@@ -17,6 +19,8 @@ struct SbFootprint {
     middle: vec2<f32>,
     // In reading order. A pixel that showed another surface has none.
     weights: vec4<f32>,
+    // How far across and down the place is, from 0 to 1. That is negative if only some of the pixels have a weight.
+    share: vec2<f32>,
     // Whether the surface was in view.
     is_found: bool,
     // How far it has moved in depth since it was traced.
@@ -48,7 +52,7 @@ fn sb_footprint(texel: SbTexel) -> SbFootprint {
     let tolerance = sb_pixel_depths(vec4(last.z)).x;
     let drift = dot(weights, depths - last.z);
     if !was_on_screen || abs(drift) <= tolerance {
-        return SbFootprint(middle, weights, was_on_screen, drift);
+        return SbFootprint(middle, weights, share, was_on_screen, drift);
     }
 
     // At an outline or a crease, only some of the four are in the surface's plane.
@@ -57,26 +61,45 @@ fn sb_footprint(texel: SbTexel) -> SbFootprint {
     let matches = abs(depths - last.z - expected) <= vec4(tolerance + SB_SLOPE_CHANGE * length(slope));
     let is_found = any(matches);
     let matching = select(vec4(0.0), weights + SB_SNAP, matches | vec4(!is_found));
-    return SbFootprint(middle, matching / dot(matching, vec4(1.0)), is_found, 0.0);
+    return SbFootprint(middle, matching / dot(matching, vec4(1.0)), vec2(-1.0), is_found, 0.0);
 }
 
-// The last frame's visibilities of a light in a footprint.
-fn sb_last_visibilities(footprint: SbFootprint, layer: u32) -> vec4<f32> {
+// The last frame's visibilities of a light, in the 2×2 pixels around a point.
+fn sb_last_visibilities(middle: vec2<f32>, layer: u32) -> vec4<f32> {
     let mask_layer = sb_mask_layer(layer / 4u);
     switch layer % 4u {
         case 0u: {
-            return textureGather(0, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+            return textureGather(0, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
         case 1u: {
-            return textureGather(1, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+            return textureGather(1, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
         case 2u: {
-            return textureGather(2, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+            return textureGather(2, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
         default: {
-            return textureGather(3, sb_other_mask, sb_nearest, footprint.middle, mask_layer).wzxy;
+            return textureGather(3, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
     }
+}
+
+fn sb_catmull_rom_weights(share: f32) -> vec4<f32> {
+    let bend = 0.5 * share * (1.0 - share);
+    return vec4(0.0, 1.0 - share, share, 0.0) + bend * vec4(share - 1.0, 2.0 - 3.0 * share, 3.0 * share - 1.0, -share);
+}
+
+// Interpolates the 4×4 pixels around a footprint.
+fn sb_cubic_visibility(footprint: SbFootprint, layer: u32) -> f32 {
+    let across = sb_catmull_rom_weights(footprint.share.x);
+    let down = sb_catmull_rom_weights(footprint.share.y);
+    let step = 1.0 / vec2<f32>(sb_view.size);
+    var visibility = 0.0;
+    for (var quad = 0; quad < 4; quad++) {
+        let side = sb_corner_of(vec2(0), quad);
+        let weights = select(across.xyxy, across.zwzw, side.x == 1) * select(down.xxyy, down.zzww, side.y == 1);
+        visibility += dot(weights, sb_last_visibilities(footprint.middle + step * vec2<f32>(2 * side - 1), layer));
+    }
+    return visibility;
 }
 
 struct SbRecalled {
@@ -89,8 +112,14 @@ fn sb_recall(texel: SbTexel, footprint: SbFootprint, layer: u32) -> SbRecalled {
     if SB_LAMPS && !sb_reaches(sb_light_of(layer), sb_position(texel)) {
         return SbRecalled(0.0, false);
     }
-    let visibilities = sb_last_visibilities(footprint, layer);
+    let visibilities = sb_last_visibilities(footprint.middle, layer);
     let counts = footprint.weights > vec4(0.0);
     let is_steep = any(counts & (visibilities == vec4(0.0))) && any(counts & (visibilities == vec4(1.0)));
+    let least = min(min(visibilities.x, visibilities.y), min(visibilities.z, visibilities.w));
+    let most = max(max(visibilities.x, visibilities.y), max(visibilities.z, visibilities.w));
+    if most - least > SB_GENTLE_CHANGE && footprint.share.x >= 0.0 && !is_steep {
+        // The clamp keeps it from ringing, and limits what the outer pixels can add from another surface.
+        return SbRecalled(clamp(sb_cubic_visibility(footprint, layer), least, most), false);
+    }
     return SbRecalled(dot(footprint.weights, visibilities), is_steep);
 }
