@@ -1,5 +1,5 @@
 // Pass 0, in a large view with a light that has not changed. Fills the mask from the last frame's, and notes the pixels
-// that the other passes must shade again. A workgroup takes a tile.
+// that the other passes must shade again. A workgroup takes a tile, and a thread takes four of its pixels.
 
 @group(1) @binding(3) var sb_mask_out: texture_storage_2d_array<rgba8unorm, write>;
 @group(1) @binding(14) var sb_depth_out: texture_storage_2d<r32float, write>;
@@ -8,7 +8,7 @@
 
 const SB_CELLS_ACROSS = SB_TILE.x / u32(SB_CELL);
 const SB_TILE_CELLS = SB_CELLS_ACROSS * SB_CELLS_ACROSS;
-const SB_THREADS = SB_TILE.x * SB_TILE.y;
+const SB_THREADS = SB_TILE.x * SB_TILE.y / 4u;
 // The filter takes a penumbra's rays this many of the light's radii to the side.
 const SB_FILTERED_SPREAD = 1.0 + 2.0 * SB_SHARING_REACH;
 
@@ -97,15 +97,15 @@ fn sb_kept_in_row(row: u32) -> vec2<u32> {
     return select(vec2(0u), sb_kept_lights(), follows_last && !is_renewed);
 }
 
-@compute @workgroup_size(SB_TILE.x, SB_TILE.y)
-fn main(
-    @builtin(global_invocation_id) id: vec3<u32>,
-    @builtin(workgroup_id) tile: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-) {
-    let pixel = vec2<i32>(id.xy);
-    let texel = sb_texel(pixel);
-    let lights = select(vec2(0u), sb_tile_lights(vec2<i32>(tile.xy * SB_TILE)), sb_reuses());
+// One of the places of a square with this side, in reading order.
+fn sb_nth_place(index: u32, side: u32) -> vec2<u32> {
+    return vec2(index % side, index / side);
+}
+
+@compute @workgroup_size(SB_THREADS)
+fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let first_pixel = tile.xy * SB_TILE;
+    let lights = select(vec2(0u), sb_tile_lights(vec2<i32>(first_pixel)), sb_reuses());
     let kept = lights & sb_kept_in_row(tile.y);
     let records = SB_TILE_CELLS * sb_layer_count();
     for (var index = thread; index < records; index += SB_THREADS) {
@@ -116,13 +116,14 @@ fn main(
     }
     workgroupBarrier();
 
-    if all(pixel < sb_view.size) {
-        sb_reproject_pixel(texel, lights, kept);
+    for (var turn = 0u; turn < 4u; turn++) {
+        let pixel = vec2<i32>(first_pixel + sb_nth_place(thread + turn * SB_THREADS, SB_TILE.x));
+        if all(pixel < sb_view.size) {
+            sb_reproject_pixel(sb_texel(pixel), lights, kept);
+        }
     }
-    // The first quarter of the threads take 2×2 pixels each.
-    let quads = SB_TILE / 2u;
-    if sb_history.moved_count > 0u && thread < quads.x * quads.y {
-        sb_note_disturbed(vec2<i32>(tile.xy * SB_TILE + 2u * vec2(thread % quads.x, thread / quads.x)), kept);
+    if sb_history.moved_count > 0u {
+        sb_note_disturbed(vec2<i32>(first_pixel + 2u * sb_nth_place(thread, SB_TILE.x / 2u)), kept);
     }
     workgroupBarrier();
 
@@ -133,7 +134,7 @@ fn main(
     }
     for (var index = thread; index < records && any(doubtful != vec2(0u)); index += SB_THREADS) {
         let layer = index / SB_TILE_CELLS;
-        let cell = tile.xy * SB_CELLS_ACROSS + vec2(index % SB_CELLS_ACROSS, index % SB_TILE_CELLS / SB_CELLS_ACROSS);
+        let cell = tile.xy * SB_CELLS_ACROSS + sb_nth_place(index % SB_TILE_CELLS, SB_CELLS_ACROSS);
         if sb_has_layer(doubtful, layer) {
             textureStore(sb_doubts_out, cell, layer, vec4(atomicLoad(&sb_cell_doubts[index])));
         }
