@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, Vec3, Vec3A};
 use rayon::prelude::*;
 use shadowbake_format::{Bounds, Note};
 
@@ -78,7 +78,15 @@ fn is_finite(triangle: &Triangle) -> bool {
 }
 
 pub(crate) fn bounds_of(triangles: &[Triangle]) -> Bounds {
-    let around = |part: &[Triangle]| Bounds::around(part.as_flattened().iter().map(|corner| corner.as_dvec3()));
+    let around = |part: &[Triangle]| {
+        let mut low = Vec3A::INFINITY;
+        let mut high = Vec3A::NEG_INFINITY;
+        for &corner in part.as_flattened() {
+            low = low.min(corner.into());
+            high = high.max(corner.into());
+        }
+        Bounds { min: low.as_dvec3(), max: high.as_dvec3() }
+    };
     triangles.par_chunks(1 << 13).map(around).reduce(|| Bounds::EMPTY, Bounds::union)
 }
 

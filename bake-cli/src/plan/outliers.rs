@@ -13,6 +13,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use glam::DVec3;
+use rayon::prelude::*;
 use shadowbake_format::Bounds;
 
 use super::pieces::{self, Meshes, Piece, PlacedTriangle};
@@ -67,7 +68,7 @@ pub fn separate(meshes: &Meshes, pieces: &[Piece], role: Role) -> Vec<(Soup, DVe
     let (faces, runs) = list_faces(meshes, pieces);
     let mut groups = Vec::new();
     divide(Group { faces, role }, MAX_NESTING, &mut groups);
-    groups.into_iter().map(|group| make_soup(meshes, &group, &runs)).collect()
+    groups.into_par_iter().map(|group| make_soup(meshes, &group, &runs)).collect()
 }
 
 fn extent(bounds: Bounds) -> f64 {
@@ -93,10 +94,11 @@ fn divide(Group { faces, role }: Group, nesting: usize, groups: &mut Vec<Group>)
         return groups.push(Group { faces, role });
     }
     let triangles = || faces.iter().map(|face| &face.triangle);
-    let islands = find_islands(triangles(), bounds_of(&faces));
-    let core = islands.first().copied().unwrap_or_else(|| pieces::core(triangles()));
+    let (islands, core) = rayon::join(|| find_islands(triangles(), bounds_of(&faces)), || pieces::core(triangles()));
+    let core = islands.first().copied().unwrap_or(core);
 
-    let (spikes, rest): (Vec<_>, Vec<_>) = faces.into_iter().partition(|face| is_spike(&face.triangle, core));
+    let mut rest = faces;
+    let spikes: Vec<_> = rest.extract_if(.., |face| is_spike(&face.triangle, core)).collect();
     if !spikes.is_empty() {
         divide(Group { faces: rest, role }, nesting - 1, groups);
         groups.extend(cut_into_shells(&spikes, core).map(|faces| Group { faces, role: Role::Spike }));

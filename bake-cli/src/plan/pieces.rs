@@ -65,16 +65,16 @@ pub struct Sample {
 
 /// The box that holds nearly all of some triangles, whatever a few stray ones do. There must be at least one.
 pub fn core<'a>(triangles: impl Iterator<Item = &'a PlacedTriangle>) -> Bounds {
-    let mut medians: Vec<DVec3> = triangles.map(PlacedTriangle::median).collect();
+    let medians: Vec<DVec3> = triangles.map(PlacedTriangle::median).collect();
     let ignored = medians.len() / 100;
-    let last = medians.len() - 1;
-    let mut core = Bounds::EMPTY;
-    for axis in 0..3 {
-        let mut nth = |rank: usize| medians.select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis])).1[axis];
-        core.min[axis] = nth(ignored);
-        core.max[axis] = nth(last - ignored);
-    }
-    core
+    let range_along = |axis: usize| {
+        let mut places: Vec<f64> = medians.iter().map(|median| median[axis]).collect();
+        let (_, &mut most, _) = places.select_nth_unstable_by(medians.len() - 1 - ignored, f64::total_cmp);
+        let (_, &mut least, _) = places.select_nth_unstable_by(ignored, f64::total_cmp);
+        (least, most)
+    };
+    let (least, most): (Vec<_>, Vec<_>) = (0..3).into_par_iter().map(range_along).unzip();
+    Bounds { min: DVec3::from_slice(&least), max: DVec3::from_slice(&most) }
 }
 
 /// A model's meshes, with what planning needs to know of them.
