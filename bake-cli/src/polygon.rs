@@ -29,14 +29,15 @@ pub fn fan<C: Copy>(polygon: &[C]) -> impl Iterator<Item = [C; 3]> {
 }
 
 /// The corner that a triangle's longest edge starts from.
-pub fn longest_edge<C: Copy, L: PartialOrd>(corners: [C; 3], distance: impl Fn(C, C) -> L) -> usize {
-    let length = |at: usize| distance(corners[at], corners[(at + 1) % 3]);
-    (1..3).fold(0, |longest, at| if length(at) > length(longest) { at } else { longest })
+#[inline(always)]
+pub fn longest_edge<C: Copy, L: PartialOrd>([a, b, c]: [C; 3], distance: impl Fn(C, C) -> L) -> usize {
+    let [first, second, third] = [distance(a, b), distance(b, c), distance(c, a)];
+    if (third > first) & (third > second) { 2 } else { usize::from(second > first) }
 }
 
 /// What belongs to a triangle's corners or edges, starting from the one at `first`.
 #[inline(always)]
-pub fn turned<C: Copy>([a, b, c]: [C; 3], first: usize) -> [C; 3] {
-    let twice = [a, b, c, a, b];
-    [twice[first], twice[first + 1], twice[first + 2]]
+pub fn turned<C: Copy>(three: &[C; 3], first: usize) -> [C; 3] {
+    let [a, b, c] = [[0, 1, 2], [1, 2, 0], [2, 0, 1]][first];
+    [three[a], three[b], three[c]]
 }

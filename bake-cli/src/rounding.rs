@@ -1,9 +1,11 @@
 //! Roundings that are exact, so that every platform bakes the same bytes.
 
-use glam::{DVec3, I64Vec3};
+use glam::{DVec3, I64Vec3, UVec3, Vec3A, Vec4};
 
 /// The bits in the fraction of an `f64`.
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+/// A sum with this has no room for a fraction, so its low bits are the nearest whole number.
+const WHOLE_SHIFT: f32 = (3u32 << (f32::MANTISSA_DIGITS - 2)) as f32;
 
 /// Rounds a scale up by under 1%, so that the float noise from moving or turning a copy leaves it the same.
 pub fn round_scale(scale: f64) -> f64 {
@@ -21,6 +23,21 @@ pub fn floor(point: DVec3) -> I64Vec3 {
         sum.to_bits().cast_signed() - SHIFT.to_bits().cast_signed() - i64::from(sum - SHIFT > number)
     };
     I64Vec3::new(floor(point.x), floor(point.y), floor(point.z))
+}
+
+/// Rounds down, for numbers from 0 to 2²². A plain cast is slow, since it must saturate.
+#[inline(always)]
+pub fn truncate(point: Vec3A) -> UVec3 {
+    const LOW_BITS: u32 = (1 << (f32::MANTISSA_DIGITS - 2)) - 1;
+    let sum = point + WHOLE_SHIFT;
+    let sum = Vec3A::select((sum - WHOLE_SHIFT).cmpgt(point), sum - 1.0, sum);
+    UVec3::new(sum.x.to_bits(), sum.y.to_bits(), sum.z.to_bits()) & LOW_BITS
+}
+
+/// Rounds to the nearest whole number, for numbers under 2²². It never gives -0.
+#[inline(always)]
+pub fn round(numbers: Vec4) -> Vec4 {
+    numbers + WHOLE_SHIFT - WHOLE_SHIFT
 }
 
 /// The base-2 logarithm of a positive number, rounded down.

@@ -28,59 +28,77 @@ pub fn interpolate(brick: &Brick, position: Vec3) -> f32 {
     mix(slice(first), slice(first + SIDE * SIDE), share.z) / STEPS_PER_VOXEL
 }
 
-/// What a brick that refines one eighth of `parent` holds far from any surface: the parent's filtered samples.
+/// Fills `child` with what a brick that refines one eighth of `parent` holds far from any surface: the parent's
+/// filtered samples.
 #[inline(always)]
-pub fn inherit(parent: &Brick, octant: UVec3) -> Brick {
-    let mut brick = [0; SAMPLES];
-    for (sample, sum) in brick.iter_mut().zip(&sums_around(parent, octant)) {
-        // The mean of eight, in steps that are half as long.
-        *sample = ((sum + 1) / 4).cast_signed().min(255) as u8;
-    }
-    brick
-}
-
-/// For each sample of a child, the sum of the parent's eight samples around it; they repeat where grids meet.
-#[inline(always)]
-pub fn sums_around(parent: &Brick, octant: UVec3) -> [u16; SAMPLES] {
-    /// The parent's samples that a child lies between, along one axis.
-    const SPAN: usize = SIDE / 2 + 1;
-    let [first_x, first_y, first_z] = octant.to_array().map(|half| (SIDE - 1) * (half as usize & 1));
-
-    // With each sample twice in its row, a child's sample is the sum of two that are side by side.
-    let mut doubled = [[0u32; SPAN * SIDE]; SPAN];
-    for (z, slice) in doubled.iter_mut().enumerate() {
-        let from = &parent[SIDE * (first_y / 2 + SIDE * (first_z / 2 + z))..][..SPAN * SIDE];
-        for (pair, &sample) in slice.iter_mut().zip(from) {
-            *pair = u32::from(sample) * 0x1_0001;
+pub fn inherit(parent: &Brick, octant: UVec3, child: &mut Brick) {
+    let filter = ParentFilter::new(parent, octant);
+    for (z, slice) in child.as_chunks_mut::<{ SIDE * SIDE }>().0.iter_mut().enumerate() {
+        for (sample, sum) in slice.iter_mut().zip(&filter.sums(z)) {
+            // The mean of eight, in steps that are half as long.
+            *sample = ((sum + 1) / 4).cast_signed().min(255) as u8;
         }
     }
-    let mut slices = [[0u16; SIDE * SIDE]; SPAN];
-    for (slice, doubled) in slices.iter_mut().zip(&doubled) {
-        let mut rows = [[0u16; SIDE]; SPAN];
-        for (row, doubled) in
-            rows.iter_mut().zip(bytemuck::cast_slice::<u32, u16>(doubled).as_chunks::<{ 2 * SIDE }>().0)
-        {
-            *row = add(&doubled[first_x..], &doubled[first_x + 1..]);
+}
+
+/// The parent's samples that a child lies between, along one axis.
+const SPAN: usize = SIDE / 2 + 1;
+/// What each of three samples in a parent's row adds to four in its child's, for either half of the row.
+const ROW_WEIGHTS: [[[u16; 4]; 3]; 2] =
+    [[[2, 1, 0, 0], [0, 1, 2, 1], [0, 0, 0, 1]], [[1, 0, 0, 0], [1, 2, 1, 0], [0, 0, 1, 2]]];
+
+/// A row of eight sums. Each word holds four, and no sum is large enough to carry into the next.
+type RowOfSums = [u64; 2];
+
+/// Filters one eighth of a parent at the samples of its child.
+pub struct ParentFilter {
+    /// The parent's slices, filtered along x and y.
+    slices: [[RowOfSums; SIDE]; SPAN],
+    /// 1 if the child's first slice lies between two of those.
+    first_z: usize,
+}
+
+impl ParentFilter {
+    /// `octant` is 0 or 1 along each axis.
+    #[inline(always)]
+    pub fn new(parent: &Brick, octant: UVec3) -> Self {
+        let octant = octant & 1;
+        let first = (octant * (SIDE - SPAN) as u32).dot(UVec3::new(1, SIDE as u32, (SIDE * SIDE) as u32));
+        let weights: [u64; 3] = bytemuck::cast(ROW_WEIGHTS[octant.x as usize]);
+        let mut filter = Self { slices: [[[0; 2]; SIDE]; SPAN], first_z: octant.z as usize };
+        for (z, slice) in filter.slices.iter_mut().enumerate() {
+            let samples = &parent[first as usize + SIDE * SIDE * z..][..SIDE * (SPAN - 1) + SPAN];
+            let mut rows = [[0; 2]; SPAN];
+            for (y, row) in rows.iter_mut().enumerate() {
+                for (half, sums) in row.iter_mut().enumerate() {
+                    let sample = |x: usize| u64::from(samples[SIDE * y + 2 * half + x]);
+                    *sums = sample(0) * weights[0] + sample(1) * weights[1] + sample(2) * weights[2];
+                }
+            }
+            // Each copy of the loop has constant indices, which keeps the rows in registers.
+            if octant.y == 0 { filter_rows(&rows, 0, slice) } else { filter_rows(&rows, 1, slice) }
         }
-        halve_spacing(&rows, first_y % 2, slice);
+        filter
     }
-    let mut sums = [0; SAMPLES];
-    halve_spacing(&slices, first_z % 2, &mut sums);
-    sums
+
+    /// For each sample of a slice, the sum of the parent's eight samples around it. They repeat where grids meet.
+    #[inline(always)]
+    pub fn sums(&self, z: usize) -> [u16; SIDE * SIDE] {
+        let halves = self.first_z + z % SIDE;
+        let mut sums: [u16; SIDE * SIDE] = bytemuck::cast(self.slices[halves / 2]);
+        let above: &[u16; SIDE * SIDE] = bytemuck::cast_ref(&self.slices[halves.div_ceil(2)]);
+        for (sum, above) in sums.iter_mut().zip(above) {
+            *sum += above;
+        }
+        sums
+    }
 }
 
 #[inline(always)]
-fn halve_spacing<const N: usize>(coarse: &[[u16; N]], first: usize, fine: &mut [u16]) {
-    for (at, sums) in fine.as_chunks_mut::<N>().0.iter_mut().enumerate() {
-        *sums = add(&coarse[(first + at) / 2], &coarse[(first + at).div_ceil(2)]);
+fn filter_rows(coarse: &[RowOfSums; SPAN], first: usize, fine: &mut [RowOfSums; SIDE]) {
+    for (y, row) in fine.iter_mut().enumerate() {
+        let before = coarse[(first + y) / 2];
+        let after = coarse[(first + y).div_ceil(2)];
+        *row = [before[0] + after[0], before[1] + after[1]];
     }
-}
-
-#[inline(always)]
-fn add<const N: usize>(a: &[u16], b: &[u16]) -> [u16; N] {
-    let mut sums = [0; N];
-    for (sum, (a, b)) in sums.iter_mut().zip(a[..N].iter().zip(&b[..N])) {
-        *sum = a + b;
-    }
-    sums
 }

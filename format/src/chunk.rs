@@ -44,6 +44,10 @@ pub struct Chunk {
     pub links: Vec<Link>,
 }
 
+/// What [`Chunk::code_bricks`] makes.
+#[cfg(feature = "write")]
+pub struct CodedBricks(Vec<u8>);
+
 /// What a chunk has at one cell of its 8³ grid.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cover {
@@ -88,11 +92,27 @@ impl Chunk {
         self.links.binary_search_by_key(&cell, |link| link.cell.into()).ok()
     }
 
+    /// Lays its bricks out for [`Self::encode_with`]. This is most of the work, and needs nothing of the subtrees below.
+    ///
+    /// It is always inlined, so that its loops get the widest instructions that its caller has.
+    #[cfg(feature = "write")]
+    #[inline(always)]
+    pub fn code_bricks(&self) -> CodedBricks {
+        CodedBricks(coding::code_bricks(&self.bricks, &self.cells))
+    }
+
     /// Encodes the chunk with the subtrees below it, which stand in for `links`. `link` gives the cell, the brick
     /// counts and the source.
     #[cfg(feature = "write")]
     pub fn encode(&self, below: &[link::Subtree], link: Link) -> link::Subtree {
-        let mut plain = Vec::with_capacity(2 * self.cells.len() + size_of_val(&self.bricks[..]) / 2 + 4096);
+        self.encode_with(self.code_bricks(), below, link)
+    }
+
+    /// As [`Self::encode`], given its bricks.
+    #[cfg(feature = "write")]
+    pub fn encode_with(&self, CodedBricks(bricks): CodedBricks, below: &[link::Subtree], link: Link) -> link::Subtree {
+        let before_bricks = 2 * self.cells.len() + 4 + LINK_BYTES * below.len() + LAYER_BYTES * self.layers.len();
+        let mut plain = Vec::with_capacity(before_bricks + bricks.len());
         plain.extend(self.cells.iter().flat_map(|cell| cell.to_le_bytes()));
         (below.len() as u16).put(&mut plain);
         Coding::Predicted.put(&mut plain);
@@ -102,7 +122,7 @@ impl Chunk {
         for layer in &self.layers {
             layer.put(&mut plain);
         }
-        coding::put_bricks(&self.bricks, &self.cells, &mut plain);
+        plain.extend(bricks);
 
         let frame = bytes::compress(&plain);
         let parts: Vec<&[u8]> = [&frame].into_iter().chain(below.iter().map(|s| &s.bytes)).map(|b| &b[..]).collect();

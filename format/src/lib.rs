@@ -32,9 +32,6 @@ pub use index::{Entry, Grid, Note, Placement, Volume, VolumeKind};
 pub use key::{Fit, Key};
 pub use link::Totals;
 pub use pack::{Pack, VERSION};
-#[cfg(feature = "write")]
-#[doc(hidden)]
-pub use writer::PackWriter;
 #[doc(hidden)]
 pub use {
     bounds::{stretches, without_scale},
@@ -44,3 +41,6 @@ pub use {
     index::{ANIMATED, MAX_DEPTH, MAX_TOP_BRICKS},
     link::{LINK_BYTES, Link, PAGE_WORDS, Subtree, Summary},
 };
+#[cfg(feature = "write")]
+#[doc(hidden)]
+pub use {chunk::CodedBricks, writer::PackWriter};

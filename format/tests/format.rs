@@ -214,7 +214,9 @@ proptest! {
     #[test]
     fn a_child_inherits_its_parents_filtered_samples(parent: [u8; 512], octant in 0..8usize) {
         let octant = cell_position(octant, UVec3::splat(2));
-        for (at, sample) in brick::inherit(&parent, octant).into_iter().enumerate() {
+        let mut child = [0; 512];
+        brick::inherit(&parent, octant, &mut child);
+        for (at, sample) in child.into_iter().enumerate() {
             let position = (cell_position(at, UVec3::splat(8)) + 7 * octant).as_vec3() / 14.0;
             let filtered = 32.0 * brick::interpolate(&parent, position);
             prop_assert!((f32::from(sample) - filtered.min(255.0)).abs() < 0.51);

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 /// A hash of what this baker makes of a fixed level. It goes into every source hash, so that nothing is reused from a
 /// baker that would give other bytes. The test in `fingerprint.rs` fails, with the new value, when this is out of date.
-pub const BAKER_FINGERPRINT: u64 = 0x6458_e91e_4816_2c93;
+pub const BAKER_FINGERPRINT: u64 = 0x9f7c_dd1e_f50a_c1db;
 
 /// The seed of every source hash.
 pub fn seed() -> u64 {

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
-use glam::{DVec3, UVec3, Vec3};
+use glam::{DVec3, UVec3, Vec3A};
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Grid, cell_index, cell_position};
@@ -18,6 +18,7 @@ use super::soup::Soup;
 use super::traced::TracedTriangles;
 use crate::import::Triangle;
 use crate::import::cutout::{EVERYWHERE, Region};
+use crate::rounding;
 
 /// A cell lists the triangles within this many top voxels. That is past a voxel's diagonal, or the chamfer's first
 /// steps would read too high, and past the band of the bricks below, which start from the same lists.
@@ -27,7 +28,7 @@ const CUTOUT_SAMPLES_PER_VOXEL: f64 = 2.0;
 /// A cut-out triangle that is shorter than this many cells is traced once for all of them. A longer one is traced a
 /// part at a time.
 const MAX_SHARED_CELLS: f32 = 4.0;
-/// The facets of more triangles than this, about 270 MB, are made a cell at a time and not kept.
+/// The facets of more triangles than this, about 260 MB, are made a cell at a time and not kept.
 const MAX_KEPT_FACETS: usize = 2_000_000;
 /// Fewer triangles than this are not worth a thread.
 const MIN_TRIANGLES_PER_TASK: usize = 4096;
@@ -61,6 +62,24 @@ impl Nearby<'_> {
     pub fn of(facets: Vec<Facet>, opacities: Vec<f32>) -> Self {
         let near = (0..facets.len()).map(|at| Near::new(at, ALL_EDGES)).collect();
         Self { facets: Cow::Owned(facets), near, opacities }
+    }
+
+    /// The facets at some positions, none of them in a veil.
+    pub fn some_of(facets: Vec<Facet>, positions: Vec<usize>) -> Self {
+        let near = positions.into_iter().map(|at| Near::new(at, ALL_EDGES)).collect();
+        Self { facets: Cow::Owned(facets), near, opacities: Vec::new() }
+    }
+
+    /// A facet for each of its list, in order. It must come from [`TopCells`].
+    pub fn into_facets(self, spare_capacity: usize) -> Vec<Facet> {
+        match self.facets {
+            Cow::Owned(facets) => facets,
+            Cow::Borrowed(all) => {
+                let mut facets = Vec::with_capacity(self.near.len() + spare_capacity);
+                facets.extend(self.near.iter().map(|near| all[near.facet()]));
+                facets
+            }
+        }
     }
 }
 
@@ -214,15 +233,18 @@ impl<'a> TopCells<'a> {
     fn for_each_cell_near(&self, simd: Level, triangle: usize, mut visit: impl FnMut(usize)) {
         let grid = &self.grid;
         let side = grid.brick_side() as f32;
-        let cell_of = |point: Vec3| ((point - grid.origin.as_vec3()) / side).as_uvec3().min(grid.size - 1);
-        let [a, b, c] = self.soup.triangles[triangle];
+        let cell_of = |point: Vec3A| {
+            let place = (point - grid.origin.as_vec3a()) / side;
+            rounding::truncate(place.max(Vec3A::ZERO)).min(grid.size - 1)
+        };
+        let [a, b, c] = self.soup.triangles[triangle].map(Vec3A::from);
         let low = a.min(b).min(c);
         let high = a.max(b).max(c);
         let first = cell_of(low - self.reach());
         let last = cell_of(high + self.reach());
         // A small triangle's box is test enough.
         let large = (low.distance_squared(high) > side * side / 4.0).then(|| self.facet(triangle));
-        let scale = Scale { voxel: grid.voxel as f32 / 2.0, reach: self.reach(), depth: 0 };
+        let scale = Scale::of_reach(grid.voxel as f32 / 2.0, self.reach());
         let reaches = |facet: &Facet, position: UVec3| {
             let origin = self.origin_at(position).as_vec3();
             dispatch!(simd, simd => reach::children(simd, facet, origin, scale)).reached != 0

@@ -4,11 +4,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::{Level, dispatch};
+use foldhash::HashMapExt;
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
 use shadowbake_format::sheet::Layer;
-use shadowbake_format::{Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, Link, Subtree, Totals, cell_index, cell_position};
+use shadowbake_format::{
+    Brick, CHUNK_CELLS, CHUNK_LEVELS, Chunk, CodedBricks, Link, Subtree, Totals, cell_index, cell_position,
+};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::band::Band;
@@ -21,11 +24,16 @@ use super::sheet;
 use super::veil::density;
 use crate::cache::{BakedSubtree, Cache, hash};
 
+/// [`Chunk::code_bricks`], with the given vector instructions.
+pub fn code_bricks(simd: Level, chunk: &Chunk) -> CodedBricks {
+    dispatch!(simd, _simd => chunk.code_bricks())
+}
+
 /// Encodes a chunk over its baked children. Also returns what the children hold.
-pub fn encode(chunk: &Chunk, children: Vec<BakedSubtree>, link: Link) -> (Subtree, Totals) {
+pub fn encode(chunk: &Chunk, bricks: CodedBricks, children: Vec<BakedSubtree>, link: Link) -> (Subtree, Totals) {
     let totals = children.iter().map(|child| child.totals).sum();
     let subtrees: Vec<_> = children.into_iter().map(|child| child.subtree).collect();
-    (chunk.encode(&subtrees, link), totals)
+    (chunk.encode_with(bricks, &subtrees, link), totals)
 }
 
 /// The brick that a chunk refines.
@@ -36,6 +44,13 @@ pub struct Root<'a> {
     pub origin: DVec3,
     pub depth: u8,
     pub near: &'a [Near],
+}
+
+impl Root<'_> {
+    /// The lowest corner of a brick below it.
+    fn origin_of(&self, position: UVec3, brick_side: f64) -> DVec3 {
+        self.origin + position.as_dvec3() * brick_side
+    }
 }
 
 pub struct ChunkBaker<'a> {
@@ -105,8 +120,9 @@ impl ChunkBaker<'_> {
         let mut builder = ChunkBuilder::new(CHUNK_CELLS);
         let mut parents = Parents::default();
         parents.push(UVec3::ZERO, 0, root.near);
+        let mut children = ChildLists::default();
         for level in 1..=CHUNK_LEVELS {
-            parents = self.refine(root, level, &parents, &mut builder);
+            parents = self.refine(root, level, &parents, &mut children, &mut builder);
             link.bricks[level - 1] = builder.chunk.bricks.len() as u16;
         }
         let chunk = &builder.chunk;
@@ -114,7 +130,8 @@ impl ChunkBaker<'_> {
             return None;
         }
         self.chunks_baked.fetch_add(1, Relaxed);
-        let (subtree, totals_below) = encode(chunk, self.bake_children(root, &builder, parents), link);
+        let bricks = code_bricks(self.simd, chunk);
+        let (subtree, totals_below) = encode(chunk, bricks, self.bake_children(root, &builder, parents), link);
         Some(BakedSubtree { totals: subtree.link.totals() + totals_below, subtree })
     }
 
@@ -127,7 +144,7 @@ impl ChunkBaker<'_> {
             self.bake(&Root {
                 brick: builder.distances(parent.value),
                 cell: cell_index(parent.position, size),
-                origin: self.origin(root, parent.position, depth),
+                origin: root.origin_of(parent.position, self.brick_side(depth)),
                 depth,
                 near: parents.near(parent),
             })
@@ -144,8 +161,8 @@ impl ChunkBaker<'_> {
         Band::new(part, self.deepest - depth)
     }
 
-    fn origin(&self, root: &Root, position: UVec3, depth: u8) -> DVec3 {
-        root.origin + position.as_dvec3() * (f64::from(VOXELS) * self.voxel(depth))
+    fn brick_side(&self, depth: u8) -> f64 {
+        f64::from(VOXELS) * self.voxel(depth)
     }
 
     /// A subtree depends on nothing but its root, the triangles that reach it and its volume's depth.
@@ -158,35 +175,53 @@ impl ChunkBaker<'_> {
     }
 
     /// Makes the bricks and sheets of `level` under `parents`, and returns the parents of the next level.
-    fn refine(&self, root: &Root, level: usize, parents: &Parents, builder: &mut ChunkBuilder) -> Parents {
+    fn refine(
+        &self,
+        root: &Root,
+        level: usize,
+        parents: &Parents,
+        children: &mut ChildLists,
+        builder: &mut ChunkBuilder,
+    ) -> Parents {
         let mut next = Parents::default();
         let depth = root.depth + level as u8;
         if depth > self.deepest {
             return next;
         }
+        if depth < self.deepest {
+            next.bricks.reserve(8 * parents.bricks.len());
+            next.near.reserve(4 * parents.near.len());
+        }
         let voxel = self.voxel(depth) as f32;
-        let scale = Scale { voxel, reach: self.band(depth).reach * voxel, depth };
+        let band = self.band(depth);
+        let scale = Scale { voxel, reach: band.reach * voxel, measured: band.fade_end * voxel, depth };
         let (first_cell, size) = Chunk::grid(level);
-        let mut children = ChildLists::default();
         // Along a straight wall or floor, the same brick comes up again and again.
-        let mut by_planes = foldhash::HashMap::default();
+        let mut by_planes = foldhash::HashMap::with_capacity(8 * parents.bricks.len());
+        let side = self.brick_side(depth);
         for parent in &parents.bricks {
-            let origin = self.origin(root, parent.position, depth - 1).as_vec3();
+            let origin = root.origin_of(2 * parent.position, side).as_vec3();
             let near = parents.near(parent);
             let asked = dispatch!(self.simd, simd => children.split(simd, self.facets, near, origin, scale));
             for (child, near) in children.iter().enumerate() {
+                let is_asked = asked >> child & 1 == 1;
+                if near.is_empty() && !is_asked {
+                    continue;
+                }
                 let octant = cell_position(child, UVec3::splat(2));
                 let position = 2 * parent.position + octant;
-                let origin = self.origin(root, position, depth).as_vec3();
+                let origin = root.origin_of(position, side).as_vec3();
                 let site = BrickSite { origin, voxel, depth, facets: self.facets, near };
-                let filling = if asked >> child & 1 == 1 { Filling::Brick } else { self.least_filling(&site) };
+                let filling = if is_asked { Filling::Brick } else { self.least_filling(&site) };
                 let value = match filling {
                     Filling::Nothing => continue,
                     Filling::Sheet(layers) => builder.add_sheet(parent.value, depth, layers),
                     Filling::Brick => {
                         let mut bake = || self.bake_brick(root, parent, &site, octant, builder);
-                        let value = match site.hash_of_planes().filter(|_| self.opacities.is_none()) {
-                            Some(planes) => *by_planes.entry((parent.value, child as u8, planes)).or_insert_with(bake),
+                        let inherits_from = 8 * u64::from(parent.value) + child as u64;
+                        let planes = if self.opacities.is_none() { site.hash_of_planes(inherits_from) } else { None };
+                        let value = match planes {
+                            Some(planes) => *by_planes.entry(planes).or_insert_with(bake),
                             None => bake(),
                         };
                         if value != 0 && depth < self.deepest {
@@ -229,12 +264,14 @@ impl ChunkBaker<'_> {
             0 => root.brick,
             value => builder.distances(value),
         };
-        let brick =
-            dispatch!(self.simd, simd => kernel::refine(simd, site, self.band(site.depth), parent_brick, octant));
-        match (brick, self.opacities) {
-            (None, _) => 0,
-            (Some(brick), None) => builder.add_brick(&brick),
-            (Some(brick), Some(opacities)) => builder.add_veil_brick(&density::brick(site, opacities, &brick), &brick),
+        let band = self.band(site.depth);
+        let mut brick = [0; _];
+        if !dispatch!(self.simd, simd => kernel::refine(simd, site, band, parent_brick, octant, &mut brick)) {
+            return 0;
+        }
+        match self.opacities {
+            None => builder.add_brick(&brick),
+            Some(opacities) => builder.add_veil_brick(&density::brick(self.simd, site, opacities, &brick), &brick),
         }
     }
 }

@@ -31,9 +31,10 @@ pub struct Crease {
 
 impl Crease {
     /// Whether the bend could be nothing but the rounding of the corners, as it can between slivers.
+    #[inline]
     pub fn is_lost_in_noise(self, largest_coordinate: f32) -> bool {
         let shift = 2.0 * CORNER_NOISE * largest_coordinate;
-        shift > HIDDEN_BENDS.start.max(self.bend) * self.spacing && self.bend < HIDDEN_BENDS.end
+        (shift > HIDDEN_BENDS.start.max(self.bend) * self.spacing) & (self.bend < HIDDEN_BENDS.end)
     }
 
     /// Whether it bends too much for any sheet to hold.
@@ -74,8 +75,9 @@ pub fn find(triangles: &[Triangle], is_cut_out: &[bool]) -> Vec<[Crease; 3]> {
 }
 
 /// The start and end of an edge, and the third corner of its triangle. Edges are numbered three to a triangle.
+#[inline]
 fn corners_from(triangles: &[Triangle], edge: usize) -> Triangle {
-    polygon::turned(triangles[edge / 3], edge % 3)
+    polygon::turned(&triangles[edge / 3], edge % 3)
 }
 
 /// For each edge, the next in a ring of all those whose ends have the same hash.

@@ -3,6 +3,8 @@
 //! Every surface is kept to within the same tolerance. A sheet does that for flat and gently curved ones with
 //! wide voxels; sharp and open edges need bricks, down to the finest.
 
+use glam::Vec3A;
+
 use super::crease::Crease;
 use crate::import::Triangle;
 use crate::rounding;
@@ -115,21 +117,23 @@ impl VoxelSizes {
     pub fn depths(self, triangle: &Triangle, creases: &[Crease; 3], is_cut_out: bool) -> Depths {
         let doublings = (self.coarsening(triangle, creases, is_cut_out).max(1.0) as u32).ilog2() as u8;
         let finest = self.edge_depth.saturating_sub(doublings.min(MAX_SHEET_DOUBLINGS));
-        let [a, b, c] = triangle;
-        let largest_coordinate = a.abs().max(b.abs()).max(c.abs()).max_element();
+        let size = |corner: usize| Vec3A::from(triangle[corner]).abs();
+        let largest_coordinate = size(0).max(size(1)).max(size(2)).max_element();
         let face = self.edge_depth.saturating_sub(MAX_SHEET_DOUBLINGS + 1);
         let mut depths = Depths { face, finest, suits_sheets: true, ..Depths::default() };
-        for (depth, &crease) in depths.edges.iter_mut().zip(creases) {
-            if crease.is_lost_in_noise(largest_coordinate) {
-                depths.has_noisy_creases = true;
-            } else {
-                *depth = self.crease_depth(crease).min(finest);
-            }
+        let levels_that_fit = self.levels_that_fit(creases);
+        for (edge, crease) in creases.iter().enumerate() {
+            let is_noise = crease.is_lost_in_noise(largest_coordinate);
+            let sheet_levels = if crease.is_sharp() { 0 } else { levels_that_fit[edge] };
+            let depth = self.edge_depth.saturating_sub(sheet_levels);
+            depths.has_noisy_creases |= is_noise;
+            depths.edges[edge] = if is_noise { 0 } else { depth.min(finest) };
         }
         depths
     }
 
     /// How many times as large as the edge voxel a triangle's finest voxels may be.
+    #[inline]
     fn coarsening(self, &[a, b, c]: &Triangle, creases: &[Crease; 3], is_cut_out: bool) -> f32 {
         let edge_voxel = self.edge_voxel as f32;
         let longest = || a.distance(b).max(b.distance(c)).max(c.distance(a));
@@ -144,17 +148,17 @@ impl VoxelSizes {
         }
     }
 
-    /// The deepest level at which a sheet would stray too far from a crease.
-    fn crease_depth(self, crease: Crease) -> u8 {
-        if crease.is_sharp() {
-            return self.edge_depth;
-        }
+    /// For each crease, at how many of the finest levels a sheet would keep near enough to it.
+    #[inline(always)]
+    fn levels_that_fit(self, [a, b, c]: &[Crease; 3]) -> [u8; 3] {
         // A chord across one crease misses it by a quarter of length × bend; across several, as across an arc. Each
         // gives a limit to the square of a sheet's voxel, in edge voxels.
-        let across_one = 4.0 * SHEET_TOLERANCE_VOXELS / crease.bend;
-        let across_several = across_one * crease.spacing * (2.0 / self.edge_voxel as f32);
-        let limit = (across_one * across_one).min(across_several);
-        let levels_that_fit = (rounding::exponent(limit).div_euclid(2) + 1).max(0);
-        self.edge_depth.saturating_sub(levels_that_fit as u8)
+        let across_one = 4.0 * SHEET_TOLERANCE_VOXELS / Vec3A::new(a.bend, b.bend, c.bend);
+        let across_several = across_one * Vec3A::new(a.spacing, b.spacing, c.spacing) * (2.0 / self.edge_voxel as f32);
+        let squared = across_one * across_one;
+        // An infinity times zero is not a number, and sets no limit.
+        let limits = Vec3A::select(across_several.cmplt(squared), across_several, squared);
+        let levels = |limit: f32| (rounding::exponent(limit).div_euclid(2) + 1).max(0) as u8;
+        [levels(limits.x), levels(limits.y), levels(limits.z)]
     }
 }

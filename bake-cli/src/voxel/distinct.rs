@@ -1,11 +1,11 @@
 //! Fills a chunk, storing each distinct brick and sheet once.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use shadowbake_format::sheet::Layer;
 use shadowbake_format::{Brick, Chunk, SHEET_CELL};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// Only sheets under the same brick at the same depth may be shared.
 #[derive(PartialEq, Eq, Hash)]
@@ -28,7 +28,7 @@ impl ChunkBuilder {
     pub fn new(cells: usize) -> Self {
         let usual_bricks = cells / 4;
         Self {
-            chunk: Chunk { cells: vec![0; cells], bricks: Vec::with_capacity(usual_bricks), ..Chunk::default() },
+            chunk: Chunk { cells: vec![0; cells], bricks: Vec::with_capacity(cells), ..Chunk::default() },
             bricks: HashMap::with_capacity_and_hasher(usual_bricks, FixedState::default()),
             sheets: HashMap::default(),
             veil_distances: Vec::new(),
@@ -37,7 +37,7 @@ impl ChunkBuilder {
 
     /// Returns the cell value for a brick.
     pub fn add_brick(&mut self, brick: &Brick) -> u16 {
-        let value = self.bricks.entry(xxh3_64(brick)).or_insert(0);
+        let value = self.bricks.entry(FixedState::default().hash_one(brick)).or_insert(0);
         if *value == 0 || self.chunk.bricks[usize::from(*value) - 1] != *brick {
             self.chunk.bricks.push(*brick);
             *value = self.chunk.bricks.len() as u16;

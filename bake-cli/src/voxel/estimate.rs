@@ -173,6 +173,9 @@ impl Marker<'_> {
     #[inline]
     fn mark_triangle(&mut self, triangle: &Triangle, depths: [u8; 3]) {
         let deepest = depths.into_iter().fold(0, u8::max);
+        if deepest == 0 {
+            return;
+        }
         let boxes_per_unit = self.boxes_per_unit[usize::from(deepest)];
         let [a, b, c] = *triangle;
         let span = (b - a).abs().max((c - a).abs()).max_element();

@@ -8,6 +8,7 @@
 //! than a voxel goes through the same steps into a second volume, as `veil` describes.
 
 mod band;
+mod bits;
 mod cells;
 mod chamfer;
 mod chunk;
@@ -54,17 +55,8 @@ pub fn bake(soup: &Soup, detail: Detail, goal: Goal, context: &Context, advance:
     // What is far outside the level is coarse on purpose, and should not fade for that.
     let may_be_thin = matches!(sizes.role, Role::Level | Role::Prop);
     let thin = may_be_thin.then(|| ThinPlaces::find(context.simd, &all, &soup.grid(sizes), sizes)).flatten();
-    let baker = |part| {
-        let cells = PartCells { all: &all, thin: thin.as_ref(), part };
-        VolumeBaker { soup, sizes, cells, goal, context }
-    };
-    let bake_solid = || baker(Part::Solid).bake(advance);
-    if thin.is_none() {
-        return vec![bake_solid()];
-    }
-    // Side by side, each volume's steps that take one thread leave the rest to the other.
-    let (solid, veil) = rayon::join(bake_solid, || baker(Part::Veil).bake(&|_| ()));
-    vec![solid, veil]
+    let cells = PartCells { all: &all, thin: thin.as_ref() };
+    VolumeBaker { soup, sizes, cells, goal, context }.bake(advance)
 }
 
 fn cached(soup: &Soup, sizes: VoxelSizes, cache: &Cache) -> Option<BakedSoup> {

@@ -1,4 +1,6 @@
-//! The share of a soup that goes into one volume: what is solid, or what is thin.
+//! The share of a soup that goes into each of its volumes: what is solid, and what is thin.
+
+use rayon::prelude::*;
 
 use super::cells::{Nearby, TopCells};
 use super::detail::Part;
@@ -8,26 +10,27 @@ pub struct PartCells<'a> {
     pub all: &'a TopCells<'a>,
     /// `None` if everything is solid.
     pub thin: Option<&'a ThinPlaces>,
-    pub part: Part,
+}
+
+/// One of something for each part.
+pub struct ByPart<T> {
+    pub solid: T,
+    pub veil: T,
 }
 
 impl PartCells<'_> {
-    fn may_be_thin(&self, cell: usize) -> bool {
-        self.thin.is_some_and(|thin| thin.is_near(cell))
-    }
-
-    /// The cells that may have any of its triangles near them.
-    pub fn occupied(&self) -> Vec<usize> {
-        self.all.occupied().filter(|&cell| self.part == Part::Solid || self.may_be_thin(cell)).collect()
-    }
-
-    pub fn nearby(&self, cell: usize) -> Nearby<'_> {
-        match self.thin {
-            Some(thin) if self.may_be_thin(cell) => {
-                thin.divide(cell, self.all.nearby(cell), self.all.region(cell), self.part)
+    /// Calls `work` in parallel for each cell and each part that may have triangles near it, and gives the results in
+    /// the order of the cells. The parts are taken together since finding and dividing the triangles can be slow.
+    pub fn map<T: Send>(&self, work: impl Fn(usize, Part, Nearby) -> T + Sync) -> ByPart<Vec<T>> {
+        let work_on_cell = |cell: usize| match self.thin.filter(|thin| thin.is_near(cell)) {
+            Some(thin) => {
+                let ByPart { solid, veil } = thin.divide(cell, self.all.nearby(cell), self.all.region(cell));
+                (work(cell, Part::Solid, solid), Some(work(cell, Part::Veil, veil)))
             }
-            _ if self.part == Part::Solid => self.all.nearby(cell),
-            _ => Nearby::of(Vec::new(), Vec::new()),
-        }
+            None => (work(cell, Part::Solid, self.all.nearby(cell)), None),
+        };
+        let occupied: Vec<usize> = self.all.occupied().collect();
+        let (solid, veil): (Vec<_>, Vec<_>) = occupied.into_par_iter().with_max_len(2).map(work_on_cell).unzip();
+        ByPart { solid, veil: veil.into_iter().flatten().collect() }
     }
 }

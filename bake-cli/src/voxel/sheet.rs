@@ -2,9 +2,9 @@
 //!
 //! Open edges and sharp creases have already asked for bricks, so whatever is here spans the whole box.
 
-use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use fearless_simd::{f32x16, mask32x16};
+use glam::{Vec3, Vec3A};
 use shadowbake_format::brick::{SIDE, VOXELS};
 use shadowbake_format::sheet::{HEIGHT_STEPS_PER_VOXEL, HEIGHT_ZERO, Layer};
 
@@ -43,23 +43,23 @@ pub fn fit<S: Simd>(simd: S, site: &BrickSite, tolerance: f32) -> Option<Vec<Lay
     }
     let first = facets().next()?;
     let centre = site.origin + VOXELS / 2.0 * site.voxel;
-    for sorting in [Sorting::OneSurface, Sorting::ByFacing, Sorting::ByPlane] {
+    'sortings: for sorting in [Sorting::OneSurface, Sorting::ByFacing, Sorting::ByPlane] {
         let is_second = |facet: &Facet| match sorting {
             Sorting::OneSurface => false,
             Sorting::ByFacing => first.normal()[axis] * facet.normal()[axis] < 0.0,
             Sorting::ByPlane => lie_apart(first, facet, centre, site.voxel, tolerance),
         };
-        let mut surfaces = [Surface::new(simd), Surface::new(simd)];
-        let mut is_single_valued = true;
-        for facet in facets() {
-            let surface = &mut surfaces[usize::from(is_second(facet))];
-            is_single_valued = is_single_valued && surface.add(simd, site, facet, axis, tolerance);
-        }
-        if !is_single_valued {
+        let count = 1 + usize::from(facets().any(is_second));
+        if count == 1 && !matches!(sorting, Sorting::OneSurface) {
             continue;
         }
+        let mut surfaces = [Surface::new(simd), Surface::new(simd)];
+        for facet in facets() {
+            if !surfaces[usize::from(is_second(facet))].add(simd, site, facet, axis, tolerance) {
+                continue 'sortings;
+            }
+        }
 
-        let count = 1 + usize::from(facets().any(is_second));
         let steps_per_unit = HEIGHT_STEPS_PER_VOXEL / site.voxel;
         let step = power_of_two_below((ROUNDING * tolerance * steps_per_unit).max(1.0).into()) as f32;
         let mut layers = Vec::with_capacity(count);
@@ -89,7 +89,7 @@ fn sag(layer: &Layer) -> f32 {
 /// Whether two triangles' planes cannot meet within the box's reach.
 fn lie_apart(a: &Facet, b: &Facet, centre: Vec3, voxel: f32, tolerance: f32) -> bool {
     let cosine = a.normal().dot(b.normal());
-    let apart = (a.local(centre)[2] - b.local(centre)[2] * cosine.signum()).abs();
+    let apart = (a.local(centre.into()).z - b.local(centre.into()).z * cosine.signum()).abs();
     apart > tolerance + (1.0 - cosine * cosine).max(0.0).sqrt() * (VOXELS + BAND_VOXELS) * voxel
 }
 
@@ -109,27 +109,35 @@ impl<S: Simd> Surface<S> {
     /// Returns false if a column passes through this triangle and another at a different height.
     #[inline(always)]
     fn add(&mut self, simd: S, site: &BrickSite, facet: &Facet, axis: usize, tolerance: f32) -> bool {
-        let start = facet.local(site.origin);
-        let [x_axis, y_axis, normal] = facet.axes;
-        let across = (axis + 1) % 3;
-        let down = (axis + 2) % 3;
-        let u = f32x16::from_slice(simd, &LANE_X) * site.voxel;
+        // Where the first column meets the triangle's plane, and how that moves from column to column: the x and y in
+        // the triangle's frame, and the height.
+        let slant = facet.direction_of(axis);
+        let per_depth = -slant.z.recip();
+        let on_plane = |point: Vec3A| (point + slant * (point.z * per_depth)).with_z(point.z * per_depth);
+        let start = on_plane(facet.local(site.origin.into()));
+        let across = on_plane(facet.direction_of((axis + 1) % 3) * site.voxel);
+        let down = on_plane(facet.direction_of((axis + 2) % 3) * site.voxel);
+        let u = f32x16::from_slice(simd, &LANE_X);
+        let v = f32x16::from_slice(simd, &LANE_Y);
+        let first_x = u * across.x + v * down.x + start.x;
+        let first_y = u * across.y + v * down.y + start.y;
+        let first_height = u * across.z + v * down.z + start.z;
+
         let on_edge = -tolerance / 16.0;
-        let mut agrees = true;
+        let mut disagrees = mask32x16::splat(simd, false);
         for rows in 0..4 {
-            let v = (f32x16::from_slice(simd, &LANE_Y) + 2.0 * rows as f32) * site.voxel;
-            let height = (u * normal[across] + v * normal[down] + start[2]) * -normal[axis].recip();
-            let x = u * x_axis[across] + v * x_axis[down] + height * x_axis[axis] + start[0];
-            let y = u * y_axis[across] + v * y_axis[down] + height * y_axis[axis] + start[1];
-            let [first, second, third] = facet.inside_edges(x, y);
+            let offset = down * (2 * rows) as f32;
+            let x = first_x + offset.x;
+            let height = first_height + offset.z;
+            let [first, second, third] = facet.inside_edges(x, first_y + offset.y);
             // A sliver's edge lines run close to points far beyond its tips.
             let inside = first.min(second).min(third).min(x.min(-x + facet.lengths[0]));
             let both = inside.min(self.inside[rows]).simd_gt(on_edge);
-            agrees &= !(both & (height - self.heights[rows]).abs().simd_gt(tolerance)).any_true();
+            disagrees |= both & (height - self.heights[rows]).abs().simd_gt(tolerance);
             self.heights[rows] = inside.simd_gt(self.inside[rows]).select(height, self.heights[rows]);
             self.inside[rows] = self.inside[rows].max(inside);
         }
-        agrees
+        !disagrees.any_true()
     }
 
     #[inline(always)]

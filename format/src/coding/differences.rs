@@ -12,18 +12,34 @@ pub const WHOLE_ROWS: Spans = [u64::MAX; ROWS];
 const TOP_BITS: u64 = u64::from_le_bytes([128; 8]);
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 
-/// Appends the differences of the samples within `spans`.
-pub fn put(brick: &Brick, spans: Spans, out: &mut Vec<u8>) {
-    let differences = along::<1>(&along::<SIDE>(&along::<ROWS>(brick)));
+/// Writes the differences of the samples within `spans`, and returns their number. The rest of `out` is spoilt.
+#[inline(always)]
+pub fn put(brick: &Brick, spans: &Spans, out: &mut [u8; SAMPLES + SIDE]) -> usize {
+    // Each row is paired with the one before it by reading the brick again, a row earlier.
+    let mut first_slice = [0; ROWS];
+    first_slice[SIDE..].copy_from_slice(&brick[..ROWS - SIDE]);
+    let mut differences = [[0; SIDE]; SIDE];
+    let mut slice_below = [0; SIDE];
+    for (z, differences) in differences.iter_mut().enumerate() {
+        let mut rows_before = slice_of_rows(if z == 0 { &first_slice } else { &brick[ROWS * z - SIDE..] });
+        rows_before[0] = 0;
+        let along_y = subtract_rows(slice_of_rows(&brick[ROWS * z..]), rows_before);
+        let along_z = subtract_rows(along_y, slice_below);
+        slice_below = along_y;
+        let mut samples_before = along_z;
+        for row in &mut samples_before {
+            *row <<= 8;
+        }
+        *differences = subtract_rows(along_z, samples_before);
+    }
     // A whole word is written each time, and the next overwrites what was not wanted of it.
-    let mut kept = [0; SAMPLES + SIDE];
     let mut count = 0;
-    for (row, span) in differences.as_chunks().0.iter().zip(spans) {
-        let wanted = u64::from_le_bytes(*row).wrapping_shr(span.trailing_zeros());
-        kept[count % SAMPLES..][..SIDE].copy_from_slice(&wanted.to_le_bytes());
+    for (&row, &span) in differences.as_flattened().iter().zip(spans) {
+        let wanted = row.wrapping_shr(span.trailing_zeros());
+        out[count % SAMPLES..][..SIDE].copy_from_slice(&wanted.to_le_bytes());
         count += length(span);
     }
-    out.extend_from_slice(&kept[..count]);
+    count
 }
 
 /// Restores the samples within `spans`, given the rest. `None` if `differences` runs out.
@@ -56,6 +72,7 @@ pub fn take(brick: &mut Brick, spans: Spans, differences: &mut &[u8]) -> Option<
 }
 
 /// The samples in a span.
+#[inline(always)]
 fn length(span: u64) -> usize {
     ((span & ONES).wrapping_mul(ONES) >> 56) as usize
 }
@@ -69,20 +86,21 @@ fn subtract(a: u64, b: u64) -> u64 {
     ((a | TOP_BITS) - (b & !TOP_BITS)) ^ ((a ^ !b) & TOP_BITS)
 }
 
-/// Each sample less the one before it along the axis that has this stride.
-fn along<const STRIDE: usize>(from: &Brick) -> Brick {
-    let keep: &Brick = &const {
-        let mut keep = [0; SAMPLES];
-        let mut at = 0;
-        while at < SAMPLES {
-            keep[at] = if (at / STRIDE).is_multiple_of(SIDE) { 0 } else { 255 };
-            at += 1;
-        }
-        keep
-    };
-    let mut to = *from;
-    for at in STRIDE..SAMPLES {
-        to[at] = from[at].wrapping_sub(from[at - STRIDE] & keep[at]);
+/// The rows of the slice that some samples start with.
+#[inline(always)]
+fn slice_of_rows(samples: &[u8]) -> [u64; SIDE] {
+    let mut rows = [0; SIDE];
+    for (row, samples) in rows.iter_mut().zip(samples[..ROWS].as_chunks().0) {
+        *row = u64::from_le_bytes(*samples);
     }
-    to
+    rows
+}
+
+/// As [`subtract`] for a whole slice, in a form that is vectorised.
+#[inline(always)]
+fn subtract_rows(mut a: [u64; SIDE], b: [u64; SIDE]) -> [u64; SIDE] {
+    for (a, b) in bytemuck::bytes_of_mut(&mut a).iter_mut().zip(bytemuck::bytes_of(&b)) {
+        *a = a.wrapping_sub(*b);
+    }
+    a
 }

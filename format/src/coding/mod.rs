@@ -50,40 +50,58 @@ impl Coding {
     }
 }
 
-/// Appends the bricks of a chunk with these cells, as [`Coding::Predicted`].
-pub(crate) fn put_bricks(bricks: &[Brick], cells: &[u16], out: &mut Vec<u8>) {
+/// The bricks of a chunk with these cells, as [`Coding::Predicted`].
+#[inline(always)]
+pub(crate) fn code_bricks(bricks: &[Brick], cells: &[u16]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(bricks.len() * SAMPLES / 2);
     let mut codes = Vec::with_capacity(bricks.len() * SAMPLES / 2);
+    let mut own = [0; _];
     for (brick, relatives) in bricks.iter().zip(relatives::find(cells, bricks.len())) {
-        let prediction = Prediction::fit(brick, &relatives, bricks);
-        prediction.hints.put(out);
-        differences::put(brick, prediction.stored_spans(), &mut codes);
+        let mut prediction = Prediction::new(Hints::default(), &relatives, bricks);
+        prediction.fit(brick, &relatives, bricks);
+        prediction.hints.put(&mut out);
+        let count = differences::put(brick, &prediction.stored_spans(), &mut own);
+        codes.extend_from_slice(&own[..count]);
     }
     for code in &mut codes {
         *code = (*code << 1) ^ (code.cast_signed() >> 7).cast_unsigned();
     }
-    (codes.len() as u32).put(out);
+    (codes.len() as u32).put(&mut out);
     codes.resize(codes.len().next_multiple_of(2), 0);
-    let pack = |&[first, second]: &[u8; 2]| first.min(ESCAPE) | second.min(ESCAPE) << 4;
-    out.extend(codes.as_chunks().0.iter().map(pack));
+    let start = out.len();
+    out.resize(start + codes.len() / 2, 0);
+    for (byte, &[first, second]) in out[start..].iter_mut().zip(codes.as_chunks().0) {
+        let pair = u16::from_le_bytes([first.min(ESCAPE), second.min(ESCAPE)]);
+        *byte = (pair | pair >> 4) as u8;
+    }
     for place in escapes(&codes) {
         out.push(codes[place]);
     }
+    out
 }
 
-/// The places of the codes that do not fit four bits. They are rare, so eight codes are tested at once.
+/// The places of the codes that do not fit four bits. They are rare, so a group of codes is tested at once.
+#[inline(always)]
 fn escapes(codes: &[u8]) -> Vec<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (groups, rest) = codes.as_chunks::<8>();
-    let mut last = [0; 8];
+    const GROUP: usize = u64::BITS as usize;
+    /// Gathers the low bits of a word's bytes into its top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let (groups, rest) = codes.as_chunks::<GROUP>();
+    let mut last = [0; GROUP];
     last[..rest.len()].copy_from_slice(rest);
     let mut places = Vec::new();
     for (number, group) in groups.iter().chain([&last]).enumerate() {
-        let group = u64::from_le_bytes(*group);
-        let carried = (group & (127 * ONES)) + u64::from(128 - ESCAPE) * ONES;
-        let mut top_bits = (group | carried) & (128 * ONES);
-        while top_bits != 0 {
-            places.push(8 * number + top_bits.trailing_zeros() as usize / 8);
-            top_bits &= top_bits - 1;
+        let mut flags = [0; GROUP];
+        for (flag, &code) in flags.iter_mut().zip(group) {
+            *flag = u8::from(code >= ESCAPE);
+        }
+        let mut bits = 0;
+        for (at, flags) in flags.as_chunks().0.iter().enumerate() {
+            bits |= u64::from_le_bytes(*flags).wrapping_mul(GATHER) >> 56 << (8 * at);
+        }
+        while bits != 0 {
+            places.push(GROUP * number + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
         }
     }
     places

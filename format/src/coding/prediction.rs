@@ -24,7 +24,7 @@ static OFF_FACES: [Brick; 8] = {
 };
 
 /// What the writer found to be true of one brick.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Hints {
     /// A bit for each axis along which its first face equals its neighbour's last.
     shared_faces: u8,
@@ -40,21 +40,25 @@ pub struct Prediction {
 }
 
 impl Prediction {
+    #[inline(always)]
     pub fn new(hints: Hints, relatives: &Relatives, bricks: &[Brick]) -> Self {
-        let inherit = |parent: u16| brick::inherit(&bricks[usize::from(parent)], relatives.octant);
-        Self { hints, inherited: relatives.parent.map_or([0; SAMPLES], inherit) }
+        let mut prediction = Self { hints, inherited: [0; SAMPLES] };
+        if let Some(parent) = relatives.parent {
+            brick::inherit(&bricks[usize::from(parent)], relatives.octant, &mut prediction.inherited);
+        }
+        prediction
     }
 
-    /// The prediction that leaves the least of `brick` to store.
-    pub fn fit(brick: &Brick, relatives: &Relatives, bricks: &[Brick]) -> Self {
-        let mut prediction = Self::new(Hints { shared_faces: 0, near_limit: 0 }, relatives, bricks);
+    /// Sets the hints that leave the least of `brick` to store.
+    #[inline(always)]
+    pub fn fit(&mut self, brick: &Brick, relatives: &Relatives, bricks: &[Brick]) {
+        let mut shared_faces = 0;
         for (axis, neighbour) in relatives.neighbours.into_iter().enumerate() {
-            let is_shared =
-                neighbour.is_some_and(|neighbour| shares_face(brick, &bricks[usize::from(neighbour)], axis));
-            prediction.hints.shared_faces |= u8::from(is_shared) << axis;
+            if let Some(neighbour) = neighbour {
+                shared_faces |= u8::from(shares_face(brick, &bricks[usize::from(neighbour)], axis)) << axis;
+            }
         }
-        prediction.hints.near_limit = greatest_unequal(&prediction.inherited, brick);
-        prediction
+        self.hints = Hints { shared_faces, near_limit: greatest_unequal(&self.inherited, brick) };
     }
 
     /// A brick that is right outside the stored spans.
@@ -72,15 +76,17 @@ impl Prediction {
     }
 
     /// For each row, from the first sample that is not predicted to the last.
+    #[inline(always)]
     pub fn stored_spans(&self) -> Spans {
-        let mut unknown = OFF_FACES[usize::from(self.hints.shared_faces) % OFF_FACES.len()];
-        for (unknown, &inherited) in unknown.iter_mut().zip(&self.inherited) {
-            *unknown &= if inherited <= self.hints.near_limit { 255 } else { 0 };
+        let off_faces = &OFF_FACES[usize::from(self.hints.shared_faces) % OFF_FACES.len()];
+        let mut spans = [0u64; ROWS];
+        let unknown = bytemuck::bytes_of_mut(&mut spans);
+        for ((unknown, &inherited), &off_faces) in unknown.iter_mut().zip(&self.inherited).zip(off_faces) {
+            *unknown = off_faces & u8::from(inherited <= self.hints.near_limit).wrapping_neg();
         }
-        let mut spans = [0; ROWS];
-        for (span, row) in spans.iter_mut().zip(unknown.as_chunks().0) {
-            let row = u64::from_le_bytes(*row);
-            let from_first = [8, 16, 32].iter().fold(row, |mask, bits| mask | mask << bits);
+        for span in &mut spans {
+            let row = u64::from_le(*span);
+            let from_first = row | row.wrapping_neg();
             let to_last = [8, 16, 32].iter().fold(row, |mask, bits| mask | mask >> bits);
             *span = from_first & to_last;
         }
@@ -89,21 +95,20 @@ impl Prediction {
 }
 
 /// The greatest of `samples` that differs from its place in `other`, or 0. It is written so as to be vectorised.
+#[inline(always)]
 fn greatest_unequal(samples: &Brick, other: &Brick) -> u8 {
-    let mut unequal = *samples;
-    for (sample, other) in unequal.iter_mut().zip(other) {
-        *sample &= u8::from(sample == other).wrapping_sub(1);
-    }
     let mut greatest = 0;
-    for sample in &unequal {
-        greatest = if *sample > greatest { *sample } else { greatest };
+    for (&sample, &other) in samples.iter().zip(other) {
+        greatest = greatest.max(sample & u8::from(sample == other).wrapping_sub(1));
     }
     greatest
 }
 
 /// A row is compared as one word.
+#[inline(always)]
 fn shares_face(brick: &Brick, neighbour: &Brick, axis: usize) -> bool {
-    let [own, other] = [brick, neighbour].map(|brick| brick.as_chunks::<SIDE>().0);
+    let (own, _) = brick.as_chunks::<SIDE>();
+    let (other, _) = neighbour.as_chunks::<SIDE>();
     let word = u64::from_le_bytes;
     let unequal = match axis {
         0 => (0..ROWS).fold(0, |bits, row| bits | (word(own[row]) ^ word(other[row]) >> 56)) & 255,

@@ -2,7 +2,7 @@
 
 use glam::UVec3;
 
-use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, cell_index, cell_position};
+use crate::{CHUNK_CELLS, CHUNK_LEVELS, Chunk, cell_index};
 
 /// Positions in a chunk's bricks, all of them before the brick's own.
 #[derive(Clone, Copy, Default)]
@@ -23,19 +23,22 @@ pub fn find(cells: &[u16], count: usize) -> Vec<Relatives> {
     // Backward, so that the first cell is the last to write.
     for level in (1..=CHUNK_LEVELS).rev() {
         let (start, size) = Chunk::grid(level);
-        for (index, &cell) in cells[start..][..size.element_product() as usize].iter().enumerate().rev() {
+        let grid = &cells[start..][..size.element_product() as usize];
+        for (index, &cell) in grid.iter().enumerate().rev() {
             let Some(relatives) = all.get_mut(usize::from(cell).wrapping_sub(1)) else { continue };
-            let earlier_brick = |level: usize, position: UVec3| {
-                let (start, size) = Chunk::grid(level);
-                let other = cells[start + cell_index(position, size)];
-                (1..cell).contains(&other).then(|| other - 1)
-            };
-            let position = cell_position(index, size);
-            *relatives = Relatives {
-                parent: if level > 1 { earlier_brick(level - 1, position / 2) } else { None },
-                octant: position % 2,
-                neighbours: UVec3::AXES.map(|step| earlier_brick(level, position.checked_sub(step)?)),
-            };
+            let if_earlier = |other: u16| Some(other.wrapping_sub(1)).filter(|&other| other < cell - 1);
+            // A grid's side is a power of two.
+            let position = UVec3::splat(index as u32) >> (UVec3::new(0, 1, 2) * level as u32) & (size - 1);
+            *relatives = Relatives { octant: position % 2, ..Relatives::default() };
+            if level > 1 {
+                let (start, size) = Chunk::grid(level - 1);
+                relatives.parent = if_earlier(cells[start + cell_index(position / 2, size)]);
+            }
+            for (axis, neighbour) in relatives.neighbours.iter_mut().enumerate() {
+                if position[axis] > 0 {
+                    *neighbour = if_earlier(grid[index - (1 << (axis * level))]);
+                }
+            }
         }
     }
     all

@@ -2,6 +2,8 @@
 
 use glam::UVec3;
 
+use crate::voxel::bits::Bits;
+
 /// The cells along a side.
 pub const SIDE: usize = 40;
 const ROWS: usize = SIDE * SIDE;
@@ -42,12 +44,14 @@ impl BitGrid {
     #[inline(always)]
     pub fn meets_box(&self, first: UVec3, last: UVec3) -> bool {
         let columns = bits_between(first, last);
-        (first.z..=last.z).any(|z| (first.y..=last.y).any(|y| self.row(y as usize, z as usize) & columns != 0))
-    }
-
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |all, row| all | row) == 0
+        for z in first.z as usize..last.z as usize + 1 {
+            for y in first.y as usize..last.y as usize + 1 {
+                if self.row(y, z) & columns != 0 {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     #[inline(always)]
@@ -62,7 +66,7 @@ impl BitGrid {
     pub fn dilated<const STEPS: usize>(&self) -> Self {
         let mut along_x = Self::EMPTY;
         for (wide, row) in along_x.0.iter_mut().zip(&self.0) {
-            *wide = (1..=STEPS).fold(*row, |wide, step| wide | row << step | row >> step);
+            *wide = widened::<STEPS>(*row);
         }
         let mut along_y = along_x.clone();
         for (wide, slice) in along_y.0.as_chunks_mut::<SIDE>().0.iter_mut().zip(along_x.0.as_chunks::<SIDE>().0) {
@@ -72,6 +76,67 @@ impl BitGrid {
         spread::<STEPS>(&mut along_z.0, &along_y.0, SIDE);
         along_z
     }
+}
+
+/// A grid that knows which of its rows have any cells, since most have none.
+pub struct SparseGrid {
+    pub cells: BitGrid,
+    /// For each slice, a bit for each of those rows.
+    used_rows: [u64; SIDE],
+}
+
+impl SparseGrid {
+    pub const EMPTY: Self = Self { cells: BitGrid::EMPTY, used_rows: [0; SIDE] };
+
+    #[inline(always)]
+    pub fn insert(&mut self, cell: UVec3) {
+        self.cells.insert(cell);
+        self.used_rows[cell.z as usize] |= 1 << cell.y;
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.used_rows == [0; SIDE]
+    }
+
+    /// The y, the z and the bits of each row that has any.
+    #[inline(always)]
+    pub fn rows(&self) -> impl Iterator<Item = (usize, usize, u64)> {
+        (0..SIDE).flat_map(move |z| Bits(self.used_rows[z]).map(move |y| (y, z, self.cells.row(y, z))))
+    }
+
+    /// Removes the cells that are within `STEPS` of one in `other`, along each axis. No cell may be that near a side.
+    #[inline(always)]
+    pub fn remove_near<const STEPS: usize>(&mut self, other: &BitGrid) {
+        for (z, used_rows) in self.used_rows.iter_mut().enumerate() {
+            for y in Bits(*used_rows) {
+                let rows = &other.0[y - STEPS + SIDE * (z - STEPS)..][..2 * STEPS * (SIDE + 1) + 1];
+                let mut around = 0;
+                for slice in 0..2 * STEPS + 1 {
+                    around = rows[SIDE * slice..][..2 * STEPS + 1].iter().fold(around, |around, row| around | row);
+                }
+                let row = &mut self.cells.0[y + SIDE * z];
+                *row &= !widened::<STEPS>(around);
+                *used_rows ^= u64::from(*row == 0) << y;
+            }
+        }
+    }
+}
+
+/// One slice, with every cell added that is within `STEPS` of one in it, along either axis.
+#[inline(always)]
+pub fn dilated<const STEPS: usize>(slice: &[u64; SIDE]) -> [u64; SIDE] {
+    let mut wide = *slice;
+    spread::<STEPS>(&mut wide, slice, 1);
+    for row in &mut wide {
+        *row = widened::<STEPS>(*row);
+    }
+    wide
+}
+
+#[inline(always)]
+fn widened<const STEPS: usize>(row: u64) -> u64 {
+    (1..STEPS + 1).fold(row, |wide, step| wide | row << step | row >> step)
 }
 
 /// The bits of a row from one cell's x to another's.

@@ -16,7 +16,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use fearless_simd::{Level, dispatch};
-use glam::{IVec3, UVec3, Vec3};
+use glam::{IVec3, UVec3, Vec3, Vec3A};
 use rayon::prelude::*;
 use shadowbake_format::brick::VOXELS;
 use shadowbake_format::{Bounds, Grid, cell_position};
@@ -24,10 +24,12 @@ use shadowbake_format::{Bounds, Grid, cell_position};
 use self::sliver::Sliver;
 use self::survey::{BLOCK_CELLS, MARGIN_CELLS, ThinBlock};
 use super::cells::{Nearby, TopCells};
-use super::detail::{Depths, Part, VoxelSizes};
+use super::detail::{Depths, VoxelSizes};
 use super::facet::Facet;
+use super::part::ByPart;
 use super::reach::{self, Scale};
 use crate::import::cutout::Region;
+use crate::rounding;
 
 /// A triangle that is wider than this many voxels is solid, whatever is around it.
 const MAX_WIDTH_VOXELS: f32 = 0.75;
@@ -47,29 +49,35 @@ const MIN_PARALLEL_TRIANGLES: usize = 2048;
 struct Lattice {
     origin: Vec3,
     cell_side: f32,
+    cells_per_unit: f32,
     /// The cells along a block's side. A block is never larger than a top brick.
     block_cells: i32,
     edge_depth: u8,
+    /// Narrow triangles are less wide than this.
+    max_width: f32,
 }
 
 impl Lattice {
     fn new(grid: &Grid, sizes: VoxelSizes) -> Self {
+        let cell_side = sizes.edge_voxel as f32 * VOXELS / CELLS_PER_BRICK as f32;
         Self {
             origin: grid.origin.as_vec3(),
-            cell_side: sizes.edge_voxel as f32 * VOXELS / CELLS_PER_BRICK as f32,
+            cell_side,
+            cells_per_unit: cell_side.recip(),
             block_cells: (CELLS_PER_BRICK << sizes.edge_depth).min(BLOCK_CELLS as u32) as i32,
             edge_depth: sizes.edge_depth,
+            max_width: MAX_WIDTH_VOXELS * sizes.edge_voxel as f32,
         }
     }
 
     /// Whether a triangle could be part of something thin. One that has finer voxels of its own is not.
     fn is_narrow(&self, facet: &Facet) -> bool {
-        let voxel = self.cell_side * CELLS_PER_BRICK as f32 / VOXELS;
-        facet.depths.finest <= self.edge_depth && Sliver::new(facet).height < MAX_WIDTH_VOXELS * voxel
+        facet.depths.finest <= self.edge_depth && Sliver::new(facet).height < self.max_width
     }
 
+    #[inline]
     fn cell_at(&self, point: Vec3) -> IVec3 {
-        ((point - self.origin) / self.cell_side).as_ivec3()
+        rounding::truncate((Vec3A::from(point - self.origin) * self.cells_per_unit).max(Vec3A::ZERO)).as_ivec3()
     }
 
     fn first_of_block(&self, cell: IVec3) -> IVec3 {
@@ -88,7 +96,7 @@ pub struct ThinPlaces {
     blocks: foldhash::HashMap<IVec3, ThinBlock>,
     /// For each top brick, whether it or one beside it has any blocks.
     is_near_blocks: Vec<bool>,
-    /// For each top brick, how its triangles divide. A bake asks four times.
+    /// For each top brick, how its triangles divide. A bake asks twice.
     divisions: Vec<OnceLock<Vec<Stretch>>>,
     /// The box around all that is thin.
     pub bounds: Bounds,
@@ -127,47 +135,52 @@ impl ThinPlaces {
         self.is_near_blocks[cell]
     }
 
-    /// One part's share of what casts near a top brick. Long triangles are divided only within `region`.
-    pub fn divide<'a>(&self, cell: usize, all: Nearby<'a>, region: Region, part: Part) -> Nearby<'a> {
+    /// Divides what casts near a top brick. Long triangles are divided only within `region`.
+    pub fn divide<'a>(&self, cell: usize, all: Nearby<'a>, region: Region) -> ByPart<Nearby<'a>> {
         let find = || self.find_division(&all, region);
         // Facets that are made a cell at a time are too many to keep anything of.
         let division = match all.facets {
             Cow::Borrowed(_) => Cow::Borrowed(self.divisions[cell].get_or_init(find)),
             Cow::Owned(_) => Cow::Owned(find()),
         };
-        if division.is_empty() && part == Part::Solid {
-            return all;
+        if division.is_empty() {
+            return ByPart { solid: all, veil: Nearby::of(Vec::new(), Vec::new()) };
         }
 
-        let facet_at = |place: usize| &all.facets[all.near[place].facet()];
-        let mut facets = Vec::with_capacity(if part == Part::Solid { all.near.len() } else { division.len() });
-        let mut opacities = Vec::new();
+        // The solid part lists some of these, and the pieces that are added after them.
+        let solid_stretches = division.iter().filter(|stretch| stretch.opacity.is_none()).count();
+        let mut facets = all.into_facets(2 * solid_stretches);
+        let whole_count = facets.len();
+        let mut solid = Vec::with_capacity(whole_count);
+        let mut thin = Vec::with_capacity(division.len() + solid_stretches);
+        let mut opacities = Vec::with_capacity(division.len());
         let mut next_place = 0;
         for stretches in division.chunk_by(|a, b| a.place == b.place) {
             let place = stretches[0].place;
-            if part == Part::Solid {
-                facets.extend((next_place..place).map(facet_at));
-            }
+            solid.extend(next_place..place);
             next_place = place + 1;
-            for stretch in stretches.iter().filter(|stretch| stretch.opacity.is_some() == (part == Part::Veil)) {
-                let first = facets.len();
+            let whole = facets[place];
+            for stretch in stretches {
+                let Some(opacity) = stretch.opacity else {
+                    let first = facets.len();
+                    facets.extend(cut(&whole, stretch));
+                    solid.extend(first..facets.len());
+                    continue;
+                };
                 if stretches.len() == 1 {
-                    facets.push(*facet_at(place));
+                    thin.push(whole);
                 } else {
-                    facets.extend(cut(facet_at(place), stretch));
+                    thin.extend(cut(&whole, stretch));
                 }
-                let Some(opacity) = stretch.opacity else { continue };
-                for facet in &mut facets[first..] {
-                    facet.depths = Depths::given(self.lattice.edge_depth);
-                    facet.hash ^= u64::from(opacity.to_bits());
-                    opacities.push(opacity);
-                }
+                opacities.resize(thin.len(), opacity);
             }
         }
-        if part == Part::Solid {
-            facets.extend((next_place..all.near.len()).map(facet_at));
+        solid.extend(next_place..whole_count);
+        for (facet, opacity) in thin.iter_mut().zip(&opacities) {
+            facet.depths = Depths::given(self.lattice.edge_depth);
+            facet.hash ^= u64::from(opacity.to_bits());
         }
-        Nearby::of(facets, opacities)
+        ByPart { solid: Nearby::some_of(facets, solid), veil: Nearby::of(thin, opacities) }
     }
 
     /// The stretches, in order, of those triangles that are not wholly solid.
@@ -272,11 +285,8 @@ fn search(simd: Level, lattice: &Lattice, first: IVec3, side: i32, facets: &[&Fa
         return survey::survey(simd, lattice, first, facets).map(|block| (first, block)).into_iter().collect();
     }
     let corner = lattice.corner(first);
-    let scale = Scale {
-        voxel: (side / 2) as f32 * lattice.cell_side / VOXELS,
-        reach: MARGIN_CELLS as f32 * lattice.cell_side,
-        depth: 0,
-    };
+    let voxel = (side / 2) as f32 * lattice.cell_side / VOXELS;
+    let scale = Scale::of_reach(voxel, MARGIN_CELLS as f32 * lattice.cell_side);
     let reached: Vec<u8> = dispatch!(simd, simd => {
         let mut reached = Vec::with_capacity(facets.len());
         for facet in facets {
@@ -284,9 +294,19 @@ fn search(simd: Level, lattice: &Lattice, first: IVec3, side: i32, facets: &[&Fa
         }
         reached
     });
+    let any_reached = reached.iter().fold(0, |any, reached| any | reached);
     let search_child = |child: usize| {
-        let own = facets.iter().zip(&reached).filter(|&(_, reached)| reached >> child & 1 == 1);
-        let own: Vec<_> = own.map(|(&facet, _)| facet).collect();
+        if any_reached >> child & 1 == 0 {
+            return Vec::new();
+        }
+        // Always written and only sometimes kept, since a branch here could not be predicted.
+        let mut own = facets.to_vec();
+        let mut count = 0;
+        for (&facet, reached) in facets.iter().zip(&reached) {
+            own[count] = facet;
+            count += usize::from(reached >> child & 1);
+        }
+        own.truncate(count);
         search(simd, lattice, first + cell_position(child, UVec3::splat(2)).as_ivec3() * (side / 2), side / 2, &own)
     };
     if facets.len() < MIN_PARALLEL_TRIANGLES {

@@ -4,8 +4,8 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use glam::{UVec2, UVec3, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
-use super::bit_grid::{BitGrid, SIDE};
-use crate::import::Triangle;
+use super::bit_grid::{SIDE, SparseGrid, dilated};
+use crate::rounding;
 
 /// A column has 16 samples. No two share a row or a column of a 16×16 grid, so straight bars cannot hide between them.
 const SAMPLES_X: [f32; 16] = [3., 7., 11., 15., 2., 6., 10., 14., 1., 5., 9., 13., 0., 4., 8., 12.];
@@ -13,42 +13,46 @@ const SAMPLES_Y: [f32; 16] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 
 /// A sample this many cells outside a triangle counts as covered, so that rounding leaves no cracks.
 const SLACK: f32 = 1e-3;
 
-/// Turns a point so that `axis` comes last.
+/// Puts `axis` last. The other two keep their order, so that a floor's columns lie along the words of a grid.
 #[inline(always)]
-fn along(axis: usize, point: Vec3) -> Vec3 {
-    [point.yzx(), point.zxy(), point][axis]
+fn along(axis: usize, point: Vec3A) -> Vec3A {
+    match axis {
+        0 => point.yzx(),
+        1 => point.xzy(),
+        _ => point,
+    }
+}
+
+/// Each coordinate rounded down, and kept from 0 to [`SIDE`].
+#[inline(always)]
+fn place_in_block(point: Vec3A) -> UVec3 {
+    rounding::truncate(point.clamp(Vec3A::ZERO, Vec3A::splat(SIDE as f32)))
 }
 
 /// The cell of a block at a depth in a column.
 #[inline(always)]
 pub fn cell_of(axis: usize, column: UVec2, depth: u32) -> UVec3 {
-    let turned = column.extend(depth);
-    [turned.zxy(), turned.yzx(), turned][axis]
+    match axis {
+        0 => UVec3::new(depth, column.x, column.y),
+        1 => UVec3::new(column.x, depth, column.y),
+        _ => column.extend(depth),
+    }
 }
 
 /// A set of a block's columns along one axis: a word for each row.
 pub struct Columns([u64; SIDE]);
 
 impl Columns {
-    pub const ALL: Self = Self([u64::MAX; SIDE]);
-
-    /// Those along each axis that pass through any of some cells.
+    /// Those along each axis that pass within `STEPS` of any of some cells.
     #[inline(always)]
-    pub fn through(cells: &BitGrid) -> [Self; 3] {
-        let [mut along_x, mut along_y, mut along_z] = [[0; SIDE]; 3];
-        for (z, along_x) in along_x.iter_mut().enumerate() {
-            let mut slice = 0;
-            for (y, along_z) in along_z.iter_mut().enumerate() {
-                let row = cells.row(y, z);
-                *along_x |= u64::from(row != 0) << y;
-                *along_z |= row;
-                slice |= row;
-            }
-            for (x, along_y) in along_y.iter_mut().enumerate() {
-                *along_y |= (slice >> x & 1) << z;
-            }
+    pub fn near<const STEPS: usize>(cells: &SparseGrid) -> [Self; 3] {
+        let mut through = [[0; SIDE]; 3];
+        for (y, z, row) in cells.rows() {
+            through[0][z] |= 1 << y;
+            through[1][z] |= row;
+            through[2][y] |= row;
         }
-        [Self(along_x), Self(along_y), Self(along_z)]
+        [Self(dilated::<STEPS>(&through[0])), Self(dilated::<STEPS>(&through[1])), Self(dilated::<STEPS>(&through[2]))]
     }
 
     /// Keeps every second one each way.
@@ -62,49 +66,45 @@ impl Columns {
 
 /// A triangle, counted in cells, as seen along an axis.
 pub struct Projection {
-    corners: Triangle,
+    corners: [Vec3A; 3],
     /// For each edge: the x and y of its start, how far it runs along x, and the share of it in a unit of y.
     outline: [Vec3A; 4],
-    normal: Vec3,
-    low: Vec3,
-    high: Vec3,
+    normal: Vec3A,
+    low: Vec3A,
+    high: Vec3A,
 }
 
 impl Projection {
     #[inline(always)]
-    pub fn new(corners: Triangle, normal: Vec3, axis: usize) -> Self {
-        let [a, b, c] = corners;
-        let corners = [along(axis, a), along(axis, b), along(axis, c)];
-        let low = along(axis, a.min(b).min(c));
-        let high = along(axis, a.max(b).max(c));
-        let [x, y] = [0, 1].map(|axis| Vec3A::from_array(corners.map(|corner| corner[axis])));
+    pub fn new([a, b, c]: [Vec3A; 3], normal: Vec3A, axis: usize) -> Self {
+        let [a, b, c] = [along(axis, a), along(axis, b), along(axis, c)];
+        let x = Vec3A::new(a.x, b.x, c.x);
+        let y = Vec3A::new(a.y, b.y, c.y);
         // A level edge counts as a very shallow one, since an infinity could be multiplied by zero.
         let per_y = (y.yzx() - y).recip().clamp(Vec3A::splat(-1e30), Vec3A::splat(1e30));
-        Self { corners, outline: [x, y, x.yzx() - x, per_y], normal: along(axis, normal), low, high }
-    }
-
-    /// Leaves out the columns that miss a box. `None` if its own box misses that.
-    #[inline(always)]
-    pub fn within(mut self, [low, high]: [Vec3; 2], axis: usize) -> Option<Self> {
-        let low = self.low.max(along(axis, low));
-        let high = self.high.min(along(axis, high));
-        self.low = low.with_z(self.low.z);
-        self.high = high.with_z(self.high.z);
-        low.cmple(high).all().then_some(self)
+        Self {
+            corners: [a, b, c],
+            outline: [x, y, x.yzx() - x, per_y],
+            normal: along(axis, normal),
+            low: a.min(b).min(c),
+            high: a.max(b).max(c),
+        }
     }
 
     /// Visits each row in which it touches any of `wanted`, with a bit for each of those columns.
     #[inline(always)]
     pub fn for_each_row(&self, wanted: &Columns, mut visit: impl FnMut(u64, u32)) {
-        let place = |coordinate: f32| (coordinate as i32).clamp(0, SIDE as i32) as u32;
-        let between = |left: f32, right: f32| (u64::MAX << place(left)) & !(u64::MAX << place(right + 1.0));
-        let in_box = between(self.low.x, self.high.x);
+        let between = |start: u32, end: u32| (u64::MAX << start) & !(u64::MAX << end);
+        let start = place_in_block(self.low);
+        let end = place_in_block(self.high + 1.0);
+        let in_box = between(start.x, end.x);
         let is_small = (self.high - self.low).xy().min_element() < 1.0;
-        for y in place(self.low.y)..place(self.high.y + 1.0) {
+        for y in start.y..end.y {
             let mut columns = wanted.0[y as usize] & in_box;
             if columns != 0 && !is_small {
                 let [left, right] = self.span(y as f32);
-                columns &= between(left, right);
+                let ends = place_in_block(Vec3A::new(left, right + 1.0, 0.0));
+                columns &= between(ends.x, ends.y);
             }
             if columns != 0 {
                 visit(columns, y);
@@ -129,50 +129,72 @@ impl Projection {
         ]
     }
 
-    /// The depth of its plane in a column, if that is within the block. It must not be seen edge on.
+    /// The depths of its plane. It must not be seen edge on.
     #[inline(always)]
-    pub fn plane_depth(&self, column: UVec2) -> Option<u32> {
-        let [first, ..] = self.corners;
-        let offset = column.as_vec2() + 0.5 - first.xy();
-        self.depth_within(first.z - offset.dot(self.normal.xy()) / self.normal.z)
+    pub fn plane_depths(&self) -> DepthRamp {
+        self.ramp(0.0, -self.normal.xy() / self.normal.z)
     }
 
-    /// The same for its first edge, where that comes nearest. This suits a sliver, whose plane may be at any slant.
+    /// The depths of its first edge, where that comes nearest. This suits a sliver, whose plane may be at any slant.
     #[inline(always)]
-    pub fn edge_depth(&self, column: UVec2) -> Option<u32> {
+    pub fn edge_depths(&self) -> DepthRamp {
         let [start, end, apex] = self.corners;
-        let way = end - start;
-        let share = (column.as_vec2() + 0.5 - start.xy()).dot(way.xy()) / way.xy().length_squared().max(1e-12);
-        let rise = apex.z - start.z - way.z * (apex - start).dot(way) / way.length_squared().max(1e-12);
-        self.depth_within(start.z + way.z * share + rise / 2.0)
+        let way = Vec3::from(end - start);
+        let to_apex = Vec3::from(apex - start);
+        let rise = to_apex.z - way.z * to_apex.dot(way) / way.length_squared().max(1e-12);
+        self.ramp(rise / 2.0, way.xy() * (way.z / way.xy().length_squared().max(1e-12)))
     }
 
+    /// A ramp that passes `rise` over the first corner.
     #[inline(always)]
-    fn depth_within(&self, depth: f32) -> Option<u32> {
-        let depth = depth.max(self.low.z).min(self.high.z);
-        (0.0..SIDE as f32).contains(&depth).then_some(depth as u32)
+    fn ramp(&self, rise: f32, slope: Vec2) -> DepthRamp {
+        let [first, ..] = self.corners;
+        DepthRamp { start: first.z + rise + slope.dot(0.5 - first.xy()), slope, least: self.low.z, most: self.high.z }
     }
 
-    /// The lines of its edges, for [`Edges::coverage`].
+    /// The lines of its edges, for [`Edges::coverage`]. `axis` is the one that it is seen along.
     #[inline(always)]
-    pub fn edges<S: Simd>(&self, simd: S) -> Edges<S> {
-        let x = (f32x16::from_slice(simd, &SAMPLES_X) + 0.5) / 16.0;
-        let y = (f32x16::from_slice(simd, &SAMPLES_Y) + 0.5) / 16.0;
-        let mut edges = Edges { starts: [Vec2::ZERO; 3], inward: [Vec2::ZERO; 3], samples: [x; 3] };
-        for edge in 0..3 {
-            let start = self.corners[edge].xy();
-            let inward = (self.corners[(edge + 1) % 3].xy() - start).perp() * self.normal.z.signum();
-            edges.starts[edge] = start;
-            edges.inward[edge] = inward;
-            edges.samples[edge] = x * inward.x + y * inward.y + SLACK * inward.abs().max_element();
+    pub fn edges<S: Simd>(&self, simd: S, axis: usize) -> Edges<S> {
+        // The view along y is a mirror image, so its samples and its winding are too.
+        let is_mirrored = axis == 1;
+        let x = (f32x16::from_slice(simd, if is_mirrored { &SAMPLES_Y } else { &SAMPLES_X }) + 0.5) / 16.0;
+        let y = (f32x16::from_slice(simd, if is_mirrored { &SAMPLES_X } else { &SAMPLES_Y }) + 0.5) / 16.0;
+        let [from_x, from_y, way_x, _] = self.outline;
+        let winding = if is_mirrored { -self.normal.z.signum() } else { self.normal.z.signum() };
+        let inward = [(from_y - from_y.yzx()) * winding, way_x * winding];
+        let slack = SLACK * inward[0].abs().max(inward[1].abs());
+        let mut samples = [x; 3];
+        for (edge, samples) in samples.iter_mut().enumerate() {
+            *samples = x * inward[0][edge] + y * inward[1][edge] + slack[edge];
         }
-        edges
+        Edges { starts: [from_x, from_y], inward, samples }
+    }
+}
+
+/// A depth that changes evenly from column to column, within a triangle's own range.
+pub struct DepthRamp {
+    /// In the middle of the first column.
+    start: f32,
+    slope: Vec2,
+    least: f32,
+    most: f32,
+}
+
+impl DepthRamp {
+    /// `None` if the depth is outside the block.
+    #[inline(always)]
+    pub fn at(&self, column: UVec2) -> Option<u32> {
+        let depth = self.start + self.slope.y * column.y as f32 + self.slope.x * column.x as f32;
+        let depth = if depth > self.least { depth } else { self.least };
+        let depth = if depth < self.most { depth } else { self.most };
+        (0.0..SIDE as f32).contains(&depth).then_some(depth as u32)
     }
 }
 
 pub struct Edges<S: Simd> {
-    starts: [Vec2; 3],
-    inward: [Vec2; 3],
+    /// The x of each edge, and then the y.
+    starts: [Vec3A; 2],
+    inward: [Vec3A; 2],
     /// How much further inside each edge a column's samples are than its corner is.
     samples: [f32x16<S>; 3],
 }
@@ -181,12 +203,9 @@ impl<S: Simd> Edges<S> {
     /// A bit for each of a column's samples that the triangle covers.
     #[inline(always)]
     pub fn coverage(&self, column: UVec2) -> u16 {
-        let corner = column.as_vec2();
-        let mut covered = u16::MAX;
-        for edge in 0..3 {
-            let outside = (self.starts[edge] - corner).dot(self.inward[edge]);
-            covered &= self.samples[edge].simd_gt(outside).to_bitmask() as u16;
-        }
-        covered
+        let [x, y] = self.starts;
+        let outside = (x - column.x as f32) * self.inward[0] + (y - column.y as f32) * self.inward[1];
+        let [first, second, third] = self.samples;
+        (first.simd_gt(outside.x) & second.simd_gt(outside.y) & third.simd_gt(outside.z)).to_bitmask() as u16
     }
 }

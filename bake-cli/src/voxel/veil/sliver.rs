@@ -34,7 +34,7 @@ impl<'a> Sliver<'a> {
 
     #[inline(always)]
     fn position(&self, point: Vec2) -> Vec3 {
-        self.facet.origin + self.facet.axes[0] * point.x + self.facet.axes[1] * point.y
+        self.facet.origin + self.facet.axis(0) * point.x + self.facet.axis(1) * point.y
     }
 
     fn outline(&self) -> [Vec2; 3] {
@@ -43,7 +43,8 @@ impl<'a> Sliver<'a> {
 
     #[inline(always)]
     pub fn corners(&self) -> Triangle {
-        self.outline().map(|corner| self.position(corner))
+        let [a, b, c] = self.outline();
+        [self.position(a), self.position(b), self.position(c)]
     }
 
     /// The area between its start and a distance along it.
@@ -65,8 +66,8 @@ impl<'a> Sliver<'a> {
         let mut wanted = 0..count;
         if count > 2 {
             // Where the line of the base enters and leaves the box. Dividing by zero gives the right infinity.
-            let to_low = (low - self.height - self.facet.origin) / self.facet.axes[0];
-            let to_high = (high + self.height - self.facet.origin) / self.facet.axes[0];
+            let to_low = (low - self.height - self.facet.origin) / self.facet.axis(0);
+            let to_high = (high + self.height - self.facet.origin) / self.facet.axis(0);
             let enters = to_low.min(to_high).max_element();
             let leaves = to_low.max(to_high).min_element();
             wanted = (enters / length) as u32..((leaves / length + 1.0) as u32).min(count);

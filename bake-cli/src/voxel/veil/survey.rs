@@ -8,13 +8,15 @@ use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use glam::{IVec3, UVec2, UVec3, Vec3};
+use glam::{IVec3, UVec2, UVec3, Vec3, Vec3A};
 use shadowbake_format::Bounds;
 
 use super::Lattice;
-use super::bit_grid::{BitGrid, SIDE};
-use super::raster::{Columns, Projection, cell_of};
+use super::bit_grid::{BitGrid, SIDE, SparseGrid};
+use super::raster::{Columns, DepthRamp, Projection, cell_of};
 use super::sliver::{Piece, Sliver};
+use crate::rounding::truncate;
+use crate::voxel::bits::Bits;
 use crate::voxel::facet::Facet;
 
 /// A thin thing must stand this many cells clear of all that is solid somewhere, or it is only trim on a wall.
@@ -64,51 +66,71 @@ impl ThinBlock {
 }
 
 /// A cell as it is seen along an axis.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Face {
-    axis: usize,
-    column: UVec2,
-    depth: u32,
+    axis: u8,
+    column: [u8; 2],
+    depth: u8,
 }
 
 impl Face {
+    #[inline(always)]
+    fn new(axis: usize, column: UVec2, depth: u32) -> Self {
+        Self { axis: axis as u8, column: [column.x as u8, column.y as u8], depth: depth as u8 }
+    }
+
     /// Its place in [`Coverage::samples`], where each column has a spare cell at both ends.
     #[inline(always)]
     fn index(self) -> usize {
-        let column = self.column.x as usize + SIDE * (self.column.y as usize + SIDE * self.axis);
-        (SIDE + 2) * column + self.depth as usize + 1
+        let [x, y] = self.column;
+        let column = usize::from(x) + SIDE * (usize::from(y) + SIDE * usize::from(self.axis));
+        (SIDE + 2) * column + usize::from(self.depth) + 1
+    }
+
+    #[inline(always)]
+    fn column(self) -> UVec2 {
+        UVec2::new(self.column[0].into(), self.column[1].into())
     }
 
     #[inline(always)]
     fn cell(self) -> UVec3 {
-        cell_of(self.axis, self.column, self.depth)
+        cell_of(self.axis.into(), self.column(), self.depth.into())
     }
 }
 
 /// The samples of each face that narrow triangles cover.
 struct Coverage {
     samples: Vec<u16>,
-    /// Those with any.
+    /// It starts with the faces that have any, and has room for all.
     faces: Vec<Face>,
+    face_count: usize,
 }
 
 impl Coverage {
     fn new() -> Self {
-        Self { samples: vec![0; 3 * SIDE * SIDE * (SIDE + 2)], faces: Vec::new() }
+        let places = 3 * SIDE * SIDE * (SIDE + 2);
+        Self { samples: vec![0; places], faces: vec![Face::default(); places], face_count: 0 }
+    }
+
+    /// Those with any samples.
+    #[inline(always)]
+    fn faces(&self) -> &[Face] {
+        &self.faces[..self.face_count]
     }
 
     fn clear(&mut self) {
-        for face in self.faces.drain(..) {
+        for face in &self.faces[..self.face_count] {
             self.samples[face.index()] = 0;
         }
+        self.face_count = 0;
     }
 
     #[inline(always)]
     fn add(&mut self, face: Face, covered: u16) {
         let samples = &mut self.samples[face.index()];
-        if *samples == 0 && covered != 0 {
-            self.faces.push(face);
-        }
+        // Always written and only sometimes kept, since a branch here could not be predicted.
+        self.faces[self.face_count] = face;
+        self.face_count += usize::from((*samples == 0) & (covered != 0));
         *samples |= covered;
     }
 
@@ -123,7 +145,7 @@ impl Coverage {
 /// A block and its margin.
 struct Site<'a> {
     lattice: &'a Lattice,
-    corner: Vec3,
+    corner: Vec3A,
     narrow: Vec<&'a Facet>,
     wide: Vec<&'a Facet>,
 }
@@ -131,57 +153,61 @@ struct Site<'a> {
 /// `None` if the block whose first cell is given holds nothing thin.
 pub fn survey(simd: Level, lattice: &Lattice, first: IVec3, facets: &[&Facet]) -> Option<ThinBlock> {
     thread_local!(static COVERAGE: RefCell<Coverage> = Coverage::new().into());
-    let (narrow, wide) = facets.iter().partition(|facet| lattice.is_narrow(facet));
-    let site = Site { lattice, corner: lattice.corner(first - MARGIN_CELLS as i32), narrow, wide };
+    let mut narrow = Vec::with_capacity(facets.len());
+    let mut wide = Vec::with_capacity(facets.len());
+    for &facet in facets {
+        if lattice.is_narrow(facet) { narrow.push(facet) } else { wide.push(facet) }
+    }
+    let corner = lattice.corner(first - MARGIN_CELLS as i32).into();
+    let site = Site { lattice, corner, narrow, wide };
     COVERAGE.with_borrow_mut(|coverage| {
         coverage.clear();
-        let thin = dispatch!(simd, simd => site.thin_cells(simd, coverage))?;
-        site.measure(&thin, coverage)
+        dispatch!(simd, simd => site.survey(simd, coverage))
     })
 }
 
-/// Adds the cells in which a plane passes through a run of columns. Walls and floors keep one depth all along it.
+/// Adds the cells in which a plane passes through some columns of a row. Walls and floors keep one depth all along it.
 #[inline(always)]
-fn insert_row(cells: &mut BitGrid, projection: &Projection, axis: usize, columns: u64, y: u32) {
-    let cell_at = |x: u32| {
-        let column = UVec2::new(x, y);
-        projection.plane_depth(column).map(|depth| cell_of(axis, column, depth))
-    };
-    let columns = columns.trailing_zeros()..u64::BITS - columns.leading_zeros();
-    if columns.len() > 2
-        && let (Some(first), Some(last)) = (cell_at(columns.start), cell_at(columns.end - 1))
-        && first[axis] == last[axis]
+fn insert_row(cells: &mut BitGrid, depths: &DepthRamp, axis: usize, columns: u64, y: u32) {
+    let first = UVec2::new(columns.trailing_zeros(), y);
+    let last = UVec2::new(columns.ilog2(), y);
+    if let Some(depth) = depths.at(first)
+        && depths.at(last) == Some(depth)
     {
-        return cells.insert_box(first, last);
+        return cells.insert_box(cell_of(axis, first, depth), cell_of(axis, last, depth));
     }
-    for cell in columns.filter_map(cell_at) {
-        cells.insert(cell);
+    for x in Bits(columns) {
+        let column = UVec2::new(x as u32, y);
+        if let Some(depth) = depths.at(column) {
+            cells.insert(cell_of(axis, column, depth));
+        }
     }
 }
 
 impl Site<'_> {
     #[inline(always)]
-    fn in_cells(&self, point: Vec3) -> Vec3 {
-        (point - self.corner) / self.lattice.cell_side
+    fn in_cells(&self, point: Vec3) -> Vec3A {
+        (Vec3A::from(point) - self.corner) * self.lattice.cells_per_unit
     }
 
     #[inline(always)]
-    fn project(&self, facet: &Facet, axis: usize) -> Projection {
+    fn corners(&self, facet: &Facet) -> [Vec3A; 3] {
         let [a, b, c] = Sliver::new(facet).corners();
-        Projection::new([self.in_cells(a), self.in_cells(b), self.in_cells(c)], facet.normal(), axis)
+        [self.in_cells(a), self.in_cells(b), self.in_cells(c)]
     }
 
     /// Visits the pieces of the narrow triangles that are in the block, or within `margin` cells of it.
     #[inline(always)]
     fn for_each_piece(&self, margin: usize, mut visit: impl FnMut(&Facet, Piece, UVec3)) {
-        let first = Vec3::splat((MARGIN_CELLS - margin) as f32);
-        let past = Vec3::splat((MARGIN_CELLS + margin) as f32 + self.lattice.block_cells as f32);
+        let first = Vec3A::splat((MARGIN_CELLS - margin) as f32);
+        let past = Vec3A::splat((MARGIN_CELLS + margin) as f32 + self.lattice.block_cells as f32);
         let side = self.lattice.cell_side;
+        let [low, high] = [self.corner + first * side, self.corner + past * side];
         for facet in &self.narrow {
-            for piece in Sliver::new(facet).pieces(side, self.corner + first * side, self.corner + past * side) {
+            for piece in Sliver::new(facet).pieces(side, low.into(), high.into()) {
                 let cell = self.in_cells(piece.centre);
-                if cell.cmpge(first).all() && cell.cmplt(past).all() {
-                    visit(facet, piece, cell.as_uvec3());
+                if (cell.cmpge(first) & cell.cmplt(past)).all() {
+                    visit(facet, piece, truncate(cell));
                 }
             }
         }
@@ -190,67 +216,67 @@ impl Site<'_> {
     /// The first and the last of the block's cells that a facet's box touches.
     #[inline(always)]
     fn cells_of(&self, facet: &Facet) -> [UVec3; 2] {
-        let last = Vec3::splat((SIDE - 1) as f32);
-        [self.in_cells(facet.min).min(last).as_uvec3(), self.in_cells(facet.max).min(last).as_uvec3()]
+        let last = Vec3A::splat((SIDE - 1) as f32);
+        let low = self.in_cells(facet.min).clamp(Vec3A::ZERO, last);
+        let high = self.in_cells(facet.max).clamp(Vec3A::ZERO, last);
+        [truncate(low), truncate(high)]
     }
 
-    /// The cells that wide triangles pass through, as far as they matter to the narrow ones.
+    /// Adds the cells that wide triangles pass through, as far as they matter to `narrow_cells`.
     #[inline(always)]
-    fn wide_cells(&self) -> BitGrid {
-        let mut low = Vec3::INFINITY;
-        let mut high = Vec3::NEG_INFINITY;
-        for facet in &self.narrow {
-            low = low.min(facet.min);
-            high = high.max(facet.max);
-        }
-        let reach = (MARGIN_CELLS + 1) as f32;
-        let wanted = [self.in_cells(low) - reach, self.in_cells(high) + reach];
-        let mut solid = BitGrid::EMPTY;
+    fn add_wide_cells(&self, narrow_cells: &SparseGrid, solid: &mut BitGrid) {
+        let wanted = Columns::near::<{ CLEAR_CELLS + 1 }>(narrow_cells);
         for facet in &self.wide {
             let axis = facet.normal().abs().max_position();
-            let Some(projection) = self.project(facet, axis).within(wanted, axis) else { continue };
+            let projection = Projection::new(self.corners(facet), facet.normal().into(), axis);
+            let depths = projection.plane_depths();
             projection.for_each_row(
-                &Columns::ALL,
+                &wanted[axis],
                 #[inline(always)]
-                |columns, y| insert_row(&mut solid, &projection, axis, columns, y),
+                |columns, y| insert_row(solid, &depths, axis, columns, y),
             );
         }
-        solid
     }
 
+    /// `None` if the block holds nothing thin.
     #[inline(always)]
-    fn thin_cells<S: Simd>(&self, simd: S, coverage: &mut Coverage) -> Option<BitGrid> {
-        let mut solid = self.wide_cells();
-        let mut clear = BitGrid::EMPTY;
+    fn survey<S: Simd>(&self, simd: S, coverage: &mut Coverage) -> Option<ThinBlock> {
+        let mut clear = SparseGrid::EMPTY;
         self.for_each_piece(
             CLEAR_CELLS,
             #[inline(always)]
             |_, _, cell| clear.insert(cell),
         );
-        clear.remove_all(&solid.dilated::<CLEAR_CELLS>());
+        if clear.is_empty() {
+            return None;
+        }
+        let mut solid = BitGrid::EMPTY;
+        self.add_wide_cells(&clear, &mut solid);
+        clear.remove_near::<CLEAR_CELLS>(&solid);
 
         for pass in PASSES {
             if clear.is_empty() {
                 return None;
             }
-            self.rasterise(simd, pass, &clear.dilated::<MARGIN_CELLS>(), coverage);
-            for face in coverage.faces.iter().filter(|&&face| coverage.is_full(face)) {
+            self.rasterise(simd, pass, &clear, coverage);
+            for face in coverage.faces().iter().filter(|&&face| coverage.is_full(face)) {
                 solid.insert(face.cell());
             }
-            clear.remove_all(&solid.dilated::<CLEAR_CELLS>());
+            clear.remove_near::<CLEAR_CELLS>(&solid);
         }
         if clear.is_empty() {
             return None;
         }
-        let mut thin = clear.dilated::<CLEAR_CELLS>();
+        let mut thin = clear.cells.dilated::<CLEAR_CELLS>();
         thin.remove_all(&solid.dilated::<1>());
-        Some(thin)
+        self.measure(&thin, coverage)
     }
 
-    /// Adds the narrow triangles that may touch the cells in doubt.
+    /// Adds the narrow triangles that may touch the cells around those that are still clear.
     #[inline(always)]
-    fn rasterise<S: Simd>(&self, simd: S, pass: Pass, in_doubt: &BitGrid, coverage: &mut Coverage) {
-        let mut wanted = Columns::through(in_doubt);
+    fn rasterise<S: Simd>(&self, simd: S, pass: Pass, clear: &SparseGrid, coverage: &mut Coverage) {
+        let in_doubt = clear.cells.dilated::<MARGIN_CELLS>();
+        let mut wanted = Columns::near::<MARGIN_CELLS>(clear);
         for columns in wanted.iter_mut().filter(|_| pass.is_sparse) {
             columns.thin_out();
         }
@@ -264,20 +290,17 @@ impl Site<'_> {
                 if (axis == facing.max_position()) != pass.is_main_axis || facing[axis] < LEAST_FACING {
                     continue;
                 }
-                let projection = self.project(facet, axis);
-                let edges = projection.edges(simd);
+                let projection = Projection::new(self.corners(facet), facet.normal().into(), axis);
+                let edges = projection.edges(simd, axis);
+                let depths = projection.edge_depths();
                 projection.for_each_row(
                     &wanted[axis],
                     #[inline(always)]
-                    |mut columns, y| {
-                        while columns != 0 {
-                            let column = UVec2::new(columns.trailing_zeros(), y);
-                            columns &= columns - 1;
-                            let covered = edges.coverage(column);
-                            if covered != 0
-                                && let Some(depth) = projection.edge_depth(column)
-                            {
-                                coverage.add(Face { axis, column, depth }, covered);
+                    |columns, y| {
+                        for x in Bits(columns) {
+                            let column = UVec2::new(x as u32, y);
+                            if let Some(depth) = depths.at(column) {
+                                coverage.add(Face::new(axis, column, depth), edges.coverage(column));
                             }
                         }
                     },
@@ -328,8 +351,9 @@ impl Site<'_> {
         const POOLS: usize = (BLOCK_CELLS + 2 * CLEAR_CELLS) / POOLED_COLUMNS;
         const POOL_COLUMNS: usize = POOLED_COLUMNS * POOLED_COLUMNS;
         let mut pools = [[0u16; POOL_COLUMNS]; POOLS * POOLS];
-        for face in coverage.faces.iter().filter(|face| face.axis == axis && thin.contains(face.cell())) {
-            if let Some(within) = self.place_within(CLEAR_CELLS, face.column.extend(face.depth)) {
+        for face in coverage.faces().iter().filter(|face| usize::from(face.axis) == axis && thin.contains(face.cell()))
+        {
+            if let Some(within) = self.place_within(CLEAR_CELLS, face.column().extend(face.depth.into())) {
                 let [x, y] = [within.x as usize, within.y as usize];
                 let pool = &mut pools[x / POOLED_COLUMNS + POOLS * (y / POOLED_COLUMNS)];
                 pool[x % POOLED_COLUMNS + POOLED_COLUMNS * (y % POOLED_COLUMNS)] |= coverage.samples[face.index()];
