@@ -92,7 +92,7 @@ impl Chunk {
         self.links.binary_search_by_key(&cell, |link| link.cell.into()).ok()
     }
 
-    /// Lays its bricks out for [`Self::encode_with`]. This is most of the work, and needs nothing of the subtrees below.
+    /// Lays its bricks out for [`Self::encode_with`]. This is most of the work, and needs none of the subtrees.
     ///
     /// It is always inlined, so that its loops get the widest instructions that its caller has.
     #[cfg(feature = "write")]

@@ -1,7 +1,8 @@
 //! Keeps the traced pieces of a cut-out triangle for as long as other cells will need them.
 //!
-//! A small triangle is near several cells, and a bake passes over the cells up to three times. Cells are taken roughly in order, so
-//! only the triangles along the front of the work are held, besides a fixed number that are kept for the later passes.
+//! A small triangle is near several cells, and a bake passes over the cells up to three times. Cells are taken roughly
+//! in order, so only the triangles along the front of the work are held, besides a fixed number that are kept for the
+//! later passes.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
