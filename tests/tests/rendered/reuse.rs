@@ -129,12 +129,13 @@ fn what_moves_or_goes_leaves_no_trail() {
 }
 
 #[test]
-fn a_lamp_that_moves_beside_a_still_one_leaves_no_trail() {
+fn a_lamp_that_moves_leaves_no_trail_and_a_still_one_may_change_its_number() {
     let mut rig = Rig::default();
     rig.cast(&block());
     let shot = shoot_after(&rig, &floor(), 0);
     let still = Lamp::point([1.0, 4.0, 0.0], 30.0);
-    hold_still(&mut rig, &shot, Frame { lamps: &[still, still], ..Frame::default() });
+    let moving = Lamp { position: DVec3::new(0.0, 4.0, -1.5), ..still };
+    hold_still(&mut rig, &shot, Frame { lamps: &[still, moving], ..Frame::default() });
 
     let moved = Lamp { position: DVec3::new(-1.0, 4.0, -1.0), ..still };
     let picture = rig.show(&shot, Frame { lamps: &[moved, still], ..Frame::default() }, "show_lamp(pixel)");

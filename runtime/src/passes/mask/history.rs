@@ -8,13 +8,13 @@ use shadowbake_shaders::{LARGE_VIEW_PIXELS, MOVED_BOXES, RENEWAL_FRAMES};
 use super::sizes::tile_count;
 use crate::frame::{MAX_LAMPS, MAX_SUNS};
 use crate::gpu::Gpu;
-use crate::layout::{GpuLight, shared};
+use crate::layout::{GpuFrame, GpuLight, shared};
 use crate::view::PixelProjection;
 
 shared!(GpuMoved = "SbMoved" { low: Vec3, _pad: u32, high: Vec3, _end: u32 });
 shared!(GpuHistory = "SbHistory" {
     to_last: Mat4, kept_lamps: [u32; 2], kept_suns: u32, frame: u32, renewed_rows: [u32; 2], moved_count: u32, _pad: u32,
-    moved: [GpuMoved; MOVED_BOXES],
+    moved: [GpuMoved; MOVED_BOXES], last_lamps: [u8; MAX_LAMPS],
 });
 
 /// In a smaller view, pixels are large enough for reprojection's blur to show, and there is little time to save.
@@ -73,7 +73,8 @@ impl History {
         if let Some(last) = &self.last
             && let Some(moved) = gpu.versions.moved_since(last.version)
         {
-            reuse.unchanged = unchanged_lights(&last.lights, &lights);
+            reuse.unchanged.suns = unchanged_suns(&last.lights, gpu.frame());
+            reuse.unchanged.lamps = find_lamps(&last.lights, gpu.frame(), &mut reuse.uniform.last_lamps);
             let kept = if last.has_depth { reuse.unchanged } else { LightSet::default() };
             let uniform = &mut reuse.uniform;
             uniform.kept_suns = kept.suns as u32;
@@ -91,17 +92,29 @@ impl History {
     }
 }
 
-fn unchanged_lights(earlier: &[GpuLight], later: &[GpuLight]) -> LightSet {
-    let mut unchanged = LightSet::default();
-    for (index, (earlier, light)) in earlier.iter().zip(later).enumerate() {
-        let holds = light == earlier && light.reach > 0.0;
-        match index.checked_sub(MAX_SUNS) {
-            Some(lamp) => unchanged.lamps |= u64::from(holds) << lamp,
-            // A map that stands in for the field follows the camera.
-            None => unchanged.suns |= u64::from(holds && light.map & REPLACES_FIELD == 0) << index,
-        }
+fn unchanged_suns(earlier: &[GpuLight], frame: &GpuFrame) -> u64 {
+    let mut unchanged = 0;
+    for (index, sun) in frame.lights[..MAX_SUNS].iter().enumerate() {
+        // A map that stands in for the field follows the camera.
+        let holds = *sun == earlier[index] && sun.reach > 0.0 && sun.map & REPLACES_FIELD == 0;
+        unchanged |= u64::from(holds) << index;
     }
     unchanged
+}
+
+/// The lamps that the last frame had too. Hosts sort and cull their lamps, so this notes the number that each had then.
+fn find_lamps(earlier: &[GpuLight], frame: &GpuFrame, last_numbers: &mut [u8]) -> u64 {
+    let count = frame.lamp_count as usize;
+    // Past this frame's lamps, the layers of the last mask may be written over before they are read.
+    let earlier = &earlier[MAX_SUNS..][..count.next_multiple_of(4)];
+    let mut found = 0;
+    for (index, lamp) in frame.lights[MAX_SUNS..][..count].iter().enumerate() {
+        if let Some(number) = earlier.iter().position(|earlier| earlier == lamp && lamp.reach > 0.0) {
+            last_numbers[index] = number as u8;
+            found |= 1 << index;
+        }
+    }
+    found
 }
 
 /// From the pixels and depths of one view to those of another.
@@ -120,4 +133,16 @@ fn renewed_rows(frame: u32, size: [u32; 2]) -> [u32; 2] {
 fn the_history_matches_the_shaders() {
     let source = shadowbake_shaders::pass(shadowbake_shaders::Pass::Reproject, Default::default(), None);
     crate::layout::tests::assert_layouts(&source, &[GpuMoved::LAYOUT, GpuHistory::LAYOUT]);
+}
+
+#[test]
+fn a_lamp_is_found_wherever_it_was_in_the_list() {
+    let frame_of = |heights: &[f64]| {
+        let lamps: Vec<_> = heights.iter().map(|&height| crate::Lamp::point([0.0, height, 0.0], 5.0)).collect();
+        let frame = crate::Frame { lamps: &lamps, ..Default::default() };
+        GpuFrame::new(&frame, Default::default(), glam::DVec3::ZERO, 1.0)
+    };
+    let mut numbers = [0; MAX_LAMPS];
+    let found = find_lamps(&frame_of(&[1.0, 2.0, 3.0, 4.0]).lights, &frame_of(&[4.0, 9.0, 2.0]), &mut numbers);
+    assert_eq!((found, numbers[0], numbers[2]), (0b101, 3, 1));
 }

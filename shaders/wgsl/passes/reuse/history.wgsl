@@ -18,6 +18,8 @@ struct SbHistory {
     renewed_rows: vec2<u32>,
     moved_count: u32,
     moved: array<SbMoved, SB_MOVED_BOXES>,
+    // The number that each kept lamp had in the last frame, a byte each.
+    last_lamps: array<vec4<u32>, 4>,
 }
 
 @group(1) @binding(13) var<uniform> sb_history: SbHistory;

@@ -64,10 +64,18 @@ fn sb_footprint(texel: SbTexel) -> SbFootprint {
     return SbFootprint(middle, matching / dot(matching, vec4(1.0)), vec2(-1.0), is_found, 0.0);
 }
 
+fn sb_last_layer(layer: u32) -> u32 {
+    if !SB_LAMPS {
+        return layer;
+    }
+    return extractBits(sb_history.last_lamps[layer / 16u][layer / 4u % 4u], 8u * (layer % 4u), 8u);
+}
+
 // The last frame's visibilities of a light, in the 2×2 pixels around a point.
 fn sb_last_visibilities(middle: vec2<f32>, layer: u32) -> vec4<f32> {
-    let mask_layer = sb_mask_layer(layer / 4u);
-    switch layer % 4u {
+    let last_layer = sb_last_layer(layer);
+    let mask_layer = sb_mask_layer(last_layer / 4u);
+    switch last_layer % 4u {
         case 0u: {
             return textureGather(0, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
