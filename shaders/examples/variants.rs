@@ -12,7 +12,7 @@ fn variants() -> Vec<Variant> {
     for switches in 0..32 {
         let [lamps, multisampled, screen_traces, soft_cones, maps] = [1, 2, 4, 8, 16].map(|bit| switches & bit != 0);
         for normals in [None, Some(false), Some(true)] {
-            variants.push(Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps });
+            variants.push(Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps, reuses: true });
         }
     }
     variants

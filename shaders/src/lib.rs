@@ -52,6 +52,8 @@ pub struct Variant {
     pub soft_cones: bool,
     /// Shadow maps are bound, in group 3.
     pub maps: bool,
+    /// The view may reuse its last frame. Such a pass also serves one that does not, but takes longer to compile.
+    pub reuses: bool,
 }
 
 /// An axis of the screen.
@@ -139,6 +141,7 @@ impl Pass {
             screen_traces: variant.screen_traces && joins,
             soft_cones: variant.soft_cones && marches,
             maps: variant.maps && (marches || joins),
+            reuses: variant.reuses && !self.reuse_files().is_empty(),
             ..variant
         }
     }
@@ -233,7 +236,7 @@ pub fn layers() -> String {
 
 /// One pass.
 pub fn pass(pass: Pass, variant: Variant, host_field: Option<&str>) -> String {
-    let Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps } = variant;
+    let Variant { lamps, multisampled, normals, screen_traces, soft_cones, maps, reuses } = variant;
     let has_normals = normals.is_some();
     let normals_multisampled = normals == Some(true);
     let normal_texture = if normals_multisampled { "texture_multisampled_2d<f32>" } else { "texture_2d<f32>" };
@@ -250,6 +253,7 @@ const SB_NORMALS_MULTISAMPLED = {normals_multisampled};
 const SB_LAMPS = {lamps};
 const SB_SCREEN_TRACES = {screen_traces};
 const SB_MAPS = {maps};
+const SB_REUSES = {reuses};
 "
     );
     let abilities = Abilities { probes: pass == Pass::Probe, soft_cones, lamps, air: pass == Pass::DebugView };

@@ -15,6 +15,7 @@ fn sources() -> BTreeSet<String> {
         screen_traces: true,
         soft_cones: true,
         maps: true,
+        reuses: true,
     };
     sources::for_variants(&[Variant::default(), all_on])
 }

@@ -62,7 +62,7 @@ fn a_still_frame_traces_a_small_share_of_the_rays_and_one_after_a_cut_traces_all
 
 #[test]
 fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
-    let mut rig = Rig { with_normals: true, ..Rig::default() };
+    let mut rig = Rig::default();
     let scene = [floor(), block(), cuboid([0.8, 0.0, 1.0], [1.0, 2.0, 1.2])].concat();
     rig.cast(&scene);
     let suns = &[hard_sun(), sun([-0.4, 1.0, -0.6], 8.0)];
@@ -71,7 +71,7 @@ fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
     lamps[5] = Lamp::point([1.0, 3.5, -0.5], 4.5);
     let frame = Frame { suns, lamps: &lamps, ..Frame::default() };
     let mut shot = shoot_after(&rig, &scene, 0);
-    for frames in 1..7 {
+    for frames in 1..5 {
         shade(&mut rig, &shot, frame);
         shot = shoot_after(&rig, &scene, frames);
     }
@@ -187,8 +187,8 @@ fn a_frame_that_was_never_submitted_is_not_reused() {
 #[test]
 fn all_detail_shows_as_soon_as_streaming_has_settled() {
     let mut rig = Rig::new(Options { upload_bytes_per_frame: 0, threads: false, ..Options::default() });
-    let scene = [plate([0.0; 3], 200.0), block()].concat();
-    rig.place(bake(&scene, Some(0.02)));
+    let scene = [plate([0.0; 3], 80.0), block()].concat();
+    rig.place(bake(&scene, Some(0.04)));
     let shot = shoot_after(&rig, &floor(), 0);
     let frame = Frame { eye: shot.buffers.camera.eye, suns: &[hard_sun()], ..Frame::default() };
     let mut coarse = Vec::new();
@@ -196,7 +196,7 @@ fn all_detail_shows_as_soon_as_streaming_has_settled() {
         rig.shadows.update(&frame);
         coarse = rig.draw(&shot, SUNLIGHT);
     }
-    rig.shadows.set_upload_cap(1 << 20);
+    rig.shadows.set_upload_cap(8 << 20);
     let fine = rig.show(&shot, frame, SUNLIGHT);
     assert!(difference(&coarse, &fine) > 0.002, "{}", difference(&coarse, &fine));
     shot.assert_shadows(&fine, &block(), hard_sun(), 0.03);

@@ -10,7 +10,7 @@ mod targets;
 
 use shadowbake_shaders::{GROUP_SIDE, Pass, SKY_PERIOD, Variant};
 
-use self::history::LightSet;
+use self::history::{LightSet, suits_reuse};
 use self::layers::{Drawing, LayerViews};
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
@@ -126,7 +126,8 @@ impl MaskPasses {
     /// What recording this frame's lights would compile.
     pub fn compilation(&mut self, gpu: &Gpu, frame: &GpuFrame, setup: ViewSetup) -> Compilation {
         let ViewSetup { multisampled, normals, maps, layers } = setup;
-        let buffers = Variant { multisampled, normals: normals.then_some(multisampled), ..Variant::default() };
+        let normals = normals.then_some(multisampled);
+        let buffers = Variant { multisampled, normals, reuses: true, ..Variant::default() };
         let mut compilation = Compilation::default();
         let joins = has_joins(frame) || maps;
         for group in light_groups(frame, buffers) {
@@ -159,7 +160,8 @@ impl MaskPasses {
         let uniform = GpuView { sky_sites: size.sky_sites.map(u32::cast_signed), sky_spacing, ..inputs.uniform };
         targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, uniform);
         let unchanged = targets.follow_last_frame(gpu, inputs.projection, size.joins);
-        for group in light_groups(frame, inputs.view.variant()) {
+        let buffers = Variant { reuses: suits_reuse(size.pixels), ..inputs.view.variant() };
+        for group in light_groups(frame, buffers) {
             self.record_group(encoder, inputs, &group, unchanged, targets);
         }
         targets.end_frame(gpu, encoder);

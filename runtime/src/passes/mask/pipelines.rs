@@ -123,6 +123,8 @@ impl Pipelines {
         let host_field = self.host_field.as_ref();
         let passes = if host_field.is_some() { &self.with_host_field } else { &self.without_host_field };
         let mut passes = passes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let reusing = Variant { reuses: true, ..variant };
+        let variant = if passes.contains_key(&(pass, reusing)) { reusing } else { variant };
         let pipeline = passes.entry((pass, variant)).or_insert_with(|| {
             let view_layout = view_layout(&gpu.device, pass, variant);
             let groups = [

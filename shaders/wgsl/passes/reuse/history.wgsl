@@ -30,5 +30,5 @@ fn sb_kept_lights() -> vec2<u32> {
 }
 
 fn sb_reuses() -> bool {
-    return any(sb_kept_lights() != vec2(0u));
+    return SB_REUSES && any(sb_kept_lights() != vec2(0u));
 }
