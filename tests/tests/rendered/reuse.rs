@@ -84,6 +84,8 @@ fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
     let lamp = lamps[5];
     shot.assert_both(&picture_of(&rig, "vec3(shadow_lamp_visibility(pixel, 5u))"), |hit| {
         match hit.point.distance(lamp.position) / f64::from(lamp.range) {
+            // From depth alone, a pixel on a corner of the post's top has no one normal.
+            _ if hit.point.y > 2.0 => None,
             ..0.98 => lamp_clear(&scene, hit, lamp.position, 0.03),
             share => (share > 1.0).then_some(false),
         }
