@@ -184,13 +184,14 @@ fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_
     let allocations = |compiles_ahead: bool| {
         let mut rig = Rig::on(shadowbake_headless::GpuContext::new().unwrap(), Default::default());
         if compiles_ahead {
-            let compilation = rig.shadows.compilation(&frame, ViewSetup::default());
+            let compilation = rig.shadows.compilation(&frame, ViewSetup { normals: true, ..ViewSetup::default() });
             std::thread::spawn(|| compilation.run()).join().unwrap();
         }
         rig.cast(&block());
+        rig.with_normals = true;
         let shot = floor_from_above(&rig);
         rig.gpu.settle(&mut rig.shadows, &frame);
-        let record = || rig.gpu.shade(&mut rig.shadows, &shot.buffers.view(false), &mut rig.mask).unwrap();
+        let record = || rig.gpu.shade(&mut rig.shadows, &shot.buffers.view(true), &mut rig.mask).unwrap();
         let count = allocation_counter::measure(record).count_total;
         shot.assert_shadows(&rig.draw(&shot, "show_sun(pixel)"), &block(), hard_sun(), 0.03);
         count

@@ -62,7 +62,7 @@ fn a_still_frame_traces_a_small_share_of_the_rays_and_one_after_a_cut_traces_all
 
 #[test]
 fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
-    let mut rig = Rig::default();
+    let mut rig = Rig { with_normals: true, ..Rig::default() };
     let scene = [floor(), block(), cuboid([0.8, 0.0, 1.0], [1.0, 2.0, 1.2])].concat();
     rig.cast(&scene);
     let suns = &[hard_sun(), sun([-0.4, 1.0, -0.6], 8.0)];
@@ -71,7 +71,7 @@ fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
     lamps[5] = Lamp::point([1.0, 3.5, -0.5], 4.5);
     let frame = Frame { suns, lamps: &lamps, ..Frame::default() };
     let mut shot = shoot_after(&rig, &scene, 0);
-    for frames in 1..5 {
+    for frames in 1..7 {
         shade(&mut rig, &shot, frame);
         shot = shoot_after(&rig, &scene, frames);
     }
@@ -84,8 +84,6 @@ fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
     let lamp = lamps[5];
     shot.assert_both(&picture_of(&rig, "vec3(shadow_lamp_visibility(pixel, 5u))"), |hit| {
         match hit.point.distance(lamp.position) / f64::from(lamp.range) {
-            // From depth alone, a pixel on a corner of the post's top has no one normal.
-            _ if hit.point.y > 2.0 => None,
             ..0.98 => lamp_clear(&scene, hit, lamp.position, 0.03),
             share => (share > 1.0).then_some(false),
         }
