@@ -92,8 +92,10 @@ impl<'a> Primitive<'a> {
     }
 
     /// A face's three of some value that each vertex has.
+    #[inline]
     pub fn at_corners<T: Copy>(&self, face: usize, values: &[T]) -> [T; 3] {
-        self.faces[face].map(|index| values[index as usize])
+        let [a, b, c] = self.faces[face];
+        [values[a as usize], values[b as usize], values[c as usize]]
     }
 
     pub fn triangle(&self, face: usize) -> Triangle {

@@ -19,8 +19,15 @@ pub struct Piece {
 }
 
 impl Piece {
+    /// Whether it lays each axis along an axis, so that a tight box stays tight.
+    fn keeps_axes(&self) -> bool {
+        (0..3).all(|axis| self.transform.matrix3.row(axis).cmpne(DVec3::ZERO).bitmask().count_ones() <= 1)
+    }
+
+    #[inline]
     pub fn place(&self, triangle: &Triangle) -> PlacedTriangle {
-        PlacedTriangle(triangle.map(|corner| self.transform.transform_point3(corner.as_dvec3())))
+        let place = |corner: usize| self.transform.transform_point3(triangle[corner].as_dvec3());
+        PlacedTriangle([place(0), place(1), place(2)])
     }
 }
 
@@ -51,8 +58,10 @@ impl PlacedTriangle {
         a.min(b).max(a.max(b).min(c))
     }
 
+    #[inline]
     pub fn relative_to(&self, anchor: DVec3) -> Triangle {
-        self.0.map(|corner| (corner - anchor).as_vec3())
+        let [a, b, c] = self.0;
+        [(a - anchor).as_vec3(), (b - anchor).as_vec3(), (c - anchor).as_vec3()]
     }
 }
 
@@ -107,6 +116,10 @@ impl<'a> Meshes<'a> {
         };
         let inner = pieces.iter().fold(Bounds::EMPTY, |bounds, piece| bounds.union(around(piece, 4)));
         let widen = |bounds: Bounds, piece: &Piece| {
+            if piece.keeps_axes() {
+                let Bounds { min, max } = self.boxes[piece.mesh];
+                return bounds.union(Bounds::around([min, max].map(|corner| piece.transform.transform_point3(corner))));
+            }
             let with_margin = bounds.grown(1e-9);
             let is_within = with_margin.union(self.loose_bounds(piece)) == with_margin;
             if is_within { bounds } else { bounds.union(around(piece, usize::MAX)) }

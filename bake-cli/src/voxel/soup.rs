@@ -15,10 +15,11 @@ use crate::import::{Triangle, bounds_of};
 use crate::rounding::SizeStep;
 
 /// The most bricks in a top grid. It is always resident, so a prop's must be small. A level's saves baking coarse
-/// levels exactly, which matters most when one voxel size is given.
+/// levels exactly, which matters most when one voxel size is given, or when there are millions of triangles.
 const MAX_PROP_TOP_BRICKS: f64 = 256.0;
 const MAX_LEVEL_TOP_BRICKS: f64 = 4096.0;
-const MAX_UNIFORM_TOP_BRICKS: f64 = 12_000.0;
+const MAX_DENSE_TOP_BRICKS: f64 = 12_000.0;
+const MIN_DENSE_TRIANGLES: usize = 2_000_000;
 /// A top grid that leaves its chunks partly empty must be no larger than this.
 const MAX_SHALLOW_TOP_BRICKS: f64 = 1500.0;
 /// A volume with fewer edge voxels than this along its longest side gets a grid that fits it tightly.
@@ -91,7 +92,7 @@ impl Soup {
         let edge_voxel = if is_uniform { detail.edge_voxel } else { self.own_edge_voxel(detail) };
         let max_top_bricks = match self.role {
             Role::Prop | Role::Spike => MAX_PROP_TOP_BRICKS,
-            _ if is_uniform => MAX_UNIFORM_TOP_BRICKS,
+            _ if is_uniform || self.len() >= MIN_DENSE_TRIANGLES => MAX_DENSE_TOP_BRICKS,
             _ => MAX_LEVEL_TOP_BRICKS,
         };
         let sizes =
