@@ -3,7 +3,7 @@
 
 use glam::{DVec3, Mat4};
 use shadowbake_runtime::{Camera, Frame, Mask, Shadows};
-use shadowbake_shaders::{LARGE_VIEW_PIXELS, RENEWAL_FRAMES};
+use shadowbake_shaders::{RENEWAL_FRAMES, suits_reuse};
 
 use crate::context::GpuContext;
 use crate::error::Error;
@@ -30,7 +30,7 @@ pub struct Walk<'a> {
 impl Walk<'_> {
     /// Whether the view is large enough for earlier frames to make any difference.
     pub fn matters(&self) -> bool {
-        self.target.size[0] * self.target.size[1] > LARGE_VIEW_PIXELS
+        suits_reuse(self.target.size)
     }
 
     /// Shades every frame into `mask`, which is left with the last.

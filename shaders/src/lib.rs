@@ -27,7 +27,7 @@ pub const GROUP_SIDE: u32 = 8;
 pub const SKY_PERIOD: u32 = 8;
 
 /// A view of more pixels than this reuses its last frame, and takes fewer rays for each pixel.
-pub const LARGE_VIEW_PIXELS: u32 = 1_000_000;
+const LARGE_VIEW_PIXELS: u32 = 1_000_000;
 
 /// Such a view traces every pixel again once in this many frames.
 pub const RENEWAL_FRAMES: u32 = 16;
@@ -36,6 +36,12 @@ pub const RENEWAL_FRAMES: u32 = 16;
 pub const MOVED_BOXES: usize = 16;
 
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
+
+/// Whether a view of this size reuses its last frame. In a smaller one, pixels are large enough for reprojection's blur
+/// to show, and there is little time to save.
+pub fn suits_reuse([width, height]: [u32; 2]) -> bool {
+    width * height > LARGE_VIEW_PIXELS
+}
 
 /// What a pass is compiled for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

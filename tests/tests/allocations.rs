@@ -5,7 +5,9 @@
 
 use glam::{DAffine3, DVec2, DVec3};
 use serde_json::Value;
+use shadowbake::Model;
 use shadowbake_fixtures::shapes;
+use shadowbake_headless::{Geometry, Target, look_at};
 use shadowbake_runtime::flat::{self, Batch, Light, Shadows2d, Sprite};
 use shadowbake_runtime::maps::{Attribute, Caster, MapFrame, MapSettings};
 use shadowbake_runtime::{Contact, Frame, Lamp, Mask, Options, Proxy, Sky, Sun};
@@ -52,6 +54,12 @@ fn a_steady_frame_with_every_pass_allocates_nothing_in_our_code() {
         proxies: &[Proxy::sphere([2.0, 1.0, 0.0], 0.5)],
         contact: Some(Contact::default()),
     };
+    // This one reuses its last frame.
+    let large_size = [1250, 810];
+    let large_camera = look_at(frame.eye, DVec3::ZERO, 50.0, large_size, 0.05);
+    let speck = Model::from_triangles(shapes::plate([0.0; 3], 0.2));
+    let large = Geometry::new(&gpu, &speck, DAffine3::IDENTITY).draw(&gpu, large_camera, Target::new(large_size));
+    let mut large_mask = Mask::default();
     let corners = gpu.buffer(bytemuck::cast_slice(&block), wgpu::BufferUsages::VERTEX);
     let casters = &[Caster { moving: true, ..Caster::new(Attribute::new(&corners, 12), 0..36, DAffine3::IDENTITY) }];
     let settings = MapSettings { size: 64, lamp_size: 64, ..MapSettings::default() };
@@ -68,6 +76,7 @@ fn a_steady_frame_with_every_pass_allocates_nothing_in_our_code() {
         rig.shadows.update(&frame);
         gpu.run(|encoder| {
             rig.shadows.draw_maps(encoder, MapFrame { camera: buffers.camera, settings, casters, own_draws: None });
+            rig.shadows.record(encoder, &large.view(true), &mut large_mask).unwrap();
             rig.shadows.record(encoder, &buffers.view(true), &mut rig.mask).unwrap();
             rig.shadows.resolve_layers(encoder, &mut rig.mask, &layers).unwrap();
             shadows_2d.record(encoder, flat::Frame::new(camera_2d, batches, lights_2d)).unwrap();

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{DMat4, Mat4, Vec3};
 use shadowbake_shaders::maps::sun_bits::REPLACES_FIELD;
-use shadowbake_shaders::{LARGE_VIEW_PIXELS, MOVED_BOXES, RENEWAL_FRAMES};
+use shadowbake_shaders::{MOVED_BOXES, RENEWAL_FRAMES, suits_reuse};
 
 use super::sizes::tile_count;
 use crate::frame::{MAX_LAMPS, MAX_SUNS};
@@ -16,11 +16,6 @@ shared!(GpuHistory = "SbHistory" {
     to_last: Mat4, kept_lamps: [u32; 2], kept_suns: u32, frame: u32, renewed_rows: [u32; 2], moved_count: u32, _pad: u32,
     moved: [GpuMoved; MOVED_BOXES], last_lamps: [u8; MAX_LAMPS],
 });
-
-/// In a smaller view, pixels are large enough for reprojection's blur to show, and there is little time to save.
-pub fn suits_reuse([width, height]: [u32; 2]) -> bool {
-    width * height > LARGE_VIEW_PIXELS
-}
 
 /// A bit for each sun, and one for each lamp.
 #[derive(Clone, Copy, Default, PartialEq)]

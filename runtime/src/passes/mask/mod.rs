@@ -8,9 +8,9 @@ mod pipelines;
 mod sizes;
 mod targets;
 
-use shadowbake_shaders::{GROUP_SIDE, Pass, SKY_PERIOD, Variant};
+use shadowbake_shaders::{GROUP_SIDE, Pass, SKY_PERIOD, Variant, suits_reuse};
 
-use self::history::{LightSet, suits_reuse};
+use self::history::LightSet;
 use self::layers::{Drawing, LayerViews};
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use shadowbake_shaders::{Axis, CELL, Pass, TILE};
+use shadowbake_shaders::{Axis, CELL, Pass, TILE, suits_reuse};
 use wgpu::{BindingResource, BufferUsages, TextureViewDimension as Shape};
 
-use super::history::{GpuHistory, History, LightSet, Reuse, suits_reuse};
+use super::history::{GpuHistory, History, LightSet, Reuse};
 use super::legend::Legend;
 use super::library::{GpuMaskedView, Library, LibraryGroup, MASK_FORMAT, TILES_FORMAT, ViewResources};
 use super::pipelines::{DEPTH_FORMAT, DOUBTS_FORMAT, PLANS_FORMAT, PROBES_FORMAT, SKY_SITES_FORMAT};
