@@ -21,11 +21,33 @@ struct Placed {
     to_volume: DAffine3,
     least_stretch: f64,
     bounds: Bounds,
+    /// Around it and all that are under it in the tree.
+    subtree: Bounds,
+}
+
+/// Makes a k-d tree: the root is in the middle of the list, with a tree on each side of it.
+fn arrange(placed: &mut [Placed]) {
+    if placed.is_empty() {
+        return;
+    }
+    let subtree = placed.iter().fold(Bounds::EMPTY, |bounds, one| bounds.union(one.bounds));
+    let axis = Bounds::around(placed.iter().map(|one| one.bounds.centre())).size().max_position();
+    let by_centre = |a: &Placed, b: &Placed| a.bounds.centre()[axis].total_cmp(&b.bounds.centre()[axis]);
+    let (before, root, after) = placed.select_nth_unstable_by(placed.len() / 2, by_centre);
+    root.subtree = subtree;
+    arrange(before);
+    arrange(after);
+}
+
+/// No surface in a tree is nearer than this.
+fn distance_to_tree(tree: &[Placed], point: DVec3) -> f64 {
+    tree.get(tree.len() / 2).map_or(f64::INFINITY, |root| root.subtree.distance(point))
 }
 
 /// The distance field of one bake. It reads chunks as they are needed, and keeps them.
 pub struct Field {
     pack: Pack,
+    /// As [`arrange`] leaves them.
     placed: Vec<Placed>,
     chunks: HashMap<u64, Chunk>,
 }
@@ -39,16 +61,30 @@ impl Field {
             let (least_stretch, _) = stretches(transform.matrix3);
             for volume in pack.volume_numbers(placement) {
                 let bounds = pack.volumes()[volume].bounds.transformed(transform);
-                placed.push(Placed { volume, to_volume: transform.inverse(), least_stretch, bounds });
+                placed.push(Placed { volume, to_volume: transform.inverse(), least_stretch, bounds, subtree: bounds });
             }
         }
+        arrange(&mut placed);
         Self { pack: pack.clone(), placed, chunks: HashMap::new() }
     }
 
     /// The distance to the nearest surface: never more than the truth plus one voxel.
     pub fn distance(&mut self, point: DVec3) -> Result<f64, Error> {
         let mut nearest = f64::INFINITY;
-        for placed in &self.placed {
+        let mut trees = vec![&self.placed[..]];
+        while let Some(tree) = trees.pop() {
+            if distance_to_tree(tree, point) >= nearest {
+                continue;
+            }
+            let middle = tree.len() / 2;
+            let mut sides = [&tree[..middle], &tree[middle + 1..]];
+            // The nearer side is taken first, as it may rule the other out.
+            if distance_to_tree(sides[0], point) < distance_to_tree(sides[1], point) {
+                sides.reverse();
+            }
+            trees.extend(sides);
+
+            let placed = &tree[middle];
             let outside = placed.bounds.distance(point);
             if outside < nearest {
                 let volume = &self.pack.volumes()[placed.volume];
