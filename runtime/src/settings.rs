@@ -12,7 +12,7 @@ pub struct Options {
     /// The most that streaming uploads in a frame. A chunk that is larger, up to 0.5 MB, goes alone; 0 stops it.
     /// The frame in which a volume starts to cast near a camera may upload twice as much.
     pub upload_bytes_per_frame: u64,
-    /// Reads chunks on background threads. Without them, call [`Shadows::pump`](crate::Shadows::pump).
+    /// Reads chunks and compiles passes on other threads. Without them, call [`Shadows::pump`](crate::Shadows::pump).
     pub threads: bool,
     /// The host's units in a metre. It scales every setting that is in metres.
     pub units_per_metre: f32,

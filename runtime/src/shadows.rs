@@ -68,12 +68,12 @@ impl Passes {
     #[cfg(feature = "maps")]
     fn new(gpu: &Gpu, options: Options) -> Self {
         let maps = Maps::new(&gpu.device, &gpu.queue);
-        Self { mask: MaskPasses::new(gpu, Some(maps.layout().clone()), options.timing), maps }
+        Self { mask: MaskPasses::new(gpu, Some(maps.layout().clone()), options), maps }
     }
 
     #[cfg(not(feature = "maps"))]
     fn new(gpu: &Gpu, options: Options) -> Self {
-        Self { mask: MaskPasses::new(gpu, None, options.timing) }
+        Self { mask: MaskPasses::new(gpu, None, options) }
     }
 }
 

@@ -177,12 +177,13 @@ fn the_runtime_can_be_kept_where_send_and_sync_are_needed() {
     assert_eq!(sent_back.counters().volumes, 0);
 }
 
-/// Compiling a shader allocates a great deal, so the count shows where it happened.
+/// Compiling a shader allocates a great deal, so this thread's count shows where it happened.
 #[test]
-fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_frame() {
+fn pipelines_are_compiled_ahead_or_on_other_threads_if_the_host_allows() {
     let frame = Frame { suns: &[hard_sun()], lamps: &[Lamp::point([2.5, 3.0, 0.3], 20.0)], ..Frame::default() };
-    let allocations = |compiles_ahead: bool| {
-        let mut rig = Rig::on(shadowbake_headless::GpuContext::new().unwrap(), Default::default());
+    let allocations = |(compiles_ahead, threads): (bool, bool)| {
+        let options = shadowbake_runtime::Options { threads, ..Default::default() };
+        let mut rig = Rig::on(shadowbake_headless::GpuContext::new().unwrap(), options);
         if compiles_ahead {
             let compilation = rig.shadows.compilation(&frame, ViewSetup { normals: true, ..ViewSetup::default() });
             std::thread::spawn(|| compilation.run()).join().unwrap();
@@ -196,6 +197,7 @@ fn pipelines_that_were_compiled_on_another_thread_are_not_compiled_in_the_first_
         shot.assert_shadows(&rig.draw(&shot, "show_sun(pixel)"), &block(), hard_sun(), 0.03);
         count
     };
-    let [ahead, late] = [true, false].map(allocations);
+    let [ahead, threaded, late] = [(true, false), (false, true), (false, false)].map(allocations);
     assert!(50 * ahead < late, "{ahead} and {late} allocations");
+    assert!(50 * threaded < late, "{threaded} and {late} allocations");
 }

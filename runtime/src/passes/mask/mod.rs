@@ -8,13 +8,15 @@ mod pipelines;
 mod sizes;
 mod targets;
 
+use std::sync::Arc;
+
 use shadowbake_shaders::{GROUP_SIDE, Pass, SKY_PERIOD, Variant, suits_reuse};
 
 use self::history::LightSet;
 use self::layers::{Drawing, LayerViews};
 pub use self::library::layout_entries;
 pub use self::pipelines::Compilation;
-use self::pipelines::Pipelines;
+use self::pipelines::{PassPipeline, Pipelines, compile_together};
 use self::sizes::{corner_count, sky_site_count, sky_spacing, tile_count};
 use self::targets::{MaskSize, Shared, Targets};
 use crate::compat::wgpu;
@@ -24,6 +26,7 @@ use crate::gpu::Gpu;
 use crate::gpu::timer::{self, Timer};
 use crate::host_field::{HOST_FIELD_GROUP, HostField};
 use crate::layout::{GpuFrame, GpuLight};
+use crate::settings::Options;
 use crate::view::{GpuView, PixelProjection, View, ViewSetup, Viewport};
 
 const UNRECORDED: Error = Error::Input("the mask has not been recorded in this frame; call `record` first");
@@ -44,6 +47,7 @@ pub struct Mask {
 }
 
 /// The suns, the lamps, the sky or the debug view of a frame.
+#[derive(Clone, Copy)]
 struct LightGroup {
     name: &'static str,
     passes: &'static [Pass],
@@ -90,11 +94,13 @@ pub struct MaskPasses {
     shared: Shared,
     pipelines: Pipelines,
     map_layout: Option<wgpu::BindGroupLayout>,
+    threads: bool,
 }
 
 impl MaskPasses {
-    pub fn new(gpu: &Gpu, map_layout: Option<wgpu::BindGroupLayout>, timing: bool) -> Self {
-        Self { shared: Shared::new(gpu, timing), pipelines: Pipelines::default(), map_layout }
+    pub fn new(gpu: &Gpu, map_layout: Option<wgpu::BindGroupLayout>, options: Options) -> Self {
+        let Options { timing, threads, .. } = options;
+        Self { shared: Shared::new(gpu, timing), pipelines: Pipelines::default(), map_layout, threads }
     }
 
     pub fn share_pipelines_of(&mut self, sibling: &Self) {
@@ -128,7 +134,7 @@ impl MaskPasses {
         let ViewSetup { multisampled, normals, maps, layers } = setup;
         let normals = normals.then_some(multisampled);
         let buffers = Variant { multisampled, normals, reuses: true, ..Variant::default() };
-        let mut compilation = Compilation::default();
+        let mut compilation = Compilation { threads: self.threads, ..Compilation::default() };
         let joins = has_joins(frame) || maps;
         for group in light_groups(frame, buffers) {
             // Whether a light has a map can change from frame to frame.
@@ -161,26 +167,34 @@ impl MaskPasses {
         targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, uniform);
         let unchanged = targets.follow_last_frame(gpu, inputs.projection, size.joins);
         let buffers = Variant { reuses: suits_reuse(size.pixels), ..inputs.view.variant() };
+        if self.threads {
+            compile_together(light_groups(frame, buffers).flat_map(|group| self.passes_of(gpu, group, unchanged)));
+        }
         for group in light_groups(frame, buffers) {
-            self.record_group(encoder, inputs, &group, unchanged, targets);
+            self.record_group(encoder, inputs, group, unchanged, targets);
         }
         targets.end_frame(gpu, encoder);
     }
 
+    /// The pipelines that a group needs in this frame, in order.
+    fn passes_of(&self, gpu: &Gpu, group: LightGroup, unchanged: LightSet) -> impl Iterator<Item = Arc<PassPipeline>> {
+        let needed = group.passes.iter().filter(move |&&pass| group.needs(pass, gpu.frame(), unchanged));
+        needed.map(move |&pass| self.pipelines.pass(gpu, pass, pass.narrow(group.variant), self.map_layout.as_ref()))
+    }
+
     fn record_group(
-        &mut self,
+        &self,
         encoder: &mut wgpu::CommandEncoder,
         inputs: &ViewInputs,
-        group: &LightGroup,
+        group: LightGroup,
         unchanged: LightSet,
         targets: &mut Targets,
     ) {
         let gpu = inputs.gpu;
         let mut commands = timer::compute_pass(encoder, &mut targets.timer, group.name);
         commands.set_bind_group(0, &gpu.scene_group, &[]);
-        for &pass in group.passes.iter().filter(|&&pass| group.needs(pass, gpu.frame(), unchanged)) {
-            let variant = pass.narrow(group.variant);
-            let pipeline = self.pipelines.pass(gpu, pass, variant, self.map_layout.as_ref());
+        for pipeline in self.passes_of(gpu, group, unchanged) {
+            let PassPipeline { pass, variant, .. } = *pipeline;
             commands.set_pipeline(pipeline.compiled());
             let view_group = targets.view_group(gpu, &self.shared, &pipeline.view_layout, pass, inputs.view);
             commands.set_bind_group(1, view_group, &[]);

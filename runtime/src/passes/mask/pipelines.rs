@@ -23,10 +23,10 @@ const RECORDS: BindingType = bind::texture(wgpu::TextureSampleType::Uint, Shape:
 /// All that it takes to compile one pass, on any thread.
 pub struct PassPipeline {
     pub view_layout: wgpu::BindGroupLayout,
+    pub pass: Pass,
+    pub variant: Variant,
     device: wgpu::Device,
     layout: wgpu::PipelineLayout,
-    pass: Pass,
-    variant: Variant,
     host_wgsl: Option<String>,
     compiled: OnceLock<wgpu::ComputePipeline>,
 }
@@ -40,6 +40,29 @@ impl PassPipeline {
         })
     }
 }
+
+/// Compiles those that still need it, each on a thread of its own. A driver takes up to a second for each.
+#[cfg(not(target_family = "wasm"))]
+pub fn compile_together(pipelines: impl Iterator<Item = Arc<PassPipeline>>) {
+    // An error in a host's WGSL must reach its error scopes, which belong to the calling thread.
+    let is_wanted = |pipeline: &Arc<PassPipeline>| pipeline.compiled.get().is_none() && pipeline.host_wgsl.is_none();
+    let wanted: Vec<_> = pipelines.filter(is_wanted).collect();
+    if wanted.is_empty() {
+        return;
+    }
+    std::thread::scope(|scope| {
+        for pipeline in &wanted {
+            // One that gets no thread is compiled when it is used.
+            _ = std::thread::Builder::new()
+                .name("shadowbake compiler".into())
+                .spawn_scoped(scope, || pipeline.compiled());
+        }
+    });
+}
+
+/// A browser compiles in the background already.
+#[cfg(target_family = "wasm")]
+pub fn compile_together(_: impl Iterator<Item = Arc<PassPipeline>>) {}
 
 /// The same for a pass that draws from a mask into a texture of one format.
 pub struct LayerPipeline {
@@ -65,11 +88,15 @@ impl LayerPipeline {
 pub struct Compilation {
     pub(super) passes: Vec<Arc<PassPipeline>>,
     pub(super) layers: Option<Arc<LayerPipeline>>,
+    pub(super) threads: bool,
 }
 
 impl Compilation {
     /// Compiles them all.
     pub fn run(self) {
+        if self.threads {
+            compile_together(self.passes.iter().cloned());
+        }
         for pass in self.passes {
             pass.compiled();
         }
