@@ -54,11 +54,16 @@ pub fn choose(plans: &[&Plan], budget: BrickBudget) -> Choices {
         return Choices { each, are_squeezed: min_voxels_along < VOXELS_ALONG_SMALL_VOLUMES[0] };
     }
 
+    let assured = if budget.is_sparing { None } else { usual_choices(plans, budget, min_voxels_along) };
     let no_finer_than = |pack_step: SizeStep| -> Vec<Choice> {
-        let choose = |((chooser, own_step), own): ((&Chooser, &SizeStep), &Choice)| {
-            chooser.at(pack_step.max(*own_step), own.detail.coarsen_broad)
+        let choose = |(at, chooser): (usize, &Chooser)| {
+            let step = pack_step.max(own_steps[at]);
+            match assured.as_ref().map(|assured| &assured[at]) {
+                Some((usual_step, usual)) if *usual_step <= step => chooser.at(*usual_step, usual.detail.coarsen_broad),
+                _ => chooser.at(step, each[at].detail.coarsen_broad),
+            }
         };
-        choosers.par_iter().zip(&own_steps).zip(&each).map(choose).collect()
+        choosers.par_iter().enumerate().map(choose).collect()
     };
     let finest = own_steps.iter().copied().fold(SizeStep(u64::MAX), SizeStep::min);
     let coarsest = choosers.iter().map(|chooser| *chooser.steps.end()).fold(finest, SizeStep::max);
@@ -67,6 +72,16 @@ pub fn choose(plans: &[&Plan], budget: BrickBudget) -> Choices {
         finest_that_fits(finest..=coarsest, if_fits).map_or_else(|| no_finer_than(coarsest), |(_, each)| each);
     spare_the_widest(plans, each, &mut squeezed, budget);
     Choices { each: squeezed, are_squeezed: true }
+}
+
+/// The detail that is in proportion to each asset, if the budget has room for all of them at that. An ample budget
+/// then leaves no asset with less, however much larger another is.
+fn usual_choices(plans: &[&Plan], budget: BrickBudget, min_voxels_along: f64) -> Option<Vec<(SizeStep, Choice)>> {
+    let sparing = BrickBudget { is_sparing: true, ..budget };
+    let choose = |plan: &&Plan| Chooser::new(plan, sparing, min_voxels_along).choose_alone();
+    let usual: Vec<_> = plans.par_iter().map(choose).collect();
+    let bricks: f64 = usual.iter().map(|(_, choice)| choice.estimate.chosen).sum();
+    (bricks <= budget.bricks).then_some(usual)
 }
 
 /// Gives the widest asset its own choice back, if the budget has room for that.

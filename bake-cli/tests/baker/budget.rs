@@ -101,6 +101,22 @@ fn an_edit_bakes_little_of_a_try_that_was_too_large() {
 }
 
 #[test]
+fn a_prop_in_other_units_leaves_a_level_its_usual_detail_in_an_ample_budget() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    Gltf::of(&hamlet()).save(folder.join("hamlet.glb"));
+    Gltf::of(&cuboid([0.0; 3], [900.0, 2500.0, 700.0])).save(folder.join("tower.glb"));
+    let hamlets_voxel = |args: &str| {
+        run(folder, &format!("{args} -o out.sdfv"));
+        let pack = Pack::open(folder.join("out.sdfv")).unwrap();
+        pack.volumes()[pack.entries()[0].placements[0].volume as usize].finest_voxel()
+    };
+    let usual = hamlets_voxel("hamlet.glb");
+    let beside_tower = hamlets_voxel("hamlet.glb tower.glb --max-size 10MB");
+    assert!(beside_tower <= usual, "{beside_tower} for {usual}");
+}
+
+#[test]
 fn stray_geometry_costs_a_level_no_detail_and_stays_thin_within_it() {
     let level = countryside([20, 20], 12, 1);
     let max_size = Some(ByteSize(2_500_000));
