@@ -69,7 +69,19 @@ impl OutputKind {
 
     /// Refuses to replace any of `inputs`, or a file of another kind. Call it before long work, to fail early.
     pub fn check(self, path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-        let Ok(real) = path.canonicalize() else { return Ok(()) };
+        let (noun, extension) = match self {
+            Self::Pack => ("pack", "sdfv"),
+            Self::Picture => ("picture", "png"),
+            Self::Depfile => ("depfile", "d"),
+        };
+        let remedy = format_args!("choose an output that ends in .{extension}");
+        let Ok(real) = path.canonicalize() else {
+            // The next run would refuse to replace such a file.
+            if Self::of_file(path, |_| Some(self)) != Some(self) {
+                return Err(Error::new(path, "is the name of another kind of file", remedy));
+            }
+            return Ok(());
+        };
         if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
             return Err(Error::new(path, "is one of the inputs", "choose another output"));
         }
@@ -77,32 +89,27 @@ impl OutputKind {
             return Err(Error::new(path, "is not a regular file", "name the file to write"));
         }
         let is_empty = real.metadata().is_ok_and(|about| about.len() == 0);
-        if is_empty || Self::of_file(&real) == Some(self) {
+        if is_empty || Self::of_file(&real, Self::of_content) == Some(self) {
             return Ok(());
         }
-        let (noun, extension) = match self {
-            Self::Pack => ("pack", "sdfv"),
-            Self::Picture => ("picture", "png"),
-            Self::Depfile => ("depfile", "d"),
-        };
         let problem = if path.is_symlink() {
             format!("is a link to {}, which is not a {noun}", real.display())
         } else {
             format!("exists and is not a {noun}")
         };
-        Err(Error::new(path, problem, format_args!("choose an output that ends in .{extension}")))
+        Err(Error::new(path, problem, remedy))
     }
 
     /// The name decides, so that a damaged pack can be replaced and a model never is. Only when the name says nothing,
     /// as in `shadows.bin`, does the content decide.
-    fn of_file(path: &Path) -> Option<Self> {
+    fn of_file(path: &Path, of_content: impl FnOnce(&Path) -> Option<Self>) -> Option<Self> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
             "sdfv" => Some(Self::Pack),
             "png" => Some(Self::Picture),
             "d" | "dep" | "deps" | "depfile" => Some(Self::Depfile),
             "glb" | "gltf" | "toml" | "jpg" | "jpeg" | "webp" | "ktx2" | "avif" | "dds" => None,
-            _ => Self::of_content(path),
+            _ => of_content(path),
         }
     }
 

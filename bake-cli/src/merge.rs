@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::files::OutputKind;
 use crate::output::Assembled;
 
-/// Writes the entries of all `inputs` as one pack: the bytes that baking them together would give.
+/// Writes the entries of all `inputs` as one pack. Each keeps the voxels that it was baked with.
 pub fn merge(inputs: &[PathBuf], output: &Path) -> Result<(), Error> {
     OutputKind::Pack.check(output, inputs)?;
     let mut writer = PackWriter::default();

@@ -117,7 +117,7 @@ impl PackBaker<'_> {
                 let bytes = too_large.map_or(0, |(_, bytes)| bytes);
                 let limit = max_size.map_or(0, |ByteSize(limit)| limit);
                 let problem = format_args!("its pack is {bytes} bytes at the coarsest, over the limit of {limit}");
-                Err(Error::new(self.entries[0].path, problem, "raise the limit, or set fewer voxel sizes"))
+                Err(Error::new(self.entries[0].path, problem, "raise the limit, or any voxel sizes that you set"))
             }
         }
     }

@@ -51,7 +51,7 @@ fn no_command_replaces_an_input_or_a_file_of_another_kind() {
     ];
     for command in commands {
         let victims = ["level.glb", "other.glb", "other.toml", "Makefile", "wood.png", "really-png.jpg"];
-        for victim in victims.iter().chain(&links) {
+        for victim in victims.iter().chain(&links).chain(&["new.glb", "new.jpg"]) {
             refuses(folder, &format!("{command} {victim}"), &[victim]);
         }
     }

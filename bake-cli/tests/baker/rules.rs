@@ -56,6 +56,9 @@ fn each_rule_that_matches_nothing_is_named_with_its_line_and_the_nearest_name() 
     let typo = "shadowbake.toml: line 4: the rule for `Tabel` matches no node or mesh; did you mean `Table`?";
     assert!(run(folder.path(), "").contains(typo));
 
+    fs::write(folder.path().join("unlike.toml"), manifest.replace("Tabel", "Onyx")).unwrap();
+    assert!(run(folder.path(), "unlike.toml").contains("`Onyx` matches no node or mesh; correct it or remove it"));
+
     let summary = run_json(folder.path(), "");
     let [first, second] = &summary["bake"]["remarks"].as_array().unwrap()[..] else { panic!("{summary}") };
     assert_eq!(first, typo);

@@ -109,7 +109,7 @@ fn configure(args: &BakeArgs, bake: &mut Bake) -> Result<PathBuf, Error> {
         _ => None,
     };
     let output = args.output.clone().or(bake.output.clone()).or(beside_input);
-    output.ok_or_else(|| Error::new(&inputs[0], "no output is named", "add -o PACK.sdfv"))
+    output.ok_or_else(|| Error::new("shadowbake", "no output is named", "add -o PACK.sdfv"))
 }
 
 /// Every rotation at every scale.

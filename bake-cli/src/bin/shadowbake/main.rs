@@ -56,7 +56,7 @@ fn run(cli: Cli) -> Result<(), Error> {
         Some(Command::Verify { pack }) => {
             let pack = Pack::open(pack)?;
             shadowbake::verify(&pack)?;
-            let chunks: u64 = pack.volumes().iter().map(|volume| volume.totals.chunks).sum();
+            let chunks = info::chunks(&pack);
             print(format!("{}: all {chunks} chunks are sound\n", Printable(pack.name())))
         }
         Some(Command::Completions { shell }) => {
