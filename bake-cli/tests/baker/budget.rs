@@ -105,15 +105,16 @@ fn a_prop_in_other_units_leaves_a_level_its_usual_detail_in_an_ample_budget() {
     let folder = tempdir().unwrap();
     let folder = folder.path();
     Gltf::of(&hamlet()).save(folder.join("hamlet.glb"));
-    Gltf::of(&cuboid([0.0; 3], [900.0, 2500.0, 700.0])).save(folder.join("tower.glb"));
+    let in_centimetres = Affine3A::from_scale(Vec3::splat(100.0));
+    Gltf::of(&moved(&countryside([4, 4], 12, 1), in_centimetres)).save(folder.join("rocks.glb"));
     let hamlets_voxel = |args: &str| {
         run(folder, &format!("{args} -o out.sdfv"));
         let pack = Pack::open(folder.join("out.sdfv")).unwrap();
         pack.volumes()[pack.entries()[0].placements[0].volume as usize].finest_voxel()
     };
     let usual = hamlets_voxel("hamlet.glb");
-    let beside_tower = hamlets_voxel("hamlet.glb tower.glb --max-size 10MB");
-    assert!(beside_tower <= usual, "{beside_tower} for {usual}");
+    let beside_rocks = hamlets_voxel("hamlet.glb rocks.glb --max-size 10MB");
+    assert!(beside_rocks <= usual, "{beside_rocks} for {usual}");
 }
 
 #[test]
