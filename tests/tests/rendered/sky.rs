@@ -46,6 +46,27 @@ fn a_porch_darkens_as_ray_casting_says_at_each_reach() {
 }
 
 #[test]
+fn a_speck_that_has_too_few_rays_of_its_own_does_not_sparkle() {
+    let mut rig = rig_with_a_sky();
+    let yard = [plate([0.0; 3], 60.0), cuboid([-20.0, 0.0, -2.2], [20.0, 12.0, -2.0])].concat();
+    rig.cast(&yard);
+    let specks = (0..20).flat_map(|at| plate([0.4 * (at % 5) as f32 - 0.8, 2.0, 0.4 * (at / 5) as f32 - 0.6], 0.017));
+    let drawn: Vec<_> = yard.iter().copied().chain(specks).collect();
+    rig.with_normals = true;
+    let shot = rig.shoot(&drawn, camera([0.0, 4.0, 0.1], [0.0; 3]));
+    let picture = rig.show(&shot, Frame::default(), "show_sky(pixel)");
+    let mut judged = 0;
+    for (hit, value) in shot.hits.iter().zip(picture) {
+        if let Some(hit) = hit.filter(|hit| hit.point.y > 1.9 && hit.normal.y > 0.9) {
+            let expected = truth::sky_share(&yard, hit.point, hit.normal, 30.0);
+            assert!((f64::from(value) - expected).abs() < 0.15, "{value} for {expected}");
+            judged += 1;
+        }
+    }
+    assert!(judged > 10, "{judged}");
+}
+
+#[test]
 fn a_sealed_room_is_black_and_open_ground_is_white() {
     let mut rig = rig_with_a_sky();
     let level = rig.cast(&room(0.0));

@@ -7,12 +7,16 @@ const SB_SKY_STRIDE = 3;
 const SB_SKY_TAPS = 4;
 // Visibilities that differ by more than this are not averaged.
 const SB_SKY_GRAIN = 0.12;
+// A site that got less than this share of the directions would sparkle, as on a slope that is seen edge on. So it takes
+// from any surface around it.
+const SB_SKY_LEAST_COVERAGE = 0.125;
 
 fn sb_smoothed(site: vec2<i32>, own: SbSkySite) -> SbSkySite {
     let plane = sb_plane_of_site(site, own);
     // Each side counts only as much as the other, so that a slope which ends at a wall is not flattened.
     var sum = own.light;
     var total = 1.0;
+    let loneliness = saturate(1.0 - own.coverage / SB_SKY_LEAST_COVERAGE);
     for (var tap = 1; tap <= SB_SKY_TAPS; tap++) {
         let offset = SB_SKY_AXIS * SB_SKY_STRIDE * tap;
         let next = sb_sky_site(site + offset);
@@ -20,7 +24,7 @@ fn sb_smoothed(site: vec2<i32>, own: SbSkySite) -> SbSkySite {
         let likeness = min(sb_sky_likeness(plane, next, vec2<f32>(offset)), sb_sky_likeness(plane, last, -vec2<f32>(offset)));
         let mean = 0.5 * (next.light + last.light);
         let is_grain = saturate(2.0 - 2.0 * abs(mean.w - own.light.w) / SB_SKY_GRAIN);
-        let weight = 2.0 * likeness * is_grain * min(next.coverage, last.coverage);
+        let weight = 2.0 * max(likeness * is_grain, loneliness) * min(next.coverage, last.coverage);
         sum += mean * weight;
         total += weight;
     }
