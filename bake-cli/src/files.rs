@@ -44,6 +44,14 @@ pub enum OutputKind {
     Depfile,
 }
 
+/// What a file is known to be.
+#[derive(PartialEq)]
+enum FileKind {
+    Output(OutputKind),
+    /// A model, a texture or a manifest.
+    Input,
+}
+
 impl OutputKind {
     /// Enough of a file to hold its signature, or the first line of a depfile.
     const SNIFFED_BYTES: u64 = 8192;
@@ -77,7 +85,7 @@ impl OutputKind {
         let remedy = format_args!("choose an output that ends in .{extension}");
         let Ok(real) = path.canonicalize() else {
             // The next run would refuse to replace such a file.
-            if Self::of_file(path, |_| Some(self)) != Some(self) {
+            if Self::of_name(path).is_some_and(|kind| kind != FileKind::Output(self)) {
                 return Err(Error::new(path, "is the name of another kind of file", remedy));
             }
             return Ok(());
@@ -89,7 +97,9 @@ impl OutputKind {
             return Err(Error::new(path, "is not a regular file", "name the file to write"));
         }
         let is_empty = real.metadata().is_ok_and(|about| about.len() == 0);
-        if is_empty || Self::of_file(&real, Self::of_content) == Some(self) {
+        // The name decides, so that a damaged pack can be replaced and a model never is.
+        let kind = Self::of_name(&real).or_else(|| Self::of_content(&real).map(FileKind::Output));
+        if is_empty || kind == Some(FileKind::Output(self)) {
             return Ok(());
         }
         let problem = if path.is_symlink() {
@@ -100,16 +110,15 @@ impl OutputKind {
         Err(Error::new(path, problem, remedy))
     }
 
-    /// The name decides, so that a damaged pack can be replaced and a model never is. Only when the name says nothing,
-    /// as in `shadows.bin`, does the content decide.
-    fn of_file(path: &Path, of_content: impl FnOnce(&Path) -> Option<Self>) -> Option<Self> {
+    /// `None` if the name says nothing, as `shadows.bin` does.
+    fn of_name(path: &Path) -> Option<FileKind> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match extension.as_str() {
-            "sdfv" => Some(Self::Pack),
-            "png" => Some(Self::Picture),
-            "d" | "dep" | "deps" | "depfile" => Some(Self::Depfile),
-            "glb" | "gltf" | "toml" | "jpg" | "jpeg" | "webp" | "ktx2" | "avif" | "dds" => None,
-            _ => of_content(path),
+            "sdfv" => Some(FileKind::Output(Self::Pack)),
+            "png" => Some(FileKind::Output(Self::Picture)),
+            "d" | "dep" | "deps" | "depfile" => Some(FileKind::Output(Self::Depfile)),
+            "glb" | "gltf" | "toml" | "jpg" | "jpeg" | "webp" | "ktx2" | "avif" | "dds" => Some(FileKind::Input),
+            _ => None,
         }
     }
 

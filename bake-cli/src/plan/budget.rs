@@ -34,6 +34,7 @@ pub struct BrickBudget {
 }
 
 /// The detail of one plan, and its cost.
+#[derive(Clone)]
 pub struct Choice {
     pub detail: Detail,
     pub estimate: Estimate,
@@ -59,7 +60,7 @@ pub fn choose(plans: &[&Plan], budget: BrickBudget) -> Choices {
         let choose = |(at, chooser): (usize, &Chooser)| {
             let step = pack_step.max(own_steps[at]);
             match assured.as_ref().map(|assured| &assured[at]) {
-                Some((usual_step, usual)) if *usual_step <= step => chooser.at(*usual_step, usual.detail.coarsen_broad),
+                Some((usual_step, usual)) if *usual_step <= step => usual.clone(),
                 _ => chooser.at(step, each[at].detail.coarsen_broad),
             }
         };

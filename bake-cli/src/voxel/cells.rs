@@ -28,8 +28,6 @@ const CUTOUT_SAMPLES_PER_VOXEL: f64 = 2.0;
 /// A cut-out triangle that is shorter than this many cells is traced once for all of them. A longer one is traced a
 /// part at a time.
 const MAX_SHARED_CELLS: f32 = 4.0;
-/// The facets of more triangles than this, about 260 MB, are made a cell at a time and not kept.
-const MAX_KEPT_FACETS: usize = 2_000_000;
 /// Fewer triangles than this are not worth a thread.
 const MIN_TRIANGLES_PER_TASK: usize = 4096;
 
@@ -99,7 +97,8 @@ impl<'a> TopCells<'a> {
             traced: TracedTriangles::default(),
             has_cutouts: soup.runs.iter().any(|run| run.cutout.is_some()),
         };
-        if soup.len() <= MAX_KEPT_FACETS {
+        // A dense volume's facets are made a cell at a time, and not kept.
+        if !soup.is_dense() {
             cells.facets = Some(triangles().map(|at| cells.make_facet(at)).collect());
         }
         cells.lists = cells.list_triangles(simd);

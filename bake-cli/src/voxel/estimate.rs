@@ -31,6 +31,7 @@ const SMALL_TRIANGLE_BOXES: f64 = 0.25;
 const TRIANGLES_PER_TASK: usize = 2048;
 
 /// The cost of an asset at one detail.
+#[derive(Clone)]
 pub struct Estimate {
     /// The bricks at the voxel sizes that the baker chose.
     pub chosen: f64,

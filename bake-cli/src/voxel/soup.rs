@@ -19,6 +19,7 @@ use crate::rounding::SizeStep;
 const MAX_PROP_TOP_BRICKS: f64 = 256.0;
 const MAX_LEVEL_TOP_BRICKS: f64 = 4096.0;
 const MAX_DENSE_TOP_BRICKS: f64 = 12_000.0;
+/// From this many triangles, whose facets would take about 260 MB, a volume counts as dense.
 const MIN_DENSE_TRIANGLES: usize = 2_000_000;
 /// A top grid that leaves its chunks partly empty must be no larger than this.
 const MAX_SHALLOW_TOP_BRICKS: f64 = 1500.0;
@@ -72,6 +73,10 @@ impl Soup {
         self.triangles.len()
     }
 
+    pub(super) fn is_dense(&self) -> bool {
+        self.len() >= MIN_DENSE_TRIANGLES
+    }
+
     /// The length of its longest side.
     pub fn extent(&self) -> f64 {
         self.bounds.size().max_element()
@@ -92,7 +97,7 @@ impl Soup {
         let edge_voxel = if is_uniform { detail.edge_voxel } else { self.own_edge_voxel(detail) };
         let max_top_bricks = match self.role {
             Role::Prop | Role::Spike => MAX_PROP_TOP_BRICKS,
-            _ if is_uniform || self.len() >= MIN_DENSE_TRIANGLES => MAX_DENSE_TOP_BRICKS,
+            _ if is_uniform || self.is_dense() => MAX_DENSE_TOP_BRICKS,
             _ => MAX_LEVEL_TOP_BRICKS,
         };
         let sizes =

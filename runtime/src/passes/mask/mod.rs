@@ -167,9 +167,6 @@ impl MaskPasses {
         targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, uniform);
         let unchanged = targets.follow_last_frame(gpu, inputs.projection, size.joins);
         let buffers = Variant { reuses: suits_reuse(size.pixels), ..inputs.view.variant() };
-        if self.threads {
-            compile_together(light_groups(frame, buffers).flat_map(|group| self.passes_of(gpu, group, unchanged)));
-        }
         for group in light_groups(frame, buffers) {
             self.record_group(encoder, inputs, group, unchanged, targets);
         }
@@ -194,6 +191,9 @@ impl MaskPasses {
         let mut commands = timer::compute_pass(encoder, &mut targets.timer, group.name);
         commands.set_bind_group(0, &gpu.scene_group, &[]);
         for pipeline in self.passes_of(gpu, group, unchanged) {
+            if self.threads && !pipeline.is_compiled() {
+                compile_together(self.passes_of(gpu, group, unchanged));
+            }
             let PassPipeline { pass, variant, .. } = *pipeline;
             commands.set_pipeline(pipeline.compiled());
             let view_group = targets.view_group(gpu, &self.shared, &pipeline.view_layout, pass, inputs.view);

@@ -32,6 +32,10 @@ pub struct PassPipeline {
 }
 
 impl PassPipeline {
+    pub fn is_compiled(&self) -> bool {
+        self.compiled.get().is_some()
+    }
+
     pub fn compiled(&self) -> &wgpu::ComputePipeline {
         self.compiled.get_or_init(|| {
             let source = shadowbake_shaders::pass(self.pass, self.variant, self.host_wgsl.as_deref());
@@ -45,11 +49,8 @@ impl PassPipeline {
 #[cfg(not(target_family = "wasm"))]
 pub fn compile_together(pipelines: impl Iterator<Item = Arc<PassPipeline>>) {
     // An error in a host's WGSL must reach its error scopes, which belong to the calling thread.
-    let is_wanted = |pipeline: &Arc<PassPipeline>| pipeline.compiled.get().is_none() && pipeline.host_wgsl.is_none();
+    let is_wanted = |pipeline: &Arc<PassPipeline>| !pipeline.is_compiled() && pipeline.host_wgsl.is_none();
     let wanted: Vec<_> = pipelines.filter(is_wanted).collect();
-    if wanted.is_empty() {
-        return;
-    }
     std::thread::scope(|scope| {
         for pipeline in &wanted {
             // One that gets no thread is compiled when it is used.
