@@ -11,6 +11,7 @@ use crate::pack::ShadowPack;
 /// It follows the entity's transform, its visibility and `NotShadowCaster`. Any number of entities may share a pack.
 #[derive(Component, Clone, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
+#[component(summary_tick)]
 #[require(Transform, Visibility)]
 pub struct BakedShadows {
     /// The pack.

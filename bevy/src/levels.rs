@@ -11,6 +11,7 @@ use bevy::world_serialization::{WorldInstance, WorldInstanceReady, WorldInstance
 use shadowbake_format::glam::{DAffine3, DMat3};
 use shadowbake_format::{ANIMATED, Entry, without_scale};
 
+use crate::changes::changed;
 use crate::components::BakedShadows;
 use crate::maps::{Baked, BakedMeshes};
 use crate::math;
@@ -19,6 +20,7 @@ use crate::stopwatch::Stopwatch;
 
 /// A [`BakedShadows`] whose pack has loaded.
 #[derive(Component)]
+#[component(summary_tick)]
 pub struct Level {
     /// Its parts, in the pack's order.
     pub parts: Vec<Entity>,
@@ -149,7 +151,7 @@ impl Nodes<'_, '_> {
 #[expect(clippy::too_many_arguments, reason = "it is a system")]
 pub fn bind_levels(
     roots: Query<(Entity, &BakedShadows, Option<&Level>)>,
-    changed: Query<Entity, Changed<BakedShadows>>,
+    choices: Query<(Entity, Ref<BakedShadows>)>,
     mut pack_events: MessageReader<AssetEvent<ShadowPack>>,
     packs: Res<Assets<ShadowPack>>,
     nodes: Nodes,
@@ -162,7 +164,7 @@ pub fn bind_levels(
         let pack = packs.get(&baked.pack)?.0.pack();
         Some(pack.find(baked.asset.as_deref(), DMat3::IDENTITY).map(|fit| &pack.entries()[fit.entry]))
     };
-    unbound.0.extend(&changed);
+    unbound.0.extend(changed(&choices));
     for event in pack_events.read() {
         let (AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id }) = *event else {
             continue;

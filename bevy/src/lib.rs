@@ -15,6 +15,7 @@
 //! ```
 
 mod asset_file;
+mod changes;
 mod components;
 mod hook;
 mod levels;

@@ -7,6 +7,7 @@ use bevy::render::Extract;
 use shadowbake_runtime::Error;
 
 use super::runtime::Runtime;
+use crate::changes::changed;
 use crate::components::{BakedShadows, ShadowProxy};
 use crate::levels::{Level, Part};
 use crate::math;
@@ -33,7 +34,6 @@ pub fn extract_packs(
     }
 }
 
-type HasChanged = Or<(Changed<GlobalTransform>, Changed<InheritedVisibility>, Added<NotShadowCaster>)>;
 type IsPlaced = Or<(With<Level>, With<Part>)>;
 type State = (&'static GlobalTransform, &'static InheritedVisibility, Has<NotShadowCaster>, Option<&'static Part>);
 
@@ -46,8 +46,10 @@ pub struct Levels<'w, 's> {
 
 #[derive(SystemParam)]
 pub struct Changes<'w, 's> {
-    bound: Query<'w, 's, Entity, Changed<Level>>,
-    changed: Query<'w, 's, Entity, (IsPlaced, HasChanged)>,
+    bound: Query<'w, 's, (Entity, Ref<'static, Level>)>,
+    transforms: Query<'w, 's, (Entity, Ref<'static, GlobalTransform>), IsPlaced>,
+    visibilities: Query<'w, 's, (Entity, Ref<'static, InheritedVisibility>), IsPlaced>,
+    switched_off: Query<'w, 's, Entity, (IsPlaced, Added<NotShadowCaster>)>,
     casting_again: RemovedComponents<'w, 's, NotShadowCaster>,
     removed_levels: RemovedComponents<'w, 's, Level>,
     removed_parts: RemovedComponents<'w, 's, Part>,
@@ -60,19 +62,20 @@ pub fn extract_instances(
     stopwatch: Res<Stopwatch>,
 ) {
     let _lap = stopwatch.lap();
-    let Changes { bound, changed, casting_again, removed_levels, removed_parts } = &mut *changes;
+    let Changes { bound, transforms, visibilities, switched_off, casting_again, removed_levels, removed_parts } =
+        &mut *changes;
     for entity in removed_levels.read().chain(removed_parts.read()) {
         if let Some(instance) = runtime.instances.remove(&entity) {
             runtime.shadows.remove(instance);
         }
     }
     let is_new = std::mem::take(&mut runtime.is_new);
-    let to_place: Vec<_> =
-        if is_new { levels.all.iter().map(|(root, ..)| root).collect() } else { bound.iter().collect() };
+    let to_place: Vec<_> = if is_new { levels.all.iter().map(|(root, ..)| root).collect() } else { changed(bound) };
     for &root in &to_place {
         report(levels.place(root, &mut runtime));
     }
-    for entity in to_place.into_iter().chain(changed.iter()).chain(casting_again.read()) {
+    let to_follow = [to_place, changed(transforms), changed(visibilities)].concat();
+    for entity in to_follow.into_iter().chain(switched_off.iter()).chain(casting_again.read()) {
         let parts = levels.all.get(entity).map_or(&[][..], |(_, _, level)| &level.parts);
         for &entity in parts.iter().chain([&entity]) {
             report(levels.follow(entity, &mut runtime));
