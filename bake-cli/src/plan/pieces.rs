@@ -26,6 +26,7 @@ impl Piece {
 
     #[inline]
     pub fn place(&self, triangle: &Triangle) -> PlacedTriangle {
+        // Written out, here and in `relative_to`, as `map` slows the bake of a dense mesh by about 2%.
         let place = |corner: usize| self.transform.transform_point3(triangle[corner].as_dvec3());
         PlacedTriangle([place(0), place(1), place(2)])
     }
