@@ -140,7 +140,9 @@ fn sb_fit_lift(march: ptr<function, SbMarch>, place: SbPlace) -> bool {
 fn sb_sidestep(march: ptr<function, SbMarch>, trace: ptr<function, SbTrace>, place: SbPlace) -> bool {
     let found = place.found;
     let blur = found.blur * (*march).sidestep;
-    if blur == 0.0 || found.coarse || (*march).step == 0.0 || place.distance >= found.thickness {
+    // A path that slides off the true ray casts no outline, and on a crease it could step out of a room.
+    let is_astray = (*march).path.rise < 0.0;
+    if blur == 0.0 || found.coarse || is_astray || (*march).step == 0.0 || place.distance >= found.thickness {
         return false;
     }
     (*march).path.origin += sb_away(found.texel, (*march).path.toward) * blur;

@@ -98,10 +98,7 @@ fn sb_shading_normal(texel: SbTexel, point: SbUnprojected) -> vec3<f32> {
         let stored = textureLoad(sb_normals, stored_at, select(0, texel.index, SB_NORMALS_MULTISAMPLED)).xyz;
         normal = stored * sb_view.normal_decoding.x + sb_view.normal_decoding.y;
     } else {
-        let plane = sb_depth_plane(texel, point);
-        // On a crease the two slopes may come from different faces, and their normal could lift a ray through one.
-        // The way to the eye is known to be free.
-        normal = plane.normal - select(0.0, 2.0, plane.diagonal_gap > 0.25 + plane.tilt) * point.away;
+        normal = sb_depth_plane(texel, point).normal;
     }
     normal = select(-point.away, normalize(normal), dot(normal, normal) > 1e-12);
     // A smooth normal may lean a little away at an outline; any more, and this is the back of a face.
@@ -110,10 +107,12 @@ fn sb_shading_normal(texel: SbTexel, point: SbUnprojected) -> vec3<f32> {
 
 // The host's normal, unless the depth buffer clearly shows a triangle that it leans away from.
 fn sb_triangle_normal(texel: SbTexel, point: SbUnprojected, shading_normal: vec3<f32>) -> vec3<f32> {
-    if !SB_HAS_NORMALS {
-        return shading_normal;
-    }
     let plane = sb_depth_plane(texel, point);
+    if !SB_HAS_NORMALS {
+        // On a crease the two slopes may come from different faces, and their normal could lift a ray through one.
+        // The way to the eye is known to be free.
+        return normalize(shading_normal - select(0.0, 2.0, plane.diagonal_gap > 0.25 + plane.tilt) * point.away);
+    }
     let lean = distance(plane.normal, shading_normal);
     let doubt = 0.01 + plane.tilt + max(plane.diagonal_gap, plane.second_gap);
     let is_smooth = lean > doubt && dot(plane.normal, shading_normal) > SB_SMOOTH_COSINE;

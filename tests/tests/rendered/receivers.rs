@@ -124,6 +124,20 @@ fn the_corners_of_a_room_have_no_dark_line() {
 }
 
 #[test]
+fn without_normals_the_creases_of_lit_ground_have_no_dark_pixels() {
+    let mut random = Random(5);
+    let heights: Vec<_> = (0..17 * 17).map(|_| random.between(0.0, 0.4)).collect();
+    let facets = ground(16, |x, z| heights[(x + 8.5) as usize + 17 * (z + 8.5) as usize]);
+    let mut rig = Rig::default();
+    rig.cast(&facets);
+    let shot = rig.shoot(&facets, camera([0.5, 3.0, 5.0], DVec3::ZERO));
+    // From ahead, so that the way to the eye is turned from the sun. No facet is.
+    for sun in each_quality(sun([0.2, 1.0, -0.9], 1.0)) {
+        shot.assert_all(&rig.sunlit(&shot, sun), true);
+    }
+}
+
+#[test]
 fn a_sealed_attic_has_no_lit_line_along_its_eave() {
     for degrees in [12f32, 20.0, 35.0, 50.0] {
         let ridge = vec3(0.0, 3.0 * degrees.to_radians().tan(), 0.0);
