@@ -133,6 +133,17 @@ pub fn module(device: &wgpu::Device, label: &str, source: String) -> wgpu::Shade
     })
 }
 
+/// The same without the counter that wgpu adds to every loop, which costs a march a tenth of its time. Every loop in
+/// `source` must end whatever the data is, so it may hold none of a host's WGSL.
+#[expect(unsafe_code, reason = "wgpu has no safe way to leave those counters out")]
+pub fn module_with_finite_loops(device: &wgpu::Device, label: &str, source: String) -> wgpu::ShaderModule {
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(source.into()) };
+    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    // SAFETY: our own loops count steps, clear the bits of a set, or go only forward through a tree or a mask.
+    unsafe { device.create_shader_module_trusted(descriptor, checks) }
+}
+
 pub fn pipeline_layout<'a>(
     device: &wgpu::Device,
     groups: impl IntoIterator<Item = Option<&'a wgpu::BindGroupLayout>>,

@@ -87,7 +87,7 @@ fn flood(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = sb_on_lattice(vec2<i32>(id.xy) * SB_SPACING);
     var best = vec2(SB_NO_SEED, 0xffffffffu);
     for (var y = -2; y <= 2; y++) {
-        // Written out, because wgpu guards each loop, and the loads of a guarded one do not overlap.
+        // Written out, so that the loads overlap.
         best = sb_nearer(best, at, sb_on_lattice(at + vec2(-2, y) * sb_jump));
         best = sb_nearer(best, at, sb_on_lattice(at + vec2(-1, y) * sb_jump));
         best = sb_nearer(best, at, sb_on_lattice(at + vec2(0, y) * sb_jump));

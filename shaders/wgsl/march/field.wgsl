@@ -72,7 +72,7 @@ fn sb_sample_volume(shape: SbShape, point: vec3<f32>, toward: vec3<f32>, may_hav
     let fixed = vec3<u32>(position * f32(1u << SB_MAX_DEPTH));
     let cell = fixed >> vec3(SB_MAX_DEPTH);
     var entry = sb_tops[top + cell.x + u32(size.x) * (cell.y + u32(size.y) * cell.z)];
-    // Written out, because wgpu adds a counter to each loop, and registers are short.
+    // Written out, because wgpu adds a counter to each loop of a host's shader, and registers are short.
     if sb_is_kind(entry, SB_NODE) {
         entry = sb_descend(entry, fixed, 12u);
         if sb_is_kind(entry, SB_NODE) {

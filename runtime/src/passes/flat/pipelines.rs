@@ -56,7 +56,7 @@ pub struct Pipelines {
 impl Pipelines {
     pub fn new(device: &wgpu::Device) -> Self {
         let layouts = Layouts::new(device);
-        let module = |source| bind::module(device, "shadowbake 2D", source);
+        let module = |source| bind::module_with_finite_loops(device, "shadowbake 2D", source);
         let compute = |module: &wgpu::ShaderModule, entry, groups: &[&wgpu::BindGroupLayout]| {
             let layout = bind::pipeline_layout(device, groups.iter().copied().map(Some));
             bind::compute_pipeline(device, module, entry, &layout)

@@ -39,7 +39,8 @@ impl PassPipeline {
     pub fn compiled(&self) -> &wgpu::ComputePipeline {
         self.compiled.get_or_init(|| {
             let source = shadowbake_shaders::pass(self.pass, self.variant, self.host_wgsl.as_deref());
-            let module = bind::module(&self.device, "shadowbake pass", source);
+            let make_module = if self.host_wgsl.is_some() { bind::module } else { bind::module_with_finite_loops };
+            let module = make_module(&self.device, "shadowbake pass", source);
             bind::compute_pipeline(&self.device, &module, "main", &self.layout)
         })
     }
