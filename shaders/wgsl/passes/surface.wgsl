@@ -91,23 +91,24 @@ fn sb_depth_plane(texel: SbTexel, point: SbUnprojected) -> SbDepthPlane {
     return SbDepthPlane(normal, diagonal_gap, second_gap, 4.0 * abs(dot(point.rounding, normal)) / width);
 }
 
-fn sb_shading_normal(texel: SbTexel, point: SbUnprojected) -> vec3<f32> {
-    var normal: vec3<f32>;
-    if SB_HAS_NORMALS {
-        let stored_at = sb_view.origin + vec2<i32>(texel.place.xy);
-        let stored = textureLoad(sb_normals, stored_at, select(0, texel.index, SB_NORMALS_MULTISAMPLED)).xyz;
-        normal = stored * sb_view.normal_decoding.x + sb_view.normal_decoding.y;
-    } else {
-        normal = sb_depth_plane(texel, point).normal;
-    }
-    normal = select(-point.away, normalize(normal), dot(normal, normal) > 1e-12);
+// A unit normal, on the side that is seen.
+fn sb_seen_normal(either: vec3<f32>, point: SbUnprojected) -> vec3<f32> {
+    let normal = select(-point.away, normalize(either), dot(either, either) > 1e-12);
     // A smooth normal may lean a little away at an outline; any more, and this is the back of a face.
     return select(normal, -normal, dot(normal, point.away) > select(0.0, 0.3, SB_HAS_NORMALS));
 }
 
+fn sb_shading_normal(texel: SbTexel, point: SbUnprojected) -> vec3<f32> {
+    if !SB_HAS_NORMALS {
+        return sb_seen_normal(sb_depth_plane(texel, point).normal, point);
+    }
+    let stored_at = sb_view.origin + vec2<i32>(texel.place.xy);
+    let stored = textureLoad(sb_normals, stored_at, select(0, texel.index, SB_NORMALS_MULTISAMPLED)).xyz;
+    return sb_seen_normal(stored * sb_view.normal_decoding.x + sb_view.normal_decoding.y, point);
+}
+
 // The host's normal, unless the depth buffer clearly shows a triangle that it leans away from.
-fn sb_triangle_normal(texel: SbTexel, point: SbUnprojected, shading_normal: vec3<f32>) -> vec3<f32> {
-    let plane = sb_depth_plane(texel, point);
+fn sb_triangle_normal(plane: SbDepthPlane, point: SbUnprojected, shading_normal: vec3<f32>) -> vec3<f32> {
     if !SB_HAS_NORMALS {
         // On a crease the two slopes may come from different faces, and their normal could lift a ray through one.
         // The way to the eye is known to be free.
@@ -121,8 +122,12 @@ fn sb_triangle_normal(texel: SbTexel, point: SbUnprojected, shading_normal: vec3
 
 fn sb_surface(texel: SbTexel) -> SbSurface {
     let point = sb_unprojected(texel);
-    let shading_normal = sb_shading_normal(texel, point);
-    let normal = sb_triangle_normal(texel, point, shading_normal);
+    let plane = sb_depth_plane(texel, point);
+    var shading_normal = sb_seen_normal(plane.normal, point);
+    if SB_HAS_NORMALS {
+        shading_normal = sb_shading_normal(texel, point);
+    }
+    let normal = sb_triangle_normal(plane, point, shading_normal);
     let width = length(point.changes[0]);
     // Rasterisers snap corners to 1/256 of a pixel.
     let error = 0.02 * width + abs(dot(point.rounding, normal));
