@@ -74,8 +74,11 @@ pub fn extract_instances(
     for &root in &to_place {
         report(levels.place(root, &mut runtime));
     }
-    let to_follow = [to_place, changed(transforms), changed(visibilities)].concat();
-    for entity in to_follow.into_iter().chain(switched_off.iter()).chain(casting_again.read()) {
+    let mut to_follow = [to_place, changed(transforms), changed(visibilities)].concat();
+    to_follow.extend(switched_off.iter().chain(casting_again.read()));
+    to_follow.sort_unstable();
+    to_follow.dedup();
+    for entity in to_follow {
         let parts = levels.all.get(entity).map_or(&[][..], |(_, _, level)| &level.parts);
         for &entity in parts.iter().chain([&entity]) {
             report(levels.follow(entity, &mut runtime));
