@@ -1,5 +1,7 @@
 //! Draws a level through Bevy's PBR path with a stock material, given the arguments of `shadowbake preview`.
 
+#[path = "common/frame_times.rs"]
+mod frame_times;
 #[path = "common/gpu_clock.rs"]
 mod gpu_clock;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -13,7 +15,6 @@ use bevy::camera::visibility::RenderLayers;
 use bevy::light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
-use bevy::render::renderer::RenderAdapterInfo;
 use clap::{Parser, ValueEnum};
 use shadowbake::{Bake, Model, Settings};
 use shadowbake_bevy::{BakedShadows, ShadowPack, ShadowbakeSettings};
@@ -22,7 +23,6 @@ use shadowbake_runtime::Pack;
 use crate::headless::Headless;
 
 const NEAR_METRES: f32 = 0.05;
-const TIMED_FRAMES: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Show {
@@ -75,7 +75,7 @@ struct Args {
     /// Tunes the sun's maps: their side, their reach, the depth bias and the normal bias
     #[arg(long, value_name = "SIDE,METRES,DEPTH,NORMAL", requires = "own_maps", value_parser = numbers::<4>)]
     tune: Option<[f32; 4]>,
-    /// Print a frame's GPU milliseconds with no shadows, with Bevy's and with ours, as JSON
+    /// Print a walking camera's GPU milliseconds with no shadows, with Bevy's and with ours, as JSON
     #[arg(long, conflicts_with = "own_maps")]
     time: bool,
 }
@@ -131,7 +131,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         image.try_into_dynamic()?.save(output)?;
     }
     if args.time {
-        print_times(&mut headless);
+        frame_times::print(&mut headless, camera, view);
     }
     Ok(())
 }
@@ -213,25 +213,4 @@ fn shaded(headless: &mut Headless) -> Vec<u8> {
     headless.settle();
     let pixel = |light: Vec3| Srgba::from(LinearRgba::from_vec3(light / (light + 1.0))).to_u8_array();
     headless.picture().into_iter().flat_map(pixel).collect()
-}
-
-/// Ours comes last, because it leaves prepasses on the camera.
-fn print_times(headless: &mut Headless) {
-    let times = gpu_clock::start(&mut headless.app);
-    let mut median = |has_shadows: bool, enabled: bool| {
-        headless.set_shadows(has_shadows);
-        headless.world().resource_mut::<ShadowbakeSettings>().enabled = enabled;
-        headless.settle();
-        times.0.lock().expect("no panic").clear();
-        for _ in 0..TIMED_FRAMES {
-            headless.update();
-        }
-        let mut times = times.0.lock().expect("no panic");
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    };
-    let [none, bevy, shadowbake] = [median(false, false), median(true, false), median(true, true)];
-    let adapter = &headless.app.world().resource::<RenderAdapterInfo>().name;
-    let milliseconds = serde_json::json!({"no shadows": none, "bevy": bevy, "shadowbake": shadowbake});
-    println!("{}", serde_json::json!({"adapter": adapter, "milliseconds": milliseconds}));
 }

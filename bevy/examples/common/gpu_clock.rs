@@ -7,7 +7,7 @@ use bevy::render::RenderApp;
 use bevy::render::renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue};
 use shadowbake_runtime::wgpu;
 
-/// The milliseconds of each frame since it was last emptied.
+/// The milliseconds of each frame so far.
 #[derive(Resource, Clone, Default)]
 pub struct FrameTimes(pub Arc<Mutex<Vec<f64>>>);
 

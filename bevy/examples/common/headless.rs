@@ -142,7 +142,7 @@ impl Headless {
     }
 
     /// The same in a corner of each camera, since a software adapter is slow to draw whole frames.
-    fn settle_in_a_corner(&mut self) {
+    pub fn settle_in_a_corner(&mut self) {
         let world = self.app.world_mut();
         let mut cameras = world.query::<&mut Camera>();
         let corner = || Some(Viewport { physical_size: UVec2::splat(4), ..default() });
