@@ -30,7 +30,7 @@ pub struct Walk<'a> {
 impl Walk<'_> {
     /// Whether the view is large enough for earlier frames to make any difference.
     pub fn matters(&self) -> bool {
-        suits_reuse(self.target.size)
+        suits_reuse(self.target.size, self.frame.lamps.len() as u32)
     }
 
     /// Shades every frame into `mask`, which is left with the last.

@@ -50,7 +50,7 @@ shared!(GpuFrame = "SbFrame" {
     eye: Vec3, max_lift: f32, trees: [[u32; 4]; 3], atlas_texel: Vec3, lamp_count: u32,
     contact_reach: f32, contact_steps: u32, contact_strength: f32, sun_count: u32, glass_layer: u32,
     max_mismatch: f32, metre: f32, sky_reach: f32, sky_layer: u32, debug_view: u32, debug_layer: u32, sky_rays: u32,
-    lights: [GpuLight; MAX_SUNS + MAX_LAMPS],
+    lights: [GpuLight; MAX_SUNS + MAX_LAMPS], lamp_spheres: [[f32; 4]; MAX_LAMPS],
 });
 shared!(GpuNode = "SbNode" { low: Vec3, skip: u32, high: Vec3, shape: u32 });
 shared!(GpuShape = "SbShape" { to_local: [[f32; 4]; 3], size: Vec3, kind: u32, low: Vec3, voxel: f32, high: Vec3, extent: f32 });
@@ -106,6 +106,15 @@ impl GpuLight {
         (lamp.casts && lamp.range > 0.0 && light.place.is_finite() && lamp.radius.is_finite()).then_some(light)
     }
 
+    /// Around all that a lamp lights. A narrow cone fits in a smaller one than its range does.
+    fn bounding_sphere(&self) -> [f32; 4] {
+        if self.cone_cosine <= 0.5 {
+            return self.place.extend(self.reach).into();
+        }
+        let radius = self.reach / (2.0 * self.cone_cosine);
+        (self.place + self.axis * radius).extend(radius).into()
+    }
+
     pub fn has_soft_cone(&self) -> bool {
         self.quality == FAST_QUALITY && self.size > 0.0
     }
@@ -131,8 +140,9 @@ impl GpuFrame {
         for (light, sun) in suns.iter_mut().zip(frame.suns) {
             *light = GpuLight::of_sun(sun, units_per_metre).unwrap_or_else(Zeroable::zeroed);
         }
-        for (light, lamp) in lamps.iter_mut().zip(frame.lamps) {
+        for ((light, sphere), lamp) in lamps.iter_mut().zip(&mut gpu.lamp_spheres).zip(frame.lamps) {
             *light = GpuLight::of_lamp(lamp, anchor).unwrap_or_else(Zeroable::zeroed);
+            *sphere = light.bounding_sphere();
         }
         if let Some(sky) = extra.sky.filter(|sky| sky.reach_metres > 0.0) {
             gpu.sky_reach = (sky.reach_metres * units_per_metre).min(MAX_LENGTH);

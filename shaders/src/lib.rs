@@ -26,7 +26,8 @@ pub const GROUP_SIDE: u32 = 8;
 /// The directions of the rays to the sky repeat after this many sites, each way.
 pub const SKY_PERIOD: u32 = 8;
 
-/// A view of more pixels than this reuses its last frame, and takes fewer rays for each pixel.
+/// A view of more pixels than this reuses its last frame, and takes fewer rays for each pixel. Its pixels count once for
+/// every four lamps.
 const LARGE_VIEW_PIXELS: u32 = 1_000_000;
 
 /// Such a view traces every pixel again once in this many frames.
@@ -37,10 +38,10 @@ pub const MOVED_BOXES: usize = 16;
 
 const NO_HOST_FIELD: &str = "fn shadow_host_distance(point: vec3<f32>) -> f32 { return 1e30; }";
 
-/// Whether a view of this size reuses its last frame. In a smaller one, pixels are large enough for reprojection's blur
-/// to show, and there is little time to save.
-pub fn suits_reuse([width, height]: [u32; 2]) -> bool {
-    width * height > LARGE_VIEW_PIXELS
+/// Whether a view of this size reuses its last frame, for this many suns or lamps. In a smaller one, pixels are large
+/// enough for reprojection's blur to show, and there is little time to save unless it has many lamps.
+pub fn suits_reuse([width, height]: [u32; 2], lights: u32) -> bool {
+    width * height > LARGE_VIEW_PIXELS / lights.div_ceil(4).max(1)
 }
 
 /// What a pass is compiled for.
@@ -168,6 +169,7 @@ impl Pass {
             Self::Probe | Self::PlanCorners | Self::PlanPixels => {
                 wgsl!("passes/reuse/history", "passes/reuse/doubts", "passes/reuse/cells")
             }
+            Self::FilterCorners => wgsl!("passes/reuse/history", "passes/reuse/doubts"),
             Self::Reproject | Self::WriteMask | Self::LeftOvers => {
                 wgsl!("passes/reuse/history", "passes/reuse/doubts", "passes/reuse/recall")
             }
@@ -178,13 +180,17 @@ impl Pass {
     fn files(self) -> &'static str {
         match self {
             Self::LampTiles => wgsl!("cull", "passes/lamp_tiles"),
-            Self::Reproject => wgsl!("passes/reuse/reproject"),
-            Self::Probe => wgsl!("passes/shade", "passes/probe"),
-            Self::PlanCorners => wgsl!("passes/neighbours", "passes/plan_corners"),
-            Self::PlanPixels => wgsl!("passes/plan_pixels"),
+            Self::Reproject => wgsl!("passes/reuse/quad", "passes/reuse/reproject"),
+            Self::Probe => wgsl!("cull", "passes/region", "passes/shade", "passes/probe"),
+            Self::PlanCorners => wgsl!("cull", "passes/region", "passes/neighbours", "passes/plan_corners"),
+            Self::PlanPixels => wgsl!("cull", "passes/region", "passes/plan_pixels"),
             Self::Trace => wgsl!("passes/shade", "passes/trace"),
-            Self::FilterCorners => wgsl!("passes/neighbours", "passes/filter", "passes/filter_corners"),
-            Self::WriteMask => wgsl!("passes/neighbours", "passes/filter", "passes/resolve", "passes/write_mask"),
+            Self::FilterCorners => {
+                wgsl!("cull", "passes/region", "passes/neighbours", "passes/filter", "passes/filter_corners")
+            }
+            Self::WriteMask => {
+                wgsl!("cull", "passes/neighbours", "passes/filter", "passes/resolve", "passes/write_mask")
+            }
             Self::LeftOvers => {
                 wgsl!("passes/shade", "passes/neighbours", "passes/filter", "passes/resolve", "passes/left_overs")
             }

@@ -1,5 +1,5 @@
 // Adds up every light. Pixels share a ray in blocks of 2×2, unless they lie on different sprites, on an outline, or
-// on a field as fine as they are. Most lights are beyond the horizon for most blocks, so a tile lists the rays that
+// on a field as fine as they are. A light's horizon shows most blocks to be lit or dark, so a tile lists the rays that
 // are left, and its threads trace those side by side.
 
 @group(1) @binding(0) var sb_light_out: texture_storage_2d<rgba16float, write>;
@@ -81,37 +81,32 @@ fn sb_escape(owner: u32) -> f32 {
     return select(1e30, sb_sprites[owner].escape, sb_sprites[owner].receives != 0u);
 }
 
-fn sb_first_light(lights: vec2<u32>) -> u32 {
-    return select(firstTrailingBit(lights.x), 32u + firstTrailingBit(lights.y), lights.x == 0u);
-}
-
-fn sb_other_lights(lights: vec2<u32>) -> vec2<u32> {
-    return lights & (lights - select(vec2(1u, 0u), vec2(0u, 1u), lights.x == 0u));
-}
-
-// Drops the lights that give a whole block nothing.
-fn sb_lights_seen(lights: vec2<u32>, batch: u32, middle: vec2<f32>, escape: f32) -> vec2<u32> {
-    let shadows_are_black = sb_flat.snap == 0.0 && all(sb_styled(sb_flat.style, 0.0, vec2(0u)) == vec3(0.0));
-    var seen = lights;
-    for (var left = lights; shadows_are_black && any(left != vec2(0u)); left = sb_other_lights(left)) {
-        let light = sb_lights[batch + sb_first_light(left)];
-        let offset = middle - light.position;
-        let length = max(length(offset), 1e-3);
-        let side = vec2(-offset.y, offset.x) * (0.7 / length);
-        let one_side_is_dark = sb_is_beyond(sb_horizon(light, middle - side), length, escape);
-        let other_side_is_dark = sb_is_beyond(sb_horizon(light, middle + side), length, escape);
-        let gives_nothing = (one_side_is_dark & other_side_is_dark) | (length - 1.0 > sb_reach(light));
-        seen ^= select(vec2(0u), left ^ sb_other_lights(left), gives_nothing);
-    }
-    return seen;
-}
-
-fn sb_colour_at(pixel: vec2<i32>, owner: u32, light: SbLight2d) -> vec3<f32> {
+// A normal and an elevation.
+fn sb_surface_at(pixel: vec2<i32>, owner: u32) -> vec4<f32> {
     let surface = textureLoad(sb_surfaces, clamp(pixel, vec2(0), vec2<i32>(textureDimensions(sb_surfaces)) - 1), 0);
-    return sb_unshadowed(sb_point(pixel), surface + vec4(0.0, 0.0, 0.0, sb_sprites[owner].elevation), light);
+    return surface + vec4(0.0, 0.0, 0.0, sb_sprites[owner].elevation);
 }
 
-fn sb_add(block: u32, first: vec2<i32>, at: u32, colour: vec3<f32>, visibility: f32) {
+fn sb_block_surfaces(first: vec2<i32>, owner: u32) -> mat4x4<f32> {
+    return mat4x4(
+        sb_surface_at(first, owner),
+        sb_surface_at(first + vec2(1, 0), owner),
+        sb_surface_at(first + vec2(0, 1), owner),
+        sb_surface_at(first + 1, owner),
+    );
+}
+
+fn sb_block_colours(first: vec2<i32>, surfaces: mat4x4<f32>, light: SbLight2d) -> mat4x3<f32> {
+    let point = sb_point(first);
+    return mat4x3(
+        sb_unshadowed(point, surfaces[0], light),
+        sb_unshadowed(point + vec2(1.0, 0.0), surfaces[1], light),
+        sb_unshadowed(point + vec2(0.0, 1.0), surfaces[2], light),
+        sb_unshadowed(point + 1.0, surfaces[3], light),
+    );
+}
+
+fn sb_add_to_pixel(block: u32, first: vec2<i32>, at: u32, colour: vec3<f32>, visibility: f32) {
     let lit = colour * sb_styled(sb_flat.style, visibility, vec2<u32>(first + sb_within_block(at)));
     let steps = vec3<i32>(round(clamp(lit, vec3(-6e4), vec3(6e4)) * SB_SUM_STEPS));
     atomicAdd(&sb_sums[3u * at][block], steps.r);
@@ -119,25 +114,64 @@ fn sb_add(block: u32, first: vec2<i32>, at: u32, colour: vec3<f32>, visibility: 
     atomicAdd(&sb_sums[3u * at + 2u][block], steps.b);
 }
 
+fn sb_add_to_block(block: u32, first: vec2<i32>, colours: mat4x3<f32>, visibility: f32) {
+    sb_add_to_pixel(block, first, 0u, colours[0], visibility);
+    sb_add_to_pixel(block, first, 1u, colours[1], visibility);
+    sb_add_to_pixel(block, first, 2u, colours[2], visibility);
+    sb_add_to_pixel(block, first, 3u, colours[3], visibility);
+}
+
+// A thread's own block.
+struct SbBlock {
+    index: u32,
+    first: vec2<i32>,
+    // The sprite of its first pixel.
+    owner: u32,
+    sets: u32,
+    // How far any of its pixels may pass through its own sprite.
+    escape: f32,
+}
+
+// Adds the lights that their horizons show to be clear, and drops those that give nothing. Returns the others.
+fn sb_lights_to_trace(block: SbBlock, batch: u32, lights: vec2<u32>) -> vec2<u32> {
+    let shadows_are_black = sb_flat.snap == 0.0 && all(sb_styled(sb_flat.style, 0.0, vec2(0u)) == vec3(0.0));
+    let shares_one_ray = block.sets == SB_WHOLE_BLOCK;
+    let middle = sb_point(block.first) + 0.5;
+    let surfaces = sb_block_surfaces(block.first, block.owner);
+    var colours = mat4x3<f32>();
+    var traced = lights;
+    for (var left = lights; any(left != vec2(0u)); left = sb_other_lights(left)) {
+        let light = sb_lights[batch + sb_first_light(left)];
+        let offset = middle - light.position;
+        let length = max(length(offset), 1e-3);
+        let side = vec2(-offset.y, offset.x) * select(0.7 / length, 0.0, shares_one_ray);
+        let horizon = sb_horizon(light, middle - side);
+        var is_dark = shadows_are_black && sb_is_beyond(horizon, length, block.escape);
+        if is_dark && !shares_one_ray {
+            is_dark = sb_is_beyond(sb_horizon(light, middle + side), length, block.escape);
+        }
+        let is_clear = shares_one_ray && length <= horizon.clear;
+        if is_clear {
+            colours += sb_block_colours(block.first, surfaces, light);
+        }
+        let is_too_far = length - 1.0 > sb_reach(light);
+        traced ^= select(vec2(0u), left ^ sb_other_lights(left), is_clear | is_dark | is_too_far);
+    }
+    sb_add_to_block(block.index, block.first, colours, 1.0);
+    return traced;
+}
+
 fn sb_shade_ray(tile: vec2<u32>, batch: u32, ray: SbBlockRay) {
-    let block = ray.block;
     let light = sb_lights[batch + ray.light];
-    let first = sb_block_pixel(tile, block);
+    let first = sb_block_pixel(tile, ray.block);
     let point = sb_point(first + sb_within_block(firstTrailingBit(ray.pixels)));
     let owner = sb_in_mask(sb_owners, point);
     let shares = vec4<f32>((vec4(ray.pixels) & SB_PIXEL_BITS) != vec4(0u));
-    let colours = mat4x3(
-        shares.x * sb_colour_at(first, owner, light),
-        shares.y * sb_colour_at(first + vec2(1, 0), owner, light),
-        shares.z * sb_colour_at(first + vec2(0, 1), owner, light),
-        shares.w * sb_colour_at(first + 1, owner, light),
-    );
+    let each = sb_block_colours(first, sb_block_surfaces(first, owner), light);
+    let colours = mat4x3(shares.x * each[0], shares.y * each[1], shares.z * each[2], shares.w * each[3]);
     if any(vec3(1.0) * colours != vec4(0.0)) {
         let visibility = sb_trace_2d(point + select(0.0, 0.5, ray.pixels == SB_WHOLE_BLOCK), owner, light);
-        sb_add(block, first, 0u, colours[0], visibility);
-        sb_add(block, first, 1u, colours[1], visibility);
-        sb_add(block, first, 2u, colours[2], visibility);
-        sb_add(block, first, 3u, colours[3], visibility);
+        sb_add_to_block(ray.block, first, colours, visibility);
     }
 }
 
@@ -198,7 +232,7 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
     let sets = sb_alike_sets(owners, sb_block_in_mask(sb_casters, sb_point(first)));
     let top_escape = max(sb_escape(owners.x), sb_escape(owners.y));
     let bottom_escape = max(sb_escape(owners.z), sb_escape(owners.w));
-    let escape = 1.0 + max(top_escape, bottom_escape);
+    let block = SbBlock(thread, first, owners.x, sets, 1.0 + max(top_escape, bottom_escape));
     for (var at = 0u; at < 12u; at++) {
         atomicStore(&sb_sums[at][thread], 0);
     }
@@ -211,7 +245,7 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
         let own = sb_lights[min(batch + thread, sb_flat.light_count - 1u)];
         let reaches = sb_reaches_tile(own, tile.xy) && batch + thread < sb_flat.light_count;
         let near = sb_gather_lights(thread, sb_light_bit(thread, reaches));
-        sb_shade_batch(tile.xy, thread, batch, sb_lights_seen(near, batch, sb_point(first) + 0.5, escape), sets);
+        sb_shade_batch(tile.xy, thread, batch, sb_lights_to_trace(block, batch, near), sets);
     }
     sb_write_block(thread, first);
 }

@@ -53,8 +53,25 @@ fn sb_trace_2d(point: vec2<f32>, owner: u32, light: SbLight2d) -> f32 {
     }
     let toward = (light.position - origin) / length;
     let known_clear = max(sb_sunk(light), horizon.clear - 1.0);
-    let end = min(min(length - known_clear, sb_flat.max_distance), sb_within_mask(origin, toward).y);
+    // No mask is as wide as the second limit, which keeps a march finite from a point that was snapped far away.
+    let leaves_mask = min(sb_within_mask(origin, toward).y, SB_NEVER);
+    let end = min(min(length - known_clear, sb_flat.max_distance), leaves_mask);
     return sb_march_2d(SbRay2d(origin, toward, length, end, owner, escape), light, horizon);
+}
+
+// How far a ray goes through nothing but the sprite that it starts on. That takes far less work than a march's steps.
+fn sb_within_own_sprite(ray: SbRay2d) -> f32 {
+    let last = select(min(ray.escape, ray.end) - 1.0, 0.0, ray.owner == 0u);
+    var t = 0.0;
+    for (; t < last; t += 1.0) {
+        let at = ray.origin + ray.toward * t;
+        let next = at + ray.toward;
+        // The second pixel tells of a diagonal wall.
+        if (sb_in_mask(sb_casters, next) != ray.owner) | (sb_in_mask(sb_casters, vec2(at.x, next.y)) != ray.owner) {
+            break;
+        }
+    }
+    return t;
 }
 
 // Follows a cone that widens toward the light.
@@ -63,11 +80,12 @@ fn sb_march_2d(ray: SbRay2d, light: SbLight2d, horizon: SbHorizon) -> f32 {
     var penumbra = sb_penumbra_start(1.0);
     var most_room = 0.0;
     var step = 0.0;
-    var t = 0.0;
+    var t = sb_within_own_sprite(ray);
     // Short steps cost only as much as walking their length would.
     var steps_left = f32(sb_flat.steps);
     let walk_cost = steps_left / (SB_WALK_PIXELS + ray.escape);
-    while t < ray.end {
+    steps_left -= t * walk_cost;
+    while t < ray.end && penumbra.least > SB_UMBRA {
         let at = ray.origin + ray.toward * t;
         let room = sb_distance(at);
 

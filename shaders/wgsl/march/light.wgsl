@@ -9,12 +9,17 @@ fn sb_is_lamp(light: u32) -> bool {
     return SB_BULBS && light >= SB_SUNS;
 }
 
-fn sb_reaches(light: u32, position: vec3<f32>) -> bool {
+// A point is at least this far inside a lamp's range and cone, or if that is negative, as far outside them.
+fn sb_depth_in_reach(light: u32, position: vec3<f32>) -> f32 {
     let lamp = &sb_frame.lights[light];
     let away = position - (*lamp).place;
-    let in_range = length(away) < SB_USEFUL_RANGE * (*lamp).reach;
-    let in_cone = dot(away, (*lamp).axis) >= (*lamp).cone_cosine * length(away);
-    return !sb_is_lamp(light) || (in_range && in_cone);
+    let in_range = SB_USEFUL_RANGE * (*lamp).reach - length(away);
+    let in_cone = 0.5 * (dot(away, (*lamp).axis) - (*lamp).cone_cosine * length(away));
+    return min(in_range, in_cone);
+}
+
+fn sb_reaches(light: u32, position: vec3<f32>) -> bool {
+    return !sb_is_lamp(light) || sb_depth_in_reach(light, position) >= 0.0;
 }
 
 // A light as one point sees it.

@@ -51,6 +51,8 @@ struct SbFrame {
     // The most rays to the sky in one view.
     sky_rays: u32,
     lights: array<SbLight, SB_LIGHTS>,
+    // The centre and the radius of the sphere around each lamp's light. Culling reads them all, so they lie close together.
+    lamp_spheres: array<vec4<f32>, SB_LIGHTS - SB_SUNS>,
 }
 
 // A tree in depth-first order: a ray that misses a box goes on at `skip`.

@@ -52,6 +52,11 @@ fn sb_texel(pixel: vec2<i32>) -> SbTexel {
     return texel;
 }
 
+// Which of 2×2 pixels are in the view, given the first.
+fn sb_quad_on_screen(first: vec2<i32>) -> vec4<bool> {
+    return (first.x + vec4(0, 1, 0, 1) < vec4(sb_view.size.x)) & (first.y + vec4(0, 0, 1, 1) < vec4(sb_view.size.y));
+}
+
 // How much each depth changes over a distance of one pixel's width.
 fn sb_pixel_depths(depths: vec4<f32>) -> vec4<f32> {
     return sb_view.depth_per_pixel.x * abs(depths - sb_view.depth_per_pixel.y) + sb_view.depth_per_pixel.z;

@@ -26,28 +26,43 @@ fn sb_sampled_beside(site: vec2<i32>, layer: u32, own: SbCorner) -> SbCorner {
     return found;
 }
 
-@compute @workgroup_size(SB_TILE.x, SB_TILE.y)
-fn main(
-    @builtin(global_invocation_id) id: vec3<u32>,
-    @builtin(workgroup_id) tile: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-) {
-    let site = vec2<i32>(id.xy);
+// Every thread of the workgroup must call this.
+fn sb_filter_corner(site: vec2<i32>, tile: vec2<u32>, layer: u32, thread: u32) {
     let is_on_screen = all(site < sb_corner_count());
-    let corner = sb_corner(min(site, sb_corner_count() - 1), tile.z);
+    let corner = sb_corner(min(site, sb_corner_count() - 1), layer);
     var filtered_as = corner;
     if corner.kind == SB_CORNER_KNOWN && corner.visibility == 0.0 && sb_corner_has_ray(corner) {
-        filtered_as = sb_sampled_beside(site, tile.z, corner);
+        filtered_as = sb_sampled_beside(site, layer, corner);
     }
     let is_sampled = is_on_screen && filtered_as.kind == SB_CORNER_SAMPLED;
     if sb_group_any(is_sampled, thread) {
-        sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_TILE.x * SB_TILE.y);
+        sb_stage(tile, layer, SB_CELL, thread, SB_TILE.x * SB_TILE.y);
     }
     var visibility = corner.visibility;
     if is_sampled {
-        visibility = sb_shared_visibility(site, tile.z, SB_CELL, sb_corner_grades(filtered_as.grades), filtered_as.width);
+        visibility = sb_shared_visibility(site, layer, SB_CELL, sb_corner_grades(filtered_as.grades), filtered_as.width);
     }
     if is_on_screen {
-        textureStore(sb_visibility_out, site, tile.z, vec4(bitcast<u32>(visibility)));
+        textureStore(sb_visibility_out, site, layer, vec4(bitcast<u32>(visibility)));
+    }
+}
+
+@compute @workgroup_size(SB_TILE.x, SB_TILE.y)
+fn main(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let watched = sb_region_pixel(group.xy, u32(SB_CELL), thread);
+    var lights = sb_skip_lights(sb_region_lights(watched, sb_stale_lights(watched), thread), group.z);
+    if all(lights == vec2(0u)) {
+        return;
+    }
+    loop {
+        sb_filter_corner(vec2<i32>(id.xy), group.xy, sb_first_light(lights), thread);
+        if sb_is_last_turn(&lights, groups.z) {
+            break;
+        }
     }
 }

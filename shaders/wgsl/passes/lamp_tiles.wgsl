@@ -19,11 +19,8 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
     }
     var found = vec2(0u);
     for (var index = 0u; index < sb_frame.lamp_count && low.x <= high.x; index++) {
-        let lamp = &sb_frame.lights[SB_SUNS + index];
-        // The sphere around a spot light's cone.
-        let narrow = (*lamp).cone_cosine > 0.5;
-        let radius = select((*lamp).reach, (*lamp).reach / (2.0 * (*lamp).cone_cosine), narrow);
-        found |= sb_light_bit(index, sb_sphere_meets_box((*lamp).place + (*lamp).axis * select(0.0, radius, narrow), radius, low, high));
+        let sphere = sb_frame.lamp_spheres[index];
+        found |= sb_light_bit(index, sb_sphere_meets_box(sphere.xyz, sphere.w, low, high));
     }
     let lamps = sb_gather_lights(thread, found);
     if thread == 0u {

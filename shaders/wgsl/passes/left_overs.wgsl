@@ -23,10 +23,8 @@ fn main(
         return;
     }
     // Few workgroups are started, since there is seldom work for them.
-    let tiles = (vec2<u32>(sb_view.size) + SB_TILE - 1u) / SB_TILE;
-    for (var y = first.y; y < tiles.y; y += groups.y) {
-        for (var x = first.x; x < tiles.x; x += groups.x) {
-            sb_resolve(vec2(x, y), first.z, thread);
-        }
+    let tiles = sb_tile_count();
+    for (var job = first.x; job < tiles.x * tiles.y * sb_quartet_count(); job += groups.x) {
+        sb_resolve(vec2(job % tiles.x, job / tiles.x % tiles.y), job / (tiles.x * tiles.y), thread);
     }
 }

@@ -84,13 +84,13 @@ fn sb_known_corner(own: SbProbe) -> SbCorner {
 
 // Whether any probe at the corners of a corner's apron disagrees with the tile's first. Together, the threads of a tile
 // so look at all of it and its apron.
-fn sb_differs_from_tile(corner: vec2<i32>, tile: vec3<u32>) -> bool {
+fn sb_differs_from_tile(corner: vec2<i32>, tile: vec2<u32>, layer: u32) -> bool {
     let last = sb_corner_count() - 1;
-    let first = sb_unpack_probe(sb_site_word(min(vec2<i32>(tile.xy * SB_SITES), last), tile.z));
+    let first = sb_unpack_probe(sb_site_word(min(vec2<i32>(tile * SB_SITES), last), layer));
     var differs = false;
     for (var index = 0; index < 4; index++) {
         let place = corner + SB_APRON * (2 * sb_corner_of(vec2(0), index) - 1);
-        differs |= sb_disagree(first, sb_unpack_probe(sb_site_word(clamp(place, vec2(0), last), tile.z)));
+        differs |= sb_disagree(first, sb_unpack_probe(sb_site_word(clamp(place, vec2(0), last), layer)));
     }
     return differs;
 }
@@ -143,24 +143,39 @@ fn sb_with_listed_rays(corner: vec2<i32>, layer: u32, planned: SbCorner, thread:
     return plan;
 }
 
-@compute @workgroup_size(SB_SITES, SB_SITES)
-fn main(
-    @builtin(global_invocation_id) id: vec3<u32>,
-    @builtin(workgroup_id) tile: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-) {
-    let corner = vec2<i32>(id.xy);
+// Every thread of the workgroup must call this.
+fn sb_write_corner(corner: vec2<i32>, tile: vec2<u32>, layer: u32, thread: u32) {
     let is_on_screen = all(corner < sb_corner_count());
     var own: SbProbe;
     if is_on_screen {
-        own = sb_unpack_probe(sb_site_word(corner, tile.z));
+        own = sb_unpack_probe(sb_site_word(corner, layer));
     }
     var plan = sb_known_corner(own);
-    if sb_group_any(sb_differs_from_tile(corner, tile), thread) {
-        sb_stage(tile.xy, tile.z, SB_CELL, thread, SB_SITES * SB_SITES);
-        plan = sb_with_listed_rays(corner, tile.z, sb_plan_corner(corner, tile.z, own), thread);
+    if sb_group_any(sb_differs_from_tile(corner, tile, layer), thread) {
+        sb_stage(tile, layer, SB_CELL, thread, SB_SITES * SB_SITES);
+        plan = sb_with_listed_rays(corner, layer, sb_plan_corner(corner, layer, own), thread);
     }
     if is_on_screen {
-        textureStore(sb_corners_out, corner, tile.z, sb_pack_corner(plan));
+        textureStore(sb_corners_out, corner, layer, sb_pack_corner(plan));
+    }
+}
+
+@compute @workgroup_size(SB_SITES, SB_SITES)
+fn main(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let watched = sb_region_pixel(group.xy, SB_GROUP_TILES, thread);
+    var lights = sb_skip_lights(sb_region_lights(watched, sb_stale_lights(watched), thread), group.z);
+    if all(lights == vec2(0u)) {
+        return;
+    }
+    loop {
+        sb_write_corner(vec2<i32>(id.xy), group.xy, sb_first_light(lights), thread);
+        if sb_is_last_turn(&lights, groups.z) {
+            break;
+        }
     }
 }

@@ -81,9 +81,8 @@ fn sb_sort_pixels(cell: vec2<i32>, light: u32) -> SbCellPlan {
         let down = (f32(first.y) + vec4(0.0, 0.0, 1.0, 1.0)) / f32(SB_CELL);
         let left = corners.x - depths + (corners.z - corners.x) * down;
         let right = corners.y - depths + (corners.w - corners.y) * down;
-        let is_off_screen = (pixel.x + vec4(0, 1, 0, 1) >= vec4(sb_view.size.x)) | (pixel.y + vec4(0, 0, 1, 1) >= vec4(sb_view.size.y));
 
-        plan.cell.settled |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | is_off_screen, first);
+        plan.cell.settled |= sb_quad_bits((depths == vec4(sb_view.sky_depth)) | !sb_quad_on_screen(pixel), first);
         plan.in_plane |= sb_quad_bits(abs(mix(left, right, across)) <= plane_pixels * sb_pixel_depths(depths), first);
     }
     if SB_LAMPS {
@@ -126,14 +125,13 @@ fn sb_plan_cell(cell: vec2<i32>, layer: u32) -> SbCellPlan {
     return plan;
 }
 
-@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let cell = vec2<i32>(id.xy);
+// Every thread of the workgroup must call this.
+fn sb_write_cell(cell: vec2<i32>, layer: u32, thread: u32) {
     let is_on_screen = all(cell * SB_CELL < sb_view.size);
     var plan: SbCellPlan;
     plan.cell.dark = SB_WHOLE_CELL;
-    if is_on_screen && sb_has_layer(sb_tile_lights(cell * SB_CELL), id.z) {
-        plan = sb_plan_cell(cell, id.z);
+    if is_on_screen && sb_has_layer(sb_tile_lights(cell * SB_CELL), layer) {
+        plan = sb_plan_cell(cell, layer);
     }
     let rays = sb_pixel_rays(plan.cell);
     plan.cell.first_ray = sb_reserve(rays * countOneBits(plan.cell.listed), thread);
@@ -143,10 +141,30 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_
         let pixel = sb_pixel_of(cell, index);
         let stretch = select(SB_WHOLE_RAY, SB_STRETCH_OF_CELL, extractBits(plan.in_plane, index, 1u) != 0u);
         let sample = sb_first_pixel_sample(pixel, plan.cell);
-        plan.cell.is_left_over = !sb_list_rays(next_ray, rays, SbListedRay(pixel, stretch, id.z, sample, 0u));
+        plan.cell.is_left_over = !sb_list_rays(next_ray, rays, SbListedRay(pixel, stretch, layer, sample, 0u));
         next_ray += rays;
     }
     if is_on_screen {
-        textureStore(sb_cells_out, cell, id.z, sb_pack_cell(plan.cell));
+        textureStore(sb_cells_out, cell, layer, sb_pack_cell(plan.cell));
+    }
+}
+
+@compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
+fn main(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let watched = sb_region_pixel(group.xy, SB_GROUP_TILES, thread);
+    var lights = sb_skip_lights(sb_region_lights(watched, sb_lights_in_doubt(watched), thread), group.z);
+    if all(lights == vec2(0u)) {
+        return;
+    }
+    loop {
+        sb_write_cell(vec2<i32>(id.xy), sb_first_light(lights), thread);
+        if sb_is_last_turn(&lights, groups.z) {
+            break;
+        }
     }
 }

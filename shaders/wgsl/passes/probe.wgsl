@@ -64,22 +64,32 @@ fn sb_wanted_lights(corner: vec2<i32>) -> vec2<u32> {
 }
 
 @compute @workgroup_size(SB_GROUP_SIDE, SB_GROUP_SIDE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+fn main(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
     if all(id == vec3(0u)) {
         atomicStore(&sb_list.count, 0u);
         sb_list.last_frames[u32(SB_LAMPS)] = sb_history.frame;
     }
     let corner = vec2<i32>(id.xy);
-    if any(corner >= sb_corner_count()) {
+    let wanted = sb_wanted_lights(corner);
+    let watched = sb_region_pixel(group.xy, SB_GROUP_TILES, thread);
+    var lights = sb_skip_lights(sb_region_lights(watched, sb_stale_lights(watched), thread), group.z);
+    if all(lights == vec2(0u)) || any(corner >= sb_corner_count()) {
         return;
     }
-    let wanted = sb_wanted_lights(corner);
-    // Few lamps reach any one corner, so a thread takes several.
-    for (var layer = id.z; layer < sb_layer_count(); layer += groups.z) {
+    loop {
+        let layer = sb_first_light(lights);
         var probe = SB_NO_PROBE;
         if sb_has_layer(wanted, layer) {
             probe = sb_trace_probe(corner, layer);
         }
         textureStore(sb_probes_out, corner, layer, sb_pack_probe(probe));
+        if sb_is_last_turn(&lights, groups.z) {
+            break;
+        }
     }
 }

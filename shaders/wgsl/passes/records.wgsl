@@ -25,8 +25,17 @@ fn sb_corner_of(cell: vec2<i32>, index: i32) -> vec2<i32> {
     return cell + vec2(index & 1, index >> 1u);
 }
 
+// One of the places of a square with this side, in reading order.
+fn sb_nth_place(index: u32, side: u32) -> vec2<u32> {
+    return vec2(index % side, index / side);
+}
+
 fn sb_layer_count() -> u32 {
     return select(sb_frame.sun_count, sb_frame.lamp_count, SB_LAMPS);
+}
+
+fn sb_quartet_count() -> u32 {
+    return select(1u, (sb_frame.lamp_count + 3u) / 4u, SB_LAMPS);
 }
 
 // The mask has four lights in each layer: first the suns, and then the lamps. `quartet` counts this pass's by fours.
@@ -36,6 +45,10 @@ fn sb_mask_layer(quartet: u32) -> u32 {
 
 fn sb_tile_of(pixel: vec2<i32>) -> vec2<u32> {
     return vec2<u32>(clamp(pixel, vec2(0), sb_view.size - 1)) / SB_TILE;
+}
+
+fn sb_tile_count() -> vec2<u32> {
+    return (vec2<u32>(sb_view.size) + SB_TILE - 1u) / SB_TILE;
 }
 
 // A bit for each layer whose light may reach a pixel's tile.

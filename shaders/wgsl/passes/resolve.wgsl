@@ -8,6 +8,9 @@ const SB_APRON = 3;
 const SB_COLUMN = 2u;
 const SB_RESOLVERS = vec2(SB_TILE.x, SB_TILE.y / SB_COLUMN);
 
+// A light that is in no doubt in a tile has no records there.
+const SB_SETTLED_CELL = SbCell(0u, 0u, SB_WHOLE_CELL, 0u, false, 0u, false, vec2(0u));
+
 fn sb_cell_of(pixel: vec2<i32>) -> vec2<i32> {
     return vec2<i32>(vec2<u32>(pixel) / u32(SB_CELL));
 }
@@ -33,23 +36,33 @@ fn sb_own_visibility(pixel: vec2<i32>, cell: SbCell, corners: vec4<f32>) -> f32 
     return mix(ends.x, ends.y, share.x);
 }
 
-// A settled pixel's visibility, or `of_sky` if it shows the sky.
-fn sb_settled_visibility(pixel: vec2<i32>, layer: u32, of_sky: f32) -> f32 {
+fn sb_settled_visibility(pixel: vec2<i32>, layer: u32) -> f32 {
     if !sb_reuses() {
-        return of_sky;
+        return 1.0;
     }
     let texel = sb_texel(pixel);
     if sb_is_sky(texel) {
-        return of_sky;
+        return 1.0;
     }
     return sb_recall(texel, sb_footprint(texel), layer).visibility;
+}
+
+// What a settled pixel shares with its neighbours, or a negative number. It is blurred anyway, so this can be rough.
+fn sb_settled_share(pixel: vec2<i32>, layer: u32) -> f32 {
+    if !sb_reuses() {
+        return -1.0;
+    }
+    let texel = sb_texel(pixel);
+    let footprint = sb_rough_footprint(texel.place);
+    let visibility = dot(footprint.weights, sb_last_visibilities(footprint.middle, layer));
+    return select(-1.0, visibility, footprint.is_whole && !sb_is_sky(texel));
 }
 
 fn sb_site_visibility(pixel: vec2<i32>, layer: u32) -> f32 {
     let cell = sb_cell(sb_cell_of(pixel), layer);
     let corners = sb_corner_visibilities(sb_cell_of(pixel), layer);
     if (cell.settled & sb_pixel_bit(pixel)) != 0u {
-        return sb_settled_visibility(pixel, layer, -1.0);
+        return sb_settled_share(pixel, layer);
     }
     if (cell.dark & sb_pixel_bit(pixel)) != 0u || cell.is_left_over {
         return -1.0;
@@ -79,7 +92,7 @@ fn sb_marched(top: vec2<i32>, layer: u32, cell: SbCell, corners: vec4<f32>) -> u
         if (cell.dark & bit) != 0u {
             visibility = 0.0;
         } else if (cell.settled & bit) != 0u {
-            visibility = sb_settled_visibility(pixel, layer, 1.0);
+            visibility = sb_settled_visibility(pixel, layer);
         } else if is_listed && cell.is_left_over {
             visibility = sb_left_over(pixel, layer, cell);
         } else if is_listed && sb_shares(cell) {
@@ -92,7 +105,7 @@ fn sb_marched(top: vec2<i32>, layer: u32, cell: SbCell, corners: vec4<f32>) -> u
     return column;
 }
 
-// Whether reprojection has written all of a cell, for each of a quartet's lights.
+// Whether reprojection has written all of a cell, for each of these lights of a quartet.
 fn sb_is_written(cell: vec2<i32>, quartet: u32, lights: u32) -> bool {
     var is_written = sb_reuses();
     for (var left = select(0u, lights, is_written); left != 0u; left &= left - 1u) {
@@ -101,20 +114,30 @@ fn sb_is_written(cell: vec2<i32>, quartet: u32, lights: u32) -> bool {
     return is_written;
 }
 
+// The lights of a quartet that reprojection has not finished in a tile.
+fn sb_doubtful_in(tile: vec2<u32>, quartet: u32) -> u32 {
+    let pixel = vec2<i32>(tile * SB_TILE);
+    return sb_quartet_of(sb_tile_lights(pixel) & sb_lights_in_doubt(pixel), quartet);
+}
+
 // `quartet` counts the lights of this pass by fours. Every thread of the workgroup must call this.
 fn sb_resolve(tile: vec2<u32>, quartet: u32, thread: u32) {
     let first_pixel = vec2<i32>(tile * SB_TILE);
     let lights = sb_quartet_of(sb_tile_lights(first_pixel), quartet);
-    if (lights & sb_quartet_of(sb_lights_in_doubt(first_pixel), quartet)) == 0u {
+    let doubtful = sb_doubtful_in(tile, quartet);
+    if doubtful == 0u {
         return;
     }
     let top = vec2<i32>(tile * SB_TILE + vec2(thread % SB_TILE.x, thread / SB_TILE.x * SB_COLUMN));
-    let is_wanted = all(top < sb_view.size) && !sb_is_written(sb_cell_of(top), quartet, lights);
+    let is_wanted = all(top < sb_view.size) && !sb_is_written(sb_cell_of(top), quartet, doubtful);
     var columns = vec4(0u);
     for (var left = lights; left != 0u; left &= left - 1u) {
         let channel = firstTrailingBit(left);
         let layer = 4u * quartet + channel;
-        let cell = sb_cell(sb_cell_of(top), layer);
+        var cell = sb_cell(sb_cell_of(top), layer);
+        if extractBits(doubtful, channel, 1u) == 0u {
+            cell = SB_SETTLED_CELL;
+        }
         let corners = sb_corner_visibilities(sb_cell_of(top), layer);
         if sb_group_any(is_wanted && sb_shares(cell), thread) {
             sb_stage(tile, layer, 1, thread, SB_RESOLVERS.x * SB_RESOLVERS.y);

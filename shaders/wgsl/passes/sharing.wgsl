@@ -24,8 +24,9 @@ const SB_SHARING_REACH = 0.6;
 // How many times the rays of a narrow penumbra are halved, as its grain would not show.
 fn sb_halvings(light: u32, disc: SbDisc) -> u32 {
     let pixels = sb_view.size.x * sb_view.size.y;
+    let is_large = pixels > SB_LARGE_VIEW_PIXELS / i32(sb_quartet_count());
     let is_dim = sb_is_lamp(light) && disc.distance > SB_DIM_RANGE * sb_frame.lights[light].reach;
-    return min(u32(pixels > SB_LARGE_VIEW_PIXELS) + u32(pixels > SB_HUGE_VIEW_PIXELS) + u32(is_dim), SB_MOST_HALVINGS);
+    return min(u32(is_large) + u32(pixels > SB_HUGE_VIEW_PIXELS) + u32(is_dim), SB_MOST_HALVINGS);
 }
 
 fn sb_exact_grades(width_pixels: vec2<f32>) -> vec2<f32> {

@@ -61,6 +61,34 @@ fn a_still_frame_traces_a_small_share_of_the_rays_and_one_after_a_cut_traces_all
 }
 
 #[test]
+fn a_smaller_view_reuses_its_lamps_only_while_it_has_many() {
+    const SIZE: [u32; 2] = [320, 200];
+    let mut rig = Rig::default();
+    rig.cast(&block());
+    let camera = look_at(DVec3::new(1.0, 3.0, 4.0), DVec3::ZERO, 50.0, SIZE, 0.05);
+    let geometry = Geometry::new(&rig.gpu, &Model::from_triangles(floor()), DAffine3::IDENTITY);
+    let shot = Shot {
+        buffers: geometry.draw(&rig.gpu, camera, Target::new(SIZE)),
+        hits: (0..SIZE[0] * SIZE[1]).map(|pixel| hit_at(&floor(), camera, pixel, SIZE)).collect(),
+    };
+    let mut lamps = [Lamp::point([90.0, 1.0, 90.0], 1.0); 64];
+    lamps[0] = Lamp::point([1.0, 4.0, 0.0], 30.0);
+    // Its rays run out of steps, and so are counted.
+    lamps[1] = Lamp { steps: 1, ..lamps[0] };
+    lamps[1].position.x = -1.0;
+    let counts = [2, 64, 2, 64].map(|count| {
+        let frame = Frame { lamps: &lamps[..count], ..Frame::default() };
+        hold_still(&mut rig, &shot, frame);
+        shade(&mut rig, &shot, frame);
+        let picture = rig.show(&shot, frame, "show_lamp(pixel)");
+        shot.assert_both(&picture, |hit| lamp_clear(&block(), hit, lamps[0].position, 0.06));
+        rig.mask.rays_out_of_steps()
+    });
+    assert!(counts[0] > 500 && counts[0] == counts[2], "{counts:?}");
+    assert!(counts[1].max(counts[3]) < counts[0] / 2, "{counts:?}");
+}
+
+#[test]
 fn a_moving_camera_keeps_hard_edges_and_penumbrae_where_they_belong() {
     let mut rig = Rig { with_normals: true, ..Rig::default() };
     let scene = [floor(), block(), cuboid([0.8, 0.0, 1.0], [1.0, 2.0, 1.2])].concat();

@@ -59,7 +59,8 @@ impl History {
     /// Takes in a frame that is about to be recorded.
     pub fn advance(&mut self, gpu: &Gpu, projection: PixelProjection, size: [u32; 2]) -> Reuse {
         let mut reuse = Reuse { unchanged: LightSet::default(), uniform: Zeroable::zeroed() };
-        if !suits_reuse(size) {
+        if !suits_reuse(size, gpu.frame().lamp_count) {
+            self.forget();
             return reuse;
         }
         self.frames = self.frames.wrapping_add(1);
@@ -68,7 +69,9 @@ impl History {
         if let Some(last) = &self.last
             && let Some(moved) = gpu.versions.moved_since(last.version)
         {
-            reuse.unchanged.suns = unchanged_suns(&last.lights, gpu.frame());
+            if suits_reuse(size, gpu.frame().sun_count) {
+                reuse.unchanged.suns = unchanged_suns(&last.lights, gpu.frame());
+            }
             reuse.unchanged.lamps = find_lamps(&last.lights, gpu.frame(), &mut reuse.uniform.last_lamps);
             let kept = if last.has_depth { reuse.unchanged } else { LightSet::default() };
             let uniform = &mut reuse.uniform;

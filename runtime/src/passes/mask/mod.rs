@@ -33,8 +33,8 @@ const UNRECORDED: Error = Error::Input("the mask has not been recorded in this f
 const MAPS_GROUP: u32 = 3;
 /// The tracing pass has a thread for this many pixels. In a view that lists more rays, they loop.
 const PIXELS_PER_TRACER: u32 = 8;
-/// The last pass seldom has any work, so it starts only this many workgroups each way.
-const LEFT_OVER_GROUPS: u32 = 24;
+/// The last pass seldom has any work, so it starts only this many workgroups.
+const LEFT_OVER_GROUPS: u32 = 512;
 
 /// The visibility of every light at every pixel of one view. It sizes itself.
 ///
@@ -166,8 +166,8 @@ impl MaskPasses {
         let uniform = GpuView { sky_sites: size.sky_sites.map(u32::cast_signed), sky_spacing, ..inputs.uniform };
         targets.begin_frame(gpu, &self.shared, encoder, inputs.viewport, uniform);
         let unchanged = targets.follow_last_frame(gpu, inputs.projection, size.joins);
-        let buffers = Variant { reuses: suits_reuse(size.pixels), ..inputs.view.variant() };
-        for group in light_groups(frame, buffers) {
+        for mut group in light_groups(frame, inputs.view.variant()) {
+            group.variant.reuses = suits_reuse(size.pixels, group.count);
             self.record_group(encoder, inputs, group, unchanged, targets);
         }
         targets.end_frame(gpu, encoder);
@@ -287,32 +287,33 @@ impl LightGroup {
         }
     }
 
+    /// How many workgroups cover each place, and share out the lights that reach it. A quicker pass gives each more of the
+    /// frame's lamps. Every sun gets its own.
+    fn sharers(&self, lamps_each: u32) -> u32 {
+        self.count.div_ceil(lamps_each).max(self.count.min(MAX_SUNS as u32))
+    }
+
     fn workgroups(&self, pass: Pass, [width, height]: [u32; 2], sky_rays: u32) -> [u32; 3] {
         let [sites_across, sites_down] =
             sky_site_count([width, height], sky_rays).map(|sites| sites.div_ceil(GROUP_SIDE));
         let [tiles_across, tiles_down] = tile_count([width, height]);
         let [corners_across, corners_down] = corner_count([width, height]);
+        let [groups_across, groups_down] = [corners_across, corners_down].map(|corners| corners.div_ceil(GROUP_SIDE));
         match pass {
-            Pass::LampTiles | Pass::Reproject => [tiles_across, tiles_down, 1],
+            Pass::LampTiles | Pass::Reproject | Pass::WriteMask | Pass::WriteSky => [tiles_across, tiles_down, 1],
             Pass::FilterCorners => {
                 let [across, down] = tile_count([corners_across, corners_down]);
-                [across, down, self.count]
+                [across, down, self.sharers(8)]
             }
-            Pass::Probe => {
-                [corners_across.div_ceil(GROUP_SIDE), corners_down.div_ceil(GROUP_SIDE), self.count.div_ceil(4)]
-            }
-            Pass::PlanCorners | Pass::PlanPixels => {
-                [corners_across.div_ceil(GROUP_SIDE), corners_down.div_ceil(GROUP_SIDE), self.count]
-            }
+            Pass::Probe => [groups_across, groups_down, self.sharers(3)],
+            Pass::PlanCorners | Pass::PlanPixels => [groups_across, groups_down, self.sharers(6)],
             Pass::Trace => {
                 let groups = (width * height).div_ceil(PIXELS_PER_TRACER * GROUP_SIDE * GROUP_SIDE);
                 [groups.min(u16::MAX.into()), 1, 1]
             }
-            Pass::WriteMask => [tiles_across, tiles_down, self.count.div_ceil(4)],
-            Pass::LeftOvers => [LEFT_OVER_GROUPS, LEFT_OVER_GROUPS, self.count.div_ceil(4)],
+            Pass::LeftOvers => [LEFT_OVER_GROUPS, 1, 1],
             Pass::TraceSky => [sites_across.next_multiple_of(SKY_PERIOD), sites_down.next_multiple_of(SKY_PERIOD), 1],
             Pass::FilterSky(_) | Pass::SmoothSky(_) => [sites_across, sites_down, 1],
-            Pass::WriteSky => [tiles_across, tiles_down, 1],
             Pass::Join => [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), self.count.div_ceil(4)],
             Pass::DebugView => [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), 1],
         }

@@ -40,8 +40,12 @@ pub struct MaskSize {
 }
 
 impl MaskSize {
+    fn suits_reuse(self) -> bool {
+        suits_reuse(self.pixels, self.lights)
+    }
+
     fn needs_two_masks(self) -> bool {
-        self.joins || suits_reuse(self.pixels)
+        self.joins || self.suits_reuse()
     }
 
     fn listed_rays(self) -> u64 {
@@ -96,7 +100,7 @@ struct ReuseTargets {
 impl ReuseTargets {
     fn new(device: &wgpu::Device, size: MaskSize) -> Self {
         let texture = |label, extent, shape, format| {
-            let extent = if suits_reuse(size.pixels) { extent } else { [1; 3] };
+            let extent = if size.suits_reuse() { extent } else { [1; 3] };
             bind::view(device, label, extent, shape, format, bind::WRITTEN_AND_READ)
         };
         let [width, height] = size.pixels;

@@ -19,12 +19,17 @@ struct SbFootprint {
     middle: vec2<f32>,
     // In reading order. A pixel that showed another surface has none.
     weights: vec4<f32>,
-    // How far across and down the place is, from 0 to 1. That is negative if only some of the pixels have a weight.
+    // How far across and down the place is, from 0 to 1.
     share: vec2<f32>,
     // Whether the surface was in view.
     is_found: bool,
+    // Whether all four pixels showed it.
+    is_whole: bool,
     // How far it has moved in depth since it was traced.
     drift: f32,
+    // How far the four pixels' depths are from the surface's, and may be.
+    gaps: vec4<f32>,
+    tolerance: f32,
 }
 
 // The lesser of the changes of depth to each side of a pixel, or none if they go opposite ways.
@@ -35,8 +40,9 @@ fn sb_gentler_slope(texel: SbTexel, step: vec2<i32>) -> f32 {
     return clamp(0.0, min(ahead, behind), max(ahead, behind));
 }
 
-fn sb_footprint(texel: SbTexel) -> SbFootprint {
-    let projected = sb_history.to_last * vec4(texel.place, 1.0);
+// This is all that most pixels need. One that it finds may yet turn out to have been hidden, unless it is whole.
+fn sb_rough_footprint(place: vec3<f32>) -> SbFootprint {
+    let projected = sb_history.to_last * vec4(place, 1.0);
     let last = projected.xyz / projected.w;
     let among_pixels = last.xy - sb_view.samples[0].xy;
     let first = floor(among_pixels + SB_SNAP);
@@ -44,24 +50,32 @@ fn sb_footprint(texel: SbTexel) -> SbFootprint {
     let weights = vec2(1.0 - share.x, share.x).xyxy * vec2(1.0 - share.y, share.y).xxyy;
     let size = vec2<f32>(sb_view.size);
     let middle = (first + 1.0) / size;
-    let depths = textureGather(0, sb_last_depth, sb_nearest, middle).wzxy;
+    let gaps = textureGather(0, sb_last_depth, sb_nearest, middle).wzxy - last.z;
 
     let step = sb_history.to_last[0].xy - last.xy * sb_history.to_last[0].w;
-    let was_large_enough = projected.w > 0.0 && length(step) > SB_LEAST_SCALE * projected.w;
-    let was_on_screen = was_large_enough && all(last.xy >= vec2(0.0)) && all(last.xy < size);
+    let was_large_enough = (projected.w > 0.0) & (length(step) > SB_LEAST_SCALE * projected.w);
+    let was_on_screen = was_large_enough & all(last.xy >= vec2(0.0)) & all(last.xy < size);
     let tolerance = sb_pixel_depths(vec4(last.z)).x;
-    let drift = dot(weights, depths - last.z);
-    if !was_on_screen || abs(drift) <= tolerance {
-        return SbFootprint(middle, weights, share, was_on_screen, drift);
+    let drift = dot(weights, gaps);
+    let is_whole = was_on_screen & (abs(drift) <= tolerance);
+    return SbFootprint(middle, weights, share, was_on_screen, is_whole, select(0.0, drift, is_whole), gaps, tolerance);
+}
+
+fn sb_footprint(texel: SbTexel) -> SbFootprint {
+    var footprint = sb_rough_footprint(texel.place);
+    if !footprint.is_found || footprint.is_whole {
+        return footprint;
     }
 
     // At an outline or a crease, only some of the four are in the surface's plane.
     let slope = vec2(sb_gentler_slope(texel, vec2(1, 0)), sb_gentler_slope(texel, vec2(0, 1)));
+    let share = footprint.share;
     let expected = slope.x * (vec4(0.0, 1.0, 0.0, 1.0) - share.x) + slope.y * (vec4(0.0, 0.0, 1.0, 1.0) - share.y);
-    let matches = abs(depths - last.z - expected) <= vec4(tolerance + SB_SLOPE_CHANGE * length(slope));
-    let is_found = any(matches);
-    let matching = select(vec4(0.0), weights + SB_SNAP, matches | vec4(!is_found));
-    return SbFootprint(middle, matching / dot(matching, vec4(1.0)), vec2(-1.0), is_found, 0.0);
+    let matches = abs(footprint.gaps - expected) <= vec4(footprint.tolerance + SB_SLOPE_CHANGE * length(slope));
+    footprint.is_found = any(matches);
+    let matching = select(vec4(0.0), footprint.weights + SB_SNAP, matches | vec4(!footprint.is_found));
+    footprint.weights = matching / dot(matching, vec4(1.0));
+    return footprint;
 }
 
 fn sb_last_layer(layer: u32) -> u32 {
@@ -71,11 +85,9 @@ fn sb_last_layer(layer: u32) -> u32 {
     return extractBits(sb_history.last_lamps[layer / 16u][layer / 4u % 4u], 8u * (layer % 4u), 8u);
 }
 
-// The last frame's visibilities of a light, in the 2×2 pixels around a point.
-fn sb_last_visibilities(middle: vec2<f32>, layer: u32) -> vec4<f32> {
-    let last_layer = sb_last_layer(layer);
-    let mask_layer = sb_mask_layer(last_layer / 4u);
-    switch last_layer % 4u {
+// One channel of the last frame's mask, in the 2×2 pixels around a point.
+fn sb_last_channel(middle: vec2<f32>, mask_layer: u32, channel: u32) -> vec4<f32> {
+    switch channel {
         case 0u: {
             return textureGather(0, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
@@ -89,6 +101,12 @@ fn sb_last_visibilities(middle: vec2<f32>, layer: u32) -> vec4<f32> {
             return textureGather(3, sb_other_mask, sb_nearest, middle, mask_layer).wzxy;
         }
     }
+}
+
+// The same for a light.
+fn sb_last_visibilities(middle: vec2<f32>, layer: u32) -> vec4<f32> {
+    let last_layer = sb_last_layer(layer);
+    return sb_last_channel(middle, sb_mask_layer(last_layer / 4u), last_layer % 4u);
 }
 
 fn sb_catmull_rom_weights(share: f32) -> vec4<f32> {
@@ -116,6 +134,18 @@ struct SbRecalled {
     is_steep: bool,
 }
 
+fn sb_least_and_most(values: vec4<f32>) -> vec2<f32> {
+    let least = min(values.xy, values.zw);
+    let most = max(values.xy, values.zw);
+    return vec2(min(least.x, least.y), max(most.x, most.y));
+}
+
+// What `sb_recall` would give, where that takes only linear interpolation. Elsewhere it is negative.
+fn sb_recall_gentle(footprint: SbFootprint, visibilities: vec4<f32>) -> f32 {
+    let range = sb_least_and_most(visibilities);
+    return select(-1.0, dot(footprint.weights, visibilities), footprint.is_whole & (range.y - range.x <= SB_GENTLE_CHANGE));
+}
+
 fn sb_recall(texel: SbTexel, footprint: SbFootprint, layer: u32) -> SbRecalled {
     if SB_LAMPS && !sb_reaches(sb_light_of(layer), sb_position(texel)) {
         return SbRecalled(0.0, false);
@@ -123,11 +153,10 @@ fn sb_recall(texel: SbTexel, footprint: SbFootprint, layer: u32) -> SbRecalled {
     let visibilities = sb_last_visibilities(footprint.middle, layer);
     let counts = footprint.weights > vec4(0.0);
     let is_steep = any(counts & (visibilities == vec4(0.0))) && any(counts & (visibilities == vec4(1.0)));
-    let least = min(min(visibilities.x, visibilities.y), min(visibilities.z, visibilities.w));
-    let most = max(max(visibilities.x, visibilities.y), max(visibilities.z, visibilities.w));
-    if most - least > SB_GENTLE_CHANGE && footprint.share.x >= 0.0 && !is_steep {
+    let range = sb_least_and_most(visibilities);
+    if range.y - range.x > SB_GENTLE_CHANGE && footprint.is_whole && !is_steep {
         // The clamp keeps it from ringing, and limits what the outer pixels can add from another surface.
-        return SbRecalled(clamp(sb_cubic_visibility(footprint, layer), least, most), false);
+        return SbRecalled(clamp(sb_cubic_visibility(footprint, layer), range.x, range.y), false);
     }
     return SbRecalled(dot(footprint.weights, visibilities), is_steep);
 }

@@ -15,6 +15,10 @@ const SB_FILTERED_SPREAD = 1.0 + 2.0 * SB_SHARING_REACH;
 // Each cell's packed doubts, layer after layer, and the tile's.
 var<workgroup> sb_cell_doubts: array<atomic<u32>, SB_TILE_CELLS * select(SB_SUNS, SB_LIGHTS - SB_SUNS, SB_LAMPS)>;
 var<workgroup> sb_doubtful_lights: array<atomic<u32>, 4>;
+// The pixels on an outline or a shadow's edge are few and slow, so the threads share them out. Each word has a pixel's
+// place in the tile, and over that the quartets that it has yet to get.
+var<workgroup> sb_hard_pixels: array<u32, SB_TILE.x * SB_TILE.y>;
+var<workgroup> sb_hard_count: atomic<u32>;
 
 fn sb_note_doubts(pixel: vec2<i32>, layer: u32, doubts: SbDoubts) {
     if (doubts.stale | doubts.steep) == 0u {
@@ -42,21 +46,14 @@ fn sb_is_disturbed(light: u32, low: vec3<f32>, high: vec3<f32>) -> bool {
     return is_disturbed;
 }
 
-// `kept` has the lights that may be recalled there.
-fn sb_reproject_pixel(texel: SbTexel, lights: vec2<u32>, kept: vec2<u32>) {
-    let pixel = vec2<i32>(texel.place.xy);
-    let is_sky = sb_is_sky(texel);
-    var footprint: SbFootprint;
-    if !is_sky && any(kept != vec2(0u)) {
-        footprint = sb_footprint(texel);
-    }
-    // The drift adds up, so a surface that creeps is soon traced again.
-    textureStore(sb_depth_out, pixel, vec4(texel.place.z + select(0.0, footprint.drift, footprint.is_found)));
-
-    for (var quartet = 0u; 4u * quartet < sb_layer_count(); quartet++) {
-        let channels = sb_quartet_of(lights, quartet);
+// `quartets` has a bit for each of the mask's layers that is to be written, and `kept` has the lights that may be recalled.
+fn sb_reproject_pixel(pixel: vec2<i32>, quartets: u32, lights: vec2<u32>, kept: vec2<u32>) {
+    let texel = sb_texel(pixel);
+    let footprint = sb_footprint(texel);
+    for (var quartets_left = quartets; quartets_left != 0u; quartets_left &= quartets_left - 1u) {
+        let quartet = firstTrailingBit(quartets_left);
         var visibilities = vec4(1.0);
-        for (var left = select(channels, 0u, is_sky); left != 0u; left &= left - 1u) {
+        for (var left = sb_quartet_of(lights, quartet); left != 0u; left &= left - 1u) {
             let channel = firstTrailingBit(left);
             let layer = 4u * quartet + channel;
             var doubts = SbDoubts(sb_pixel_bit(pixel), 0u);
@@ -67,8 +64,28 @@ fn sb_reproject_pixel(texel: SbTexel, lights: vec2<u32>, kept: vec2<u32>) {
             }
             sb_note_doubts(pixel, layer, doubts);
         }
-        if channels != 0u {
-            textureStore(sb_mask_out, pixel, sb_mask_layer(quartet), visibilities);
+        textureStore(sb_mask_out, pixel, sb_mask_layer(quartet), visibilities);
+    }
+}
+
+// Does what is easy in a quad, and lists the rest.
+fn sb_sort_quad(quad: SbQuad, lights: vec2<u32>, kept: vec2<u32>) {
+    let drifts = any(kept != vec2(0u));
+    sb_copy_depth(quad, 0, drifts);
+    sb_copy_depth(quad, 1, drifts);
+    sb_copy_depth(quad, 2, drifts);
+    sb_copy_depth(quad, 3, drifts);
+
+    var hard_quartets = vec4(0u);
+    for (var quartet = 0u; quartet < sb_quartet_count(); quartet++) {
+        if sb_quartet_of(lights, quartet) != 0u {
+            hard_quartets |= vec4<u32>(sb_reproject_quad(quad, quartet, lights, kept)) << vec4(quartet);
+        }
+    }
+    for (var index = 0; index < 4; index++) {
+        if hard_quartets[index] != 0u {
+            let within = vec2<u32>(sb_corner_of(quad.first, index)) % SB_TILE;
+            sb_hard_pixels[atomicAdd(&sb_hard_count, 1u)] = (within.x + SB_TILE.x * within.y) | (hard_quartets[index] << 16u);
         }
     }
 }
@@ -97,14 +114,10 @@ fn sb_kept_in_row(row: u32) -> vec2<u32> {
     return select(vec2(0u), sb_kept_lights(), follows_last && !is_renewed);
 }
 
-// One of the places of a square with this side, in reading order.
-fn sb_nth_place(index: u32, side: u32) -> vec2<u32> {
-    return vec2(index % side, index / side);
-}
-
 @compute @workgroup_size(SB_THREADS)
 fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let first_pixel = tile.xy * SB_TILE;
+    let quad = sb_quad(vec2<i32>(first_pixel + 2u * sb_nth_place(thread, SB_TILE.x / 2u)));
     let lights = select(vec2(0u), sb_tile_lights(vec2<i32>(first_pixel)), sb_reuses());
     let kept = lights & sb_kept_in_row(tile.y);
     let records = SB_TILE_CELLS * sb_layer_count();
@@ -113,17 +126,20 @@ fn main(@builtin(workgroup_id) tile: vec3<u32>, @builtin(local_invocation_index)
     }
     if thread < 4u {
         atomicStore(&sb_doubtful_lights[thread], 0u);
+        atomicStore(&sb_hard_count, 0u);
     }
     workgroupBarrier();
 
-    for (var turn = 0u; turn < 4u; turn++) {
-        let pixel = vec2<i32>(first_pixel + sb_nth_place(thread + turn * SB_THREADS, SB_TILE.x));
-        if all(pixel < sb_view.size) {
-            sb_reproject_pixel(sb_texel(pixel), lights, kept);
-        }
-    }
+    sb_sort_quad(quad, lights, kept);
     if sb_history.moved_count > 0u {
-        sb_note_disturbed(vec2<i32>(first_pixel + 2u * sb_nth_place(thread, SB_TILE.x / 2u)), kept);
+        sb_note_disturbed(quad.first, kept);
+    }
+    workgroupBarrier();
+
+    let hard_count = atomicLoad(&sb_hard_count);
+    for (var index = thread; index < hard_count; index += SB_THREADS) {
+        let hard = sb_hard_pixels[index];
+        sb_reproject_pixel(vec2<i32>(first_pixel + sb_nth_place(hard & 0xffffu, SB_TILE.x)), hard >> 16u, lights, kept);
     }
     workgroupBarrier();
 
