@@ -33,7 +33,7 @@ impl Camera {
     }
 }
 
-/// What the host drew, for one view.
+/// What the host drew, for one view. Give the same texture views in each frame, since a new one needs new bind groups.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
     /// The camera.

@@ -41,7 +41,9 @@ pub fn record_mask(
     let _lap = stopwatch.lap();
     let entity = view.entity();
     let (view, prepass, jitter, resolution, kept_mask) = view.into_inner();
-    let Some(depth) = prepass.and_then(ViewPrepassTextures::depth_only_view).filter(|_| lights.needs_masks) else {
+    // Bevy makes its other views of the depth anew in each frame, and the mask would then make its bind groups anew.
+    let depth = prepass.and_then(|prepass| prepass.depth.as_ref()).map(|depth| &depth.texture.default_view);
+    let Some(depth) = depth.filter(|_| lights.needs_masks) else {
         group.0 = runtime.shadows.bind_group(None).clone().into();
         return;
     };

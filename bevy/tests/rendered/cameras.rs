@@ -5,6 +5,8 @@ use bevy::camera::Viewport;
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass};
 use bevy::pbr::DefaultOpaqueRendererMethod;
 use bevy::prelude::*;
+use bevy::render::RenderApp;
+use bevy::render::renderer::RenderInstance;
 
 use crate::stage::*;
 
@@ -28,6 +30,20 @@ fn perspective_with_msaa_or_taa_and_after_a_resize() {
     let brightest = shadowed.iter().map(|colour| colour.y).fold(0.0, f32::max);
     let picture: Vec<_> = shadowed.iter().map(|colour| f32::from(colour.y > brightest / 3.0)).collect();
     stage.assert_floor(camera, &picture, true, |point| is_sunlit(&block(), point, SUN));
+}
+
+#[test]
+fn a_steady_camera_keeps_its_bind_groups() {
+    let (mut stage, _) = sunny();
+    stage.headless.settle();
+    // That gives it a new mask, which has none yet.
+    stage.headless.resize(UVec2::new(31, 17));
+    let counts = [(); 8].map(|()| {
+        stage.headless.update();
+        let instance = stage.headless.app.sub_app(RenderApp).world().resource::<RenderInstance>();
+        instance.generate_report().unwrap().hub.bind_groups.num_kept_from_user
+    });
+    assert!(counts[4] > 0 && counts[4] == counts[7], "{counts:?}");
 }
 
 #[test]
