@@ -63,29 +63,32 @@ fn a_still_frame_traces_a_small_share_of_the_rays_and_one_after_a_cut_traces_all
 #[test]
 fn a_smaller_view_reuses_its_lamps_only_while_it_has_many() {
     const SIZE: [u32; 2] = [320, 200];
+    const SOFT_LAMPLIGHT: &str = "vec3(shadow_lamp_visibility(pixel, 1u))";
     let mut rig = Rig::default();
     rig.cast(&block());
-    let camera = look_at(DVec3::new(1.0, 3.0, 4.0), DVec3::ZERO, 50.0, SIZE, 0.05);
     let geometry = Geometry::new(&rig.gpu, &Model::from_triangles(floor()), DAffine3::IDENTITY);
-    let shot = Shot {
-        buffers: geometry.draw(&rig.gpu, camera, Target::new(SIZE)),
-        hits: (0..SIZE[0] * SIZE[1]).map(|pixel| hit_at(&floor(), camera, pixel, SIZE)).collect(),
-    };
+    let [earlier, shot] = [0.9, 1.0].map(|x| {
+        let camera = look_at(DVec3::new(x, 3.0, 4.0), DVec3::ZERO, 50.0, SIZE, 0.05);
+        Shot {
+            buffers: geometry.draw(&rig.gpu, camera, Target::new(SIZE)),
+            hits: (0..SIZE[0] * SIZE[1]).map(|pixel| hit_at(&floor(), camera, pixel, SIZE)).collect(),
+        }
+    });
     let mut lamps = [Lamp::point([90.0, 1.0, 90.0], 1.0); 64];
     lamps[0] = Lamp::point([1.0, 4.0, 0.0], 30.0);
-    // Its rays run out of steps, and so are counted.
-    lamps[1] = Lamp { steps: 1, ..lamps[0] };
-    lamps[1].position.x = -1.0;
-    let counts = [2, 64, 2, 64].map(|count| {
+    lamps[1] = Lamp { radius: 0.4, ..lamps[0] };
+    for count in [64, 2] {
         let frame = Frame { lamps: &lamps[..count], ..Frame::default() };
-        hold_still(&mut rig, &shot, frame);
-        shade(&mut rig, &shot, frame);
-        let picture = rig.show(&shot, frame, "show_lamp(pixel)");
-        shot.assert_both(&picture, |hit| lamp_clear(&block(), hit, lamps[0].position, 0.06));
-        rig.mask.rays_out_of_steps()
-    });
-    assert!(counts[0] > 500 && counts[0] == counts[2], "{counts:?}");
-    assert!(counts[1].max(counts[3]) < counts[0] / 2, "{counts:?}");
+        hold_still(&mut rig, &earlier, frame);
+        let walked = rig.show(&shot, frame, SOFT_LAMPLIGHT);
+        let hard = reds(&rig.gpu.picture_of(&rig.shadows, &rig.mask, &shot.buffers, "show_lamp(pixel)").unwrap());
+        shot.assert_both(&hard, |hit| lamp_clear(&block(), hit, lamps[0].position, 0.06));
+
+        // Only a reused penumbra differs from one that is traced whole.
+        rig.mask.cut();
+        let change = difference(&walked, &rig.show(&shot, frame, SOFT_LAMPLIGHT));
+        assert!((change > 0.0) == (count == 64) && change < 0.004, "{change} with {count} lamps");
+    }
 }
 
 #[test]
