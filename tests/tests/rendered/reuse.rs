@@ -66,18 +66,14 @@ fn a_smaller_view_reuses_its_lamps_only_while_it_has_many() {
     const SOFT_LAMPLIGHT: &str = "vec3(shadow_lamp_visibility(pixel, 1u))";
     let mut rig = Rig::default();
     rig.cast(&block());
-    let geometry = Geometry::new(&rig.gpu, &Model::from_triangles(floor()), DAffine3::IDENTITY);
     let [earlier, shot] = [0.9, 1.0].map(|x| {
         let camera = look_at(DVec3::new(x, 3.0, 4.0), DVec3::ZERO, 50.0, SIZE, 0.05);
-        Shot {
-            buffers: geometry.draw(&rig.gpu, camera, Target::new(SIZE)),
-            hits: (0..SIZE[0] * SIZE[1]).map(|pixel| hit_at(&floor(), camera, pixel, SIZE)).collect(),
-        }
+        rig.shoot_as(&floor(), DVec3::ZERO, camera, Target::new(SIZE))
     });
     let mut lamps = [Lamp::point([90.0, 1.0, 90.0], 1.0); 64];
     lamps[0] = Lamp::point([1.0, 4.0, 0.0], 30.0);
     lamps[1] = Lamp { radius: 0.4, ..lamps[0] };
-    for count in [64, 2] {
+    for count in [2, 64, 2] {
         let frame = Frame { lamps: &lamps[..count], ..Frame::default() };
         hold_still(&mut rig, &earlier, frame);
         let walked = rig.show(&shot, frame, SOFT_LAMPLIGHT);
