@@ -14,8 +14,6 @@ mod cache;
 mod entry;
 mod error;
 mod files;
-#[cfg(test)]
-mod fingerprint;
 mod import;
 mod manifest;
 mod merge;

@@ -13,7 +13,7 @@ pub enum Simd {
     Avx2,
     /// At most SSE4.2, on x86.
     Sse4,
-    /// Plain loops.
+    /// Plain loops. They are slow to compile, so without the `cli` feature this is the least that the target has.
     Scalar,
 }
 
@@ -21,7 +21,10 @@ impl Simd {
     pub(crate) fn level(self) -> Level {
         let best = Level::new();
         match self {
+            #[cfg(feature = "cli")]
             Self::Scalar => Level::fallback(),
+            #[cfg(not(feature = "cli"))]
+            Self::Scalar => Level::baseline(),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => best.as_avx2().map_or(best, Level::Avx2),
             #[cfg(target_arch = "x86_64")]

@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use bytemuck::NoUninit;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-/// A hash of what this baker makes of a fixed level. It goes into every source hash, so that nothing is reused from a
-/// baker that would give other bytes. The test in `fingerprint.rs` fails, with the new value, when this is out of date.
-pub const BAKER_FINGERPRINT: u64 = 0x9f7c_dd1e_f50a_c1db;
+use super::fingerprint::BAKER_FINGERPRINT;
 
 /// The seed of every source hash.
 pub fn seed() -> u64 {

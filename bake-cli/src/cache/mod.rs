@@ -2,6 +2,7 @@
 //!
 //! Entries, volumes and subtrees each store a hash of all that they were baked from, and are found by it.
 
+mod fingerprint;
 pub mod hash;
 
 use std::collections::HashMap;

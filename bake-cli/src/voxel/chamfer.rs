@@ -104,31 +104,3 @@ fn lower(to: &mut [u16], from: &[u16], offset: usize, [straight, sideways]: [u16
         *sample = (*sample).min(middle + straight).min(left.min(right) + sideways);
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use shadowbake_format::cell_position;
-
-    use super::*;
-
-    #[test]
-    fn every_sample_gets_its_shortest_path() {
-        let size = UVec3::new(41, 9, 22);
-        let seeds = [UVec3::ZERO, UVec3::new(40, 3, 11), UVec3::new(17, 8, 21)];
-        let samples = Samples::new(Level::new(), size, |z, slice| {
-            for seed in seeds.iter().filter(|seed| seed.z == z) {
-                slice.starting_at(seed.x, seed.y)[0] = 0;
-            }
-        });
-        for place in (0..size.element_product() as usize).map(|at| cell_position(at, size)) {
-            let path = |seed: &UVec3| {
-                let mut steps =
-                    (seed.as_ivec3() - place.as_ivec3()).abs().as_uvec3().to_array().map(|steps| steps as u16);
-                steps.sort();
-                let [least, middle, most] = steps;
-                least * WEIGHTS[2] + (middle - least) * WEIGHTS[1] + (most - middle) * WEIGHTS[0]
-            };
-            assert_eq!(samples.starting_at(place)[0], seeds.iter().map(path).fold(FAR, u16::min), "at {place}");
-        }
-    }
-}

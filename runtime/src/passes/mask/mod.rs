@@ -33,8 +33,9 @@ const UNRECORDED: Error = Error::Input("the mask has not been recorded in this f
 const MAPS_GROUP: u32 = 3;
 /// The tracing pass has a thread for this many pixels. In a view that lists more rays, they loop.
 const PIXELS_PER_TRACER: u32 = 8;
-/// The last pass seldom has any work, so it starts only this many workgroups.
-const LEFT_OVER_GROUPS: u32 = 512;
+/// The pass for left-overs seldom has any work, so it starts one workgroup for this many tiles, up to a limit.
+const TILES_PER_LEFT_OVER_GROUP: u32 = 16;
+const MAX_LEFT_OVER_GROUPS: u32 = 512;
 
 /// The visibility of every light at every pixel of one view. It sizes itself.
 ///
@@ -311,7 +312,10 @@ impl LightGroup {
                 let groups = (width * height).div_ceil(PIXELS_PER_TRACER * GROUP_SIDE * GROUP_SIDE);
                 [groups.min(u16::MAX.into()), 1, 1]
             }
-            Pass::LeftOvers => [LEFT_OVER_GROUPS, 1, 1],
+            Pass::LeftOvers => {
+                let groups = (tiles_across * tiles_down).div_ceil(TILES_PER_LEFT_OVER_GROUP);
+                [groups.min(MAX_LEFT_OVER_GROUPS), 1, 1]
+            }
             Pass::TraceSky => [sites_across.next_multiple_of(SKY_PERIOD), sites_down.next_multiple_of(SKY_PERIOD), 1],
             Pass::FilterSky(_) | Pass::SmoothSky(_) => [sites_across, sites_down, 1],
             Pass::Join => [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), self.count.div_ceil(4)],

@@ -1,14 +1,16 @@
 //! Ties [`BAKER_FINGERPRINT`] to what the baker really makes.
 
+#[path = "../../src/cache/fingerprint.rs"]
+mod stated;
+
 use glam::{Vec3, vec3};
 use serde_json::json;
+use shadowbake::{Bake, Settings};
 use shadowbake_fixtures::shapes::{cuboid, plate, quad, surface};
 use shadowbake_fixtures::{Gltf, Random, png};
 use shadowbake_format::{Chunk, Pack};
+use stated::BAKER_FINGERPRINT;
 use xxhash_rust::xxh3::Xxh3;
-
-use crate::cache::hash::BAKER_FINGERPRINT;
-use crate::{Bake, Settings};
 
 /// A level that takes every path through the baker. It uses no sines, which differ between platforms.
 fn level() -> Gltf {
