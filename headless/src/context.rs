@@ -1,5 +1,7 @@
 //! A device with no window, and running frames on it.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use shadowbake_runtime::{Frame, Mask, Shadows, View, wgpu};
@@ -18,6 +20,8 @@ pub struct GpuContext {
     pub adapter: String,
     pub hardware: wgpu::Adapter,
     pub instance: wgpu::Instance,
+    /// By their source, since compiling one takes longer than drawing with it.
+    pub(crate) picture_pipelines: Arc<Mutex<HashMap<String, wgpu::RenderPipeline>>>,
 }
 
 impl GpuContext {
@@ -45,7 +49,14 @@ impl GpuContext {
         };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(|cause| refuse(&cause))?;
-        Ok(Self { device, queue, adapter: adapter.get_info().name, hardware: adapter, instance })
+        Ok(Self {
+            device,
+            queue,
+            adapter: adapter.get_info().name,
+            hardware: adapter,
+            instance,
+            picture_pipelines: Arc::default(),
+        })
     }
 
     /// Records, submits and waits.

@@ -1,5 +1,7 @@
 //! Turns the buffers and the mask into a picture, through the same WGSL library that hosts use.
 
+use std::sync::PoisonError;
+
 use shadowbake_runtime::{DebugView, Mask, Shadows, wgpu};
 use wgpu::{BindingResource, BindingType, TextureFormat};
 
@@ -90,13 +92,11 @@ impl GpuContext {
     ) -> Result<Vec<u8>, Error> {
         let depth = buffers.depth.texture();
         let multisampled = depth.sample_count() > 1;
-        let module = &self.module(&(shadows.wgsl(1) + &source(buffers, colour)));
         let sample_type = wgpu::TextureSampleType::Float { filterable: false };
         let texture =
             BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled };
         let own = self.layout(&[UNIFORM, texture, texture, TEXTURE]);
-        let pipeline =
-            self.pipeline(module, &[&own, shadows.layout()], Some(TextureFormat::Rgba8Unorm), Default::default());
+        let pipeline = self.picture_pipeline(shadows.wgsl(1) + &source(buffers, colour), [&own, shadows.layout()]);
 
         let eye_from_clip = buffers.camera.clip_from_eye.as_dmat4().inverse().as_mat4();
         let matrix = self.buffer(bytemuck::bytes_of(&eye_from_clip), wgpu::BufferUsages::UNIFORM);
@@ -119,6 +119,14 @@ impl GpuContext {
             pass.draw(0..3, 0..1);
         });
         self.read(picture.texture())
+    }
+
+    fn picture_pipeline(&self, source: String, groups: [&wgpu::BindGroupLayout; 2]) -> wgpu::RenderPipeline {
+        let compile = |source: &String| {
+            self.pipeline(&self.module(source), &groups, Some(TextureFormat::Rgba8Unorm), Default::default())
+        };
+        let mut pipelines = self.picture_pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        pipelines.entry(source).or_insert_with_key(compile).clone()
     }
 }
 

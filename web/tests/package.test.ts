@@ -9,7 +9,9 @@ import { ROOT, WEB, run } from "../scripts/system.ts";
 import { call, folder, withPage } from "./harness.ts";
 
 void test("Tint accepts every variant of every shader", async () => {
-  run("cargo", ["run", "--quiet", "--locked", "--package", "shadowbake-shaders", "--example", "variants", folder]);
+  // With the whole workspace's features, this reuses what the Rust tests built.
+  run("cargo", ["build", "--quiet", "--locked", "--workspace", "--example", "variants"]);
+  run(join(ROOT, "target/debug/examples/variants"), [folder]);
   const sources = globSync(join(folder, "*.wgsl")).map((path) => readFileSync(path, "utf8"));
   assert.ok(sources.length > 300);
   await withPage(async (page) => {

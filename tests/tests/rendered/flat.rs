@@ -1,7 +1,7 @@
 //! 2D shadows. The screen is 20 × 15 units around the origin, at 10 pixels each.
 
 use glam::{DVec2, Vec2};
-use shadowbake_fixtures::Random;
+use shadowbake_fixtures::{Random, truth};
 use shadowbake_runtime::Style;
 use shadowbake_runtime::flat::*;
 use shadowbake_tests::canvas::Canvas;
@@ -30,12 +30,8 @@ fn plain(sprites: &[Sprite], light: Light) -> Vec<f32> {
     lit(&mut Canvas::default(), sprites, light, Settings::default())
 }
 
-/// Whether the segment meets the box.
 fn crosses(sprite: &Sprite, from: DVec2, to: DVec2) -> bool {
-    let [from, to] =
-        [from, to].map(|point| DVec2::from_angle(-f64::from(sprite.radians)).rotate(point - sprite.position));
-    let [a, b] = [-0.5, 0.5].map(|side| (sprite.scale.as_dvec2() * side - from) / (to - from));
-    a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(1.0)
+    truth::crosses_rectangle(sprite.position, sprite.scale, sprite.radians, [from, to])
 }
 
 fn scattered(seed: u64, count: usize) -> Vec<Sprite> {
